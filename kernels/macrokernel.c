@@ -8,7 +8,7 @@
 #include "kernels/worker.h"
 
 // A helper has to fetch the block first, which fewer strips than this would not repay.
-enum { STRIPS_WORTH_HELP = 4 };
+enum { STRIPS_WORTH_HELP = 4, LONGEST_CLAIM = 32 };
 enum { LARGEST_PARTIAL_C = 1 << 20, RUNS_WORTH_A_THREAD = 8 };
 static const double FLOPS_WORTH_THREADS = 5e5;
 
@@ -33,6 +33,16 @@ int64_t macrokernel_workspace_bytes(const ProductSpec *spec)
                  spec->threads * partial_c_bytes(spec, spec->longest_depth));
 }
 
+// An atomic waits for the last tile's stores, so claims are long until the share nears its end.
+static bool claim_strips(const Pass *pass, Share *share, int64_t *first, int64_t *end)
+{
+    int64_t count =
+        clamp64((share->end - share->next) / (4 * (int64_t)pass->shares), 1, LONGEST_CLAIM);
+    *first = atomic_fetch_add(&share->next, count);
+    *end = min64(share->end, *first + count);
+    return *first < *end;
+}
+
 static void run_pass(void *context, int thread, int threads)
 {
     Pass *pass = context;
@@ -43,8 +53,8 @@ static void run_pass(void *context, int thread, int threads)
         // A share's owner may be missing, since OpenMP can start fewer threads than asked.
         if (turn > 0 && owner < threads && share->end - share->next < STRIPS_WORTH_HELP)
             continue;
-        for (int64_t index; (index = share->next++) < share->end;)
-            worker_multiply_strip(pass, &worker, share, index);
+        for (int64_t first, end; claim_strips(pass, share, &first, &end);)
+            worker_multiply_strips(pass, &worker, share, first, end);
     }
     worker_count_packing(pass, &worker, threads);
 }
@@ -122,8 +132,7 @@ static void run_range_of_k(void *context, int thread, int threads)
             Pass pass = pass_at(&range, k);
             Worker worker = worker_of(&pass, thread);
             worker.unreported_flops = unreported_flops;
-            for (int64_t index = 0; index < all.end; index++)
-                worker_multiply_strip(&pass, &worker, &all, index);
+            worker_multiply_strips(&pass, &worker, &all, 0, all.end);
             unreported_flops = worker.unreported_flops;
             worker_count_packing(whole, &worker, threads);
         }

@@ -71,37 +71,48 @@ bool microkernel_query(ElementType type, Microkernel *kernel)
 #endif
 }
 
-void microkernel_run(const Microkernel *kernel, const Strip *strip, Prefetch ahead[PREFETCHES])
+typedef enum { CALL_BY_COLUMNS, CALL_BY_ROWS, CALL_STRIDED } Call;
+
+// A call takes under a microsecond, so each instruction between two of them shows in the rate.
+SPECIALISED void run_tiles(Microkernel kernel, Strip strip, Prefetch ahead[PREFETCHES], Call call)
 {
-    float floats[2] = {(float)strip->alpha, (float)strip->beta};
-    const void *alpha = kernel->single ? (const void *)&floats[0] : &strip->alpha;
-    const void *beta = kernel->single ? (const void *)&floats[1] : &strip->beta;
-    const char *a = strip->a, *b = strip->b;
-    char *c = strip->c;
-    int64_t c_step = kernel->rows * (int64_t)(kernel->single ? sizeof(float) : sizeof(double));
-    // The packed kernel would multiply the padding of a narrow strip too.
-    bool strided = kernel->strided && (strip->cols < kernel->cols || strip->b_row_stride != 1 ||
-                                       strip->b_k_stride != kernel->cols);
-    auxinfo_t hints = {.a_next = (void *)b, .b_next = (void *)b};
-    for (int64_t left = strip->rows; left > 0;
-         left -= kernel->rows, a += strip->a_tile_step, c += c_step) {
-        int64_t rows = min64(kernel->rows, left);
-        for (int index = 0; index < PREFETCHES; index++)
-            prefetch_advance(&ahead[index]);
+    float floats[2] = {(float)strip.alpha, (float)strip.beta};
+    double doubles[2] = {strip.alpha, strip.beta};
+    const void *alpha = kernel.single ? (const void *)&floats[0] : &doubles[0];
+    const void *beta = kernel.single ? (const void *)&floats[1] : &doubles[1];
+    int64_t c_step = kernel.rows * (int64_t)(kernel.single ? sizeof(float) : sizeof(double));
+    auxinfo_t hints = {.a_next = (void *)strip.b, .b_next = (void *)strip.b};
+    for (int64_t left = strip.rows; left > 0;
+         left -= kernel.rows, strip.a += strip.a_tile_step, strip.c += c_step) {
+        int64_t rows = min64(kernel.rows, left);
+        prefetch_advance(&ahead[0]);
+        prefetch_advance(&ahead[1]);
         // A kernel that prefers rows computes C^T = B^T A^T, and C^T is row-major.
-        if (strided) {
-            ((StridedKernel)kernel->strided)(BLIS_NO_CONJUGATE, BLIS_NO_CONJUGATE, strip->cols,
-                                             rows, strip->depth, alpha, b, strip->b_row_stride,
-                                             strip->b_k_stride, a, kernel->rows, 1, beta, c,
-                                             strip->c_stride, 1, &hints, kernel->context);
-        } else if (kernel->prefers_rows) {
-            hints.b_next = (void *)(a + strip->a_tile_step);
-            ((GemmKernel)kernel->function)(strip->cols, rows, strip->depth, alpha, b, a, beta, c,
-                                           strip->c_stride, 1, &hints, kernel->context);
+        if (call == CALL_STRIDED) {
+            ((StridedKernel)kernel.strided)(BLIS_NO_CONJUGATE, BLIS_NO_CONJUGATE, strip.cols, rows,
+                                            strip.depth, alpha, strip.b, strip.b_row_stride,
+                                            strip.b_k_stride, strip.a, kernel.rows, 1, beta,
+                                            strip.c, strip.c_stride, 1, &hints, kernel.context);
+        } else if (call == CALL_BY_ROWS) {
+            hints.b_next = (void *)(strip.a + strip.a_tile_step);
+            ((GemmKernel)kernel.function)(strip.cols, rows, strip.depth, alpha, strip.b, strip.a,
+                                          beta, strip.c, strip.c_stride, 1, &hints, kernel.context);
         } else {
-            hints.a_next = (void *)(a + strip->a_tile_step);
-            ((GemmKernel)kernel->function)(rows, strip->cols, strip->depth, alpha, a, b, beta, c, 1,
-                                           strip->c_stride, &hints, kernel->context);
+            hints.a_next = (void *)(strip.a + strip.a_tile_step);
+            ((GemmKernel)kernel.function)(rows, strip.cols, strip.depth, alpha, strip.a, strip.b,
+                                          beta, strip.c, 1, strip.c_stride, &hints, kernel.context);
         }
     }
+}
+
+void microkernel_run(const Microkernel *kernel, const Strip *strip, Prefetch ahead[PREFETCHES])
+{
+    // The packed kernel would multiply the padding of a narrow strip too.
+    if (kernel->strided && (strip->cols < kernel->cols || strip->b_row_stride != 1 ||
+                            strip->b_k_stride != kernel->cols))
+        run_tiles(*kernel, *strip, ahead, CALL_STRIDED);
+    else if (kernel->prefers_rows)
+        run_tiles(*kernel, *strip, ahead, CALL_BY_ROWS);
+    else
+        run_tiles(*kernel, *strip, ahead, CALL_BY_COLUMNS);
 }

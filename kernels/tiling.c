@@ -24,7 +24,7 @@ Blocking blocking_choose(ElementType type, const Microkernel *kernel, int64_t l1
                       .depth = depth / element->reals,
                       .thin_depth = (wide ? depth * 2 / 5 : depth * 3 / 4) / element->reals,
                       .block_bytes = round_up(max64(block_bytes, two_slivers), 4096),
-                      .thin_block_bytes = block_bytes / 2,
+                      .thin_block_bytes = wide ? block_bytes / 2 : block_bytes * 3 / 8,
                       .reads_in_place = kernel->strided && element->reals == 1,
                       .cached_b_bytes = wide ? 0 : 2 * l2_bytes};
 }

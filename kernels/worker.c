@@ -40,6 +40,7 @@ static void hold_block(const Pass *pass, Worker *worker, int64_t block)
     worker->held_block = block;
     worker->tiles = ceil_div(source.rows, width);
     worker->strip.rows = source.rows * element->reals;
+    worker->first_sliver = prefetch_plan(&work->b, 0, spec->blocking.tile_cols, worker->tiles);
     worker->strip.a = a.data;
     worker->strip.a_tile_step = a.sliver_step;
 }
@@ -65,10 +66,14 @@ static void prefetch_next_sliver(const Pass *pass, Worker *worker, int64_t slive
     const Blocking *blocking = &pass->product->spec.blocking;
     const Factor *b = &pass->work.b;
     bool wraps = sliver + 1 == pass->slivers, last_block = worker->held_block + 1 == pass->blocks;
-    if (b->slivers.data ? pass->tiling.fetches_slivers : !pass->tiling.b_in_place)
-        worker->ahead[OF_B] = prefetch_plan(
-            wraps && last_block && !b->slivers.data ? &pass->next_b : b,
-            wraps ? 0 : (sliver + 1) * blocking->tile_cols, blocking->tile_cols, worker->tiles);
+    if (b->slivers.data && pass->tiling.fetches_slivers) {
+        worker->ahead[OF_B] = worker->first_sliver;
+        worker->ahead[OF_B].data += wraps ? 0 : (sliver + 1) * b->slivers.sliver_step;
+    } else if (!b->slivers.data && !pass->tiling.b_in_place) {
+        worker->ahead[OF_B] = prefetch_plan(wraps && last_block ? &pass->next_b : b,
+                                            wraps ? 0 : (sliver + 1) * blocking->tile_cols,
+                                            blocking->tile_cols, worker->tiles);
+    }
 }
 
 // After a share's last block comes its first one in the next pass.
@@ -82,25 +87,42 @@ static void prefetch_next_block(const Pass *pass, Worker *worker, const Share *s
                                         slivers * worker->tiles);
 }
 
-void worker_multiply_strip(const Pass *pass, Worker *worker, const Share *share, int64_t index)
+static void multiply_along_block(const Pass *pass, Worker *worker, const Share *share,
+                                 int64_t sliver, int64_t end)
 {
     const Product *product = pass->product;
-    int64_t block = index / pass->slivers, sliver = index % pass->slivers;
+    View c = pass->work.c;
     int64_t width = product->spec.blocking.tile_cols, lead = min64(PREFETCH_LEAD, pass->slivers);
+    int64_t column_step = c.col_stride * ELEMENTS[c.type].size;
     Strip *strip = &worker->strip;
-    if (block != worker->held_block)
-        hold_block(pass, worker, block);
-    if (sliver == pass->slivers - lead)
-        prefetch_next_block(pass, worker, share, lead);
-    prefetch_next_sliver(pass, worker, sliver);
-    strip->b = hold_sliver(pass, worker, sliver);
-    strip->c = view_at(pass->work.c, block * pass->tiling.block_rows, sliver * width);
-    strip->cols = min64(width, pass->work.c.cols - sliver * width);
-    microkernel_run(&product->kernel, strip, worker->ahead);
-    worker->unreported_flops += 2 * (double)(strip->rows * strip->cols * strip->depth);
-    if (worker->polls && worker->unreported_flops >= FLOPS_BETWEEN_POLLS) {
-        product->poll.function(product->poll.context, worker->unreported_flops * pass->shares);
-        worker->unreported_flops = 0;
+    strip->c = view_at(c, worker->held_block * pass->tiling.block_rows, sliver * width);
+    for (; sliver < end; sliver++, strip->c += width * column_step) {
+        if (sliver == pass->slivers - lead)
+            prefetch_next_block(pass, worker, share, lead);
+        prefetch_next_sliver(pass, worker, sliver);
+        // Each column of C is on a page of its own, whose address is best looked up early.
+        for (int64_t col = width; col < 2 * width; col++)
+            __builtin_prefetch(strip->c + col * column_step, 0, 2);
+        strip->b = hold_sliver(pass, worker, sliver);
+        strip->cols = min64(width, c.cols - sliver * width);
+        microkernel_run(&product->kernel, strip, worker->ahead);
+        worker->unreported_flops += 2 * (double)(strip->rows * strip->cols * strip->depth);
+        if (worker->polls && worker->unreported_flops >= FLOPS_BETWEEN_POLLS) {
+            product->poll.function(product->poll.context, worker->unreported_flops * pass->shares);
+            worker->unreported_flops = 0;
+        }
+    }
+}
+
+void worker_multiply_strips(const Pass *pass, Worker *worker, const Share *share, int64_t first,
+                            int64_t end)
+{
+    for (int64_t block = first / pass->slivers; block * pass->slivers < end; block++) {
+        int64_t start = block * pass->slivers;
+        if (block != worker->held_block)
+            hold_block(pass, worker, block);
+        multiply_along_block(pass, worker, share, max64(first - start, 0),
+                             min64(end - start, pass->slivers));
     }
 }
 

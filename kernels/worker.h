@@ -29,7 +29,7 @@ typedef struct {
     char *block, *sliver;
     int64_t held_block, tiles; // which block of A the strip points at, and its height
     Strip strip;
-    Prefetch ahead[PREFETCHES];
+    Prefetch ahead[PREFETCHES], first_sliver;
     double unreported_flops, pack_seconds[2];
 } Worker;
 
@@ -39,7 +39,8 @@ char *worker_area(const Product *product, int thread);
 
 Worker worker_of(const Pass *pass, int thread);
 // Strips are numbered along each block in turn.
-void worker_multiply_strip(const Pass *pass, Worker *worker, const Share *share, int64_t index);
+void worker_multiply_strips(const Pass *pass, Worker *worker, const Share *share, int64_t first,
+                            int64_t end);
 void worker_count_packing(Pass *pass, const Worker *worker, int threads);
 
 #endif
