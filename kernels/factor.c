@@ -23,6 +23,14 @@ Factor factor_columns(Factor factor, int64_t first, int64_t count)
     return factor;
 }
 
+Factor factor_rows(Factor factor, int64_t first, int64_t count)
+{
+    factor.view = view_block(factor.view, first, 0, count, factor.view.cols);
+    if (factor.slivers.data)
+        factor.slivers = slivers_from(factor.slivers, first, 0);
+    return factor;
+}
+
 void factor_copy(Factor to, Factor from)
 {
     if (!to.slivers.data) {

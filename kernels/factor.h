@@ -31,6 +31,8 @@ static inline Slivers slivers_from(Slivers slivers, int64_t row, int64_t col)
 
 Factor factor_of(View view);
 Factor factor_columns(Factor factor, int64_t first, int64_t count);
+// `first` starts a sliver.
+Factor factor_rows(Factor factor, int64_t first, int64_t count);
 // Between factors of the same shape and layout.
 void factor_copy(Factor to, Factor from);
 

@@ -3,12 +3,12 @@
 #include "kernels/macrokernel.h"
 
 #include "instrument/region.h"
+#include "kernels/offer.h"
 #include "kernels/pack.h"
 #include "kernels/team.h"
-#include "kernels/worker.h"
 
 // A helper has to fetch the block first, which fewer strips than this would not repay.
-enum { STRIPS_WORTH_HELP = 4, LONGEST_CLAIM = 32 };
+enum { STRIPS_WORTH_HELP = 4 };
 enum { LARGEST_PARTIAL_C = 1 << 20, RUNS_WORTH_A_THREAD = 8 };
 static const double FLOPS_WORTH_THREADS = 5e5;
 
@@ -33,28 +33,18 @@ int64_t macrokernel_workspace_bytes(const ProductSpec *spec)
                  spec->threads * partial_c_bytes(spec, spec->longest_depth));
 }
 
-// An atomic waits for the last tile's stores, so claims are long until the share nears its end.
-static bool claim_strips(const Pass *pass, Share *share, int64_t *first, int64_t *end)
-{
-    int64_t count =
-        clamp64((share->end - share->next) / (4 * (int64_t)pass->shares), 1, LONGEST_CLAIM);
-    *first = atomic_fetch_add(&share->next, count);
-    *end = min64(share->end, *first + count);
-    return *first < *end;
-}
-
 static void run_pass(void *context, int thread, int threads)
 {
     Pass *pass = context;
     Worker worker = worker_of(pass, thread);
     for (int turn = 0; turn < pass->shares; turn++) {
         int owner = (thread + turn) % pass->shares;
-        Share *share = (Share *)worker_area(pass->product, owner);
+        Share *share = &pass->product->offer->shares[owner];
         // A share's owner may be missing, since OpenMP can start fewer threads than asked.
         if (turn > 0 && owner < threads && share->end - share->next < STRIPS_WORTH_HELP)
             continue;
-        for (int64_t first, end; claim_strips(pass, share, &first, &end);)
-            worker_multiply_strips(pass, &worker, share, first, end);
+        for (Strips claim; share_claim_front(share, pass->shares, &claim);)
+            worker_multiply_strips(pass, &worker, share, claim);
     }
     worker_count_packing(pass, &worker, threads);
 }
@@ -78,12 +68,13 @@ static void execute(Product *product, Pass *pass)
     }
     double flops = element_flops(spec->type, work->c.rows, work->c.cols, work->a.view.cols);
     pass->shares = flops >= FLOPS_WORTH_THREADS ? spec->threads : 1;
-    for (int owner = 0; owner < pass->shares; owner++) {
-        Share *share = (Share *)worker_area(product, owner);
-        share->next = share->first = split_start(pass->blocks * pass->slivers, pass->shares, owner);
-        share->end = split_start(pass->blocks * pass->slivers, pass->shares, owner + 1);
-    }
+    int64_t strips = pass->blocks * pass->slivers;
+    for (int owner = 0; owner < pass->shares; owner++)
+        share_reset(&product->offer->shares[owner], split_start(strips, pass->shares, owner),
+                    split_start(strips, pass->shares, owner + 1));
+    offer_open(product->offer, pass);
     team_run("gemm", pass->shares, run_pass, pass);
+    product->assisted_flops += offer_close(product->offer, product->poll);
 }
 
 static Work columns_of(const Work *work, int64_t k, int64_t count)
@@ -132,7 +123,7 @@ static void run_range_of_k(void *context, int thread, int threads)
             Pass pass = pass_at(&range, k);
             Worker worker = worker_of(&pass, thread);
             worker.unreported_flops = unreported_flops;
-            worker_multiply_strips(&pass, &worker, &all, 0, all.end);
+            worker_multiply_strips(&pass, &worker, &all, share_left(&all));
             unreported_flops = worker.unreported_flops;
             worker_count_packing(whole, &worker, threads);
         }

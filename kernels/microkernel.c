@@ -54,6 +54,7 @@ bool microkernel_query(ElementType type, Microkernel *kernel)
     bool by_rows = PREFERS_ROWS(real, context);
     *kernel = (Microkernel){.function = (void (*)(void))GEMM_KERNEL(real, context),
                             .context = context,
+                            .name = blis_arch_in_use(),
                             .rows = by_rows ? nr : mr,
                             .cols = by_rows ? mr : nr,
                             .single = ELEMENTS[type].single,

@@ -8,6 +8,7 @@ typedef struct {
     void (*function)(void);
     void (*strided)(void); // reads B where it lies; NULL when BLIS has no tuned one
     const void *context;
+    const char *name;
     int64_t rows, cols; // of a tile, in reals
     bool single, prefers_rows;
 } Microkernel;

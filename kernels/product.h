@@ -28,7 +28,9 @@ typedef struct {
     ProductSpec spec;
     Microkernel kernel;
     Poll poll;
-    Buffer workspace;
+    Buffer workspace, private_offer;
+    struct Offer *offer;    // the private one, unless other ranks may assist
+    double assisted_flops;  // done by other ranks; the caller resets it
     double pack_seconds[2]; // spent on A and on B, as the mean over threads; the caller resets them
 } Product;
 

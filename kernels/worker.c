@@ -7,10 +7,10 @@
 enum { PREFETCH_LEAD = 32 };
 static const double FLOPS_BETWEEN_POLLS = 2.5e7;
 
-// A thread's area holds its share, a block of A and a sliver of B.
+// A thread's area holds a block of A and a sliver of B.
 int64_t worker_area_bytes(const ProductSpec *spec)
 {
-    return round_up((int64_t)sizeof(Share) + spec->blocking.block_bytes +
+    return round_up(spec->blocking.block_bytes +
                         product_b_slivers(spec, NULL, spec->blocking.depth).sliver_step,
                     4096);
 }
@@ -114,15 +114,14 @@ static void multiply_along_block(const Pass *pass, Worker *worker, const Share *
     }
 }
 
-void worker_multiply_strips(const Pass *pass, Worker *worker, const Share *share, int64_t first,
-                            int64_t end)
+void worker_multiply_strips(const Pass *pass, Worker *worker, const Share *share, Strips claim)
 {
-    for (int64_t block = first / pass->slivers; block * pass->slivers < end; block++) {
+    for (int64_t block = claim.first / pass->slivers; block * pass->slivers < claim.end; block++) {
         int64_t start = block * pass->slivers;
         if (block != worker->held_block)
             hold_block(pass, worker, block);
-        multiply_along_block(pass, worker, share, max64(first - start, 0),
-                             min64(end - start, pass->slivers));
+        multiply_along_block(pass, worker, share, max64(claim.first - start, 0),
+                             min64(claim.end - start, pass->slivers));
     }
 }
 
@@ -132,7 +131,7 @@ Worker worker_of(const Pass *pass, int thread)
     const Work *work = &pass->work;
     int64_t reals = ELEMENTS[product->spec.type].reals;
     bool in_place = pass->tiling.b_in_place;
-    char *block = worker_area(product, thread) + sizeof(Share);
+    char *block = worker_area(product, thread);
     return (Worker){.polls = thread == 0 && product->poll.function,
                     .block = block,
                     .sliver = block + product->spec.blocking.block_bytes,

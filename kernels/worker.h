@@ -3,9 +3,8 @@
 #ifndef KERNELS_WORKER_H
 #define KERNELS_WORKER_H
 
-#include <stdatomic.h>
-
 #include "kernels/macrokernel.h"
+#include "kernels/share.h"
 
 // One pass over C, for a run of k that fits the caches.
 typedef struct {
@@ -18,12 +17,6 @@ typedef struct {
     atomic_int_fast64_t pack_nanoseconds[2];
 } Pass;
 
-// The strips that are left of one thread's share.
-typedef struct {
-    _Alignas(CACHE_LINE) atomic_int_fast64_t next;
-    int64_t first, end;
-} Share;
-
 typedef struct {
     bool polls;
     char *block, *sliver;
@@ -33,14 +26,13 @@ typedef struct {
     double unreported_flops, pack_seconds[2];
 } Worker;
 
-// The product's workspace starts with an area for each thread, and an area with its Share.
+// The product's workspace starts with an area for each thread.
 int64_t worker_area_bytes(const ProductSpec *spec);
 char *worker_area(const Product *product, int thread);
 
 Worker worker_of(const Pass *pass, int thread);
 // Strips are numbered along each block in turn.
-void worker_multiply_strips(const Pass *pass, Worker *worker, const Share *share, int64_t first,
-                            int64_t end);
+void worker_multiply_strips(const Pass *pass, Worker *worker, const Share *share, Strips claim);
 void worker_count_packing(Pass *pass, const Worker *worker, int threads);
 
 #endif

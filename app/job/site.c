@@ -56,6 +56,7 @@ Site site_of_job(const Job *job)
     int *node_of = allocate((size_t)world->size, sizeof *node_of);
     all_gather(&world->node_id, sizeof world->node_id, node_of, MPI_COMM_WORLD);
     site.node_of = node_of;
+    site.oversubscribed = job->placement.oversubscribed;
     return site;
 }
 

@@ -1,8 +1,12 @@
 // The multiplies: their buffers, their timing, and what a signal keeps of them.
 #include "app/run/run.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
+#include "instrument/base/text.h"
 #include "instrument/machine/interrupt.h"
 #include "instrument/record/record.h"
 #include "instrument/region.h"
@@ -40,6 +44,22 @@ static GroupResult create_summa(Run *run)
                         job->placement.threads, job->is_root ? kept : 0);
 }
 
+static void start_assisting(Run *run)
+{
+    Job *job = run->job;
+    const char *obstacle = neighbours_join(&run->summa.neighbours, &job->world, &run->summa.product,
+                                           run->site.flop_rate);
+    if (!obstacle)
+        return;
+    if (run->assist_demanded) {
+        char *warning = text_format("%s, so summa.assist = off is used", obstacle);
+        job_warn(job, warning);
+        free(warning);
+    }
+    run->plan.assist = false;
+    job->config->summa.assist = OFF;
+}
+
 bool run_set_up(Run *run)
 {
     Job *job = run->job;
@@ -56,6 +76,8 @@ bool run_set_up(Run *run)
     }
     run_require_memory(run, result == GROUP_READY && allocate_results(run),
                        "the panels and the result");
+    if (result == GROUP_READY && run->plan.assist)
+        start_assisting(run);
     run->own_samples = allocate((size_t)job->config->run.repeat, sizeof(double));
     interrupt_lock();
     run->samples = allocate((size_t)job->config->run.repeat, sizeof(double));
@@ -146,6 +168,13 @@ bool run_multiply(Run *run)
         if (run->summa.observer.function)
             progress_add(&run->progress, 0);
     }
+    int error = run->summa.neighbours.assistant.error;
+    if (error)
+        status_set(&job->status, EXIT_MACHINE,
+                   "copying another rank's memory failed (%s); set summa.assist = off",
+                   strerror(error));
+    if (!job_agree(job))
+        return false;
     record_multiply(run);
     return true;
 }

@@ -11,6 +11,7 @@ typedef struct {
     // For A and B. A panel with one owner does not travel, and its assembly is its packing.
     double panel_seconds[2], blocked_seconds[2];
     double gemm_seconds;
+    double assisted_flops; // of this rank's product, done by others
 } StepTiming;
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     const Grid *grid;
     PanelStream streams[2];
     Product product;
+    Neighbours neighbours;
     LayerSum sum;
     Poll observer; // told of flops as they are done
     // Of the latest multiply.

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     int ranks, ranks_per_node, threads;
     const int *node_of; // by rank; NULL when nodes hold consecutive ranks
-    bool has_microkernel, same_kernel_everywhere;
+    bool has_microkernel, same_kernel_everywhere, oversubscribed;
     Blocking blocking;
     double flop_rate; // of one thread's micro-kernel, in the problem's precision
     Link within_node, between_nodes;
@@ -32,6 +32,7 @@ typedef struct {
     bool idle;          // nothing to multiply: C is empty, or alpha or k is 0
     bool merge;         // see PanelShape
     bool shared;        // panels pass through shared memory within a node
+    bool assist;        // a rank that has to wait takes over work from others on its node
     bool packed;        // micro-kernels, not BLIS's public gemm
     bool packed_panels; // panels travel in micro-kernel layout
     int strassen;

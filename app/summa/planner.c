@@ -11,7 +11,7 @@
 
 // Runs of k shorter than SHORTEST_RUN keep the micro-kernel from its rate.
 enum { LARGEST_BLOCK = 256, SHORTEST_RUN = 100, STEPS_OVER_A_NETWORK = 4, MOST_DIVISORS = 1024 };
-static const double LONGEST_BASELINE_SECONDS = 3;
+static const double LONGEST_BASELINE_SECONDS = 3, FLOPS_WORTH_ASSISTING = 1e8;
 
 static bool is_balanced(int64_t extent, int64_t block, int owners, double tolerance)
 {
@@ -188,6 +188,18 @@ static double score_of(Plan *plan, const Config *config, const Site *site)
                                              : cost_memory(plan, site).node;
 }
 
+// It is the first thing to go when memory is short, so the grid is chosen without it.
+static void choose_assisting(Plan *plan, const Config *config, const Site *site)
+{
+    bool possible = plan->packed && !plan->idle && site->ranks_per_node > 1;
+    bool worthwhile = plan->shared && !site->oversubscribed &&
+                      plan_rank_flops(plan, (Position){0}) >= FLOPS_WORTH_ASSISTING * site->threads;
+    plan->assist =
+        possible && (config->summa.assist == AUTO ? worthwhile : config->summa.assist == ON);
+    if (config->summa.assist == AUTO && !cost_fits(plan, site))
+        plan->assist = false;
+}
+
 bool plan_make(const Config *config, const Site *site, Plan *plan, Status *status)
 {
     int divisors[MOST_DIVISORS], count = divisors_of(site->ranks, divisors);
@@ -220,6 +232,7 @@ bool plan_make(const Config *config, const Site *site, Plan *plan, Status *statu
         plan->sequential = flops / (site->flop_rate * site->threads) <= LONGEST_BASELINE_SECONDS &&
                            cost_fits(plan, site);
     }
+    choose_assisting(plan, config, site);
     return true;
 }
 

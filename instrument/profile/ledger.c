@@ -176,19 +176,30 @@ void polling_begin(void)
         polled_until = clock_now();
 }
 
-void polling_end(uint64_t awaited)
+static void end_wait(const CallSite *site, uint64_t awaited)
 {
-    static const CallSite SHARED_WAIT = {.name = "shared_panel_wait", .kind = KIND_COLLECTIVE};
     if (!polling)
         return;
     if (awaited) {
         double begin = ledger_enter_mpi(), end = ledger_leave_mpi();
         Meeting meeting = meeting_make(awaited, SIDE_ONLOOKER, begin);
         meetings_log_wait(&meeting, begin, end, 1);
-        events_add(&SHARED_WAIT, 0, begin, end);
+        events_add(site, 0, begin, end);
         ledger_unlock();
     }
     polling = false;
+}
+
+void polling_end(uint64_t awaited)
+{
+    static const CallSite SHARED_WAIT = {.name = "shared_panel_wait", .kind = KIND_COLLECTIVE};
+    end_wait(&SHARED_WAIT, awaited);
+}
+
+void polling_end_assisting(uint64_t awaited)
+{
+    static const CallSite ASSISTING = {.name = "assist_while_waiting", .kind = KIND_COLLECTIVE};
+    end_wait(&ASSISTING, awaited);
 }
 
 void shared_handover(uint64_t key)

@@ -91,15 +91,22 @@ static void print_panel(FILE *out, const char *title, const json_t *panel)
                panel_note(panel).text);
 }
 
+static Label assisted_note(const json_t *gemm)
+{
+    double assisted = get_figure(gemm, "assisted");
+    return assisted > 0 ? label(", %s of it by other ranks", label_percent(assisted).text)
+                        : label("%s", "");
+}
+
 static void print_step(FILE *out, const json_t *step, const char *const *titles, bool effective)
 {
     const json_t *gemm = get(step, "gemm");
     print_panel(out, titles[0], get(step, "a"));
     print_panel(out, titles[1], get(step, "b"));
-    print_line(out, "%s: %s secs%s for %lld x %lld x %lld product%s", titles[2],
+    print_line(out, "%s: %s secs%s for %lld x %lld x %lld product%s%s", titles[2],
                figure(gemm, "seconds").text, rate_note(gemm, "gflops", false).text,
                count(gemm, "m"), count(gemm, "n"), count(gemm, "k"),
-               effective ? ", effective rate" : "");
+               effective ? ", effective rate" : "", assisted_note(gemm).text);
 }
 
 void print_run_multiply(FILE *out, const json_t *record)
@@ -125,6 +132,12 @@ void print_run_multiply(FILE *out, const json_t *record)
         print_line(out, "Repetitions: %zu, median %s secs, best %s secs, spread %s", samples,
                    figure(multiply, "median_seconds").text, figure(multiply, "best_seconds").text,
                    label_percent(get_figure(multiply, "spread")).text);
+    if (get_figure(multiply, "assisted") > 0)
+        print_line(out,
+                   "Assisted: waiting ranks did %s of the flops for slower ones%s; the summary "
+                   "counts that time as waiting",
+                   label_percent(get_figure(multiply, "assisted")).text,
+                   samples > 1 ? " in the last repetition" : "");
 }
 
 void print_run_result(FILE *out, const json_t *record)
