@@ -27,7 +27,7 @@ static Offer *offer_of(const Neighbours *neighbours, int rank)
 static bool same_on_node(const World *world, const Product *product)
 {
     const Blocking *blocking = &product->spec.blocking;
-    uint64_t key = key_mix((uint64_t)blocking->depth, (uint64_t)blocking->block_bytes);
+    uint64_t key = key_mix((uint64_t)blocking->depth, (uint64_t)blocking->largest_block_bytes);
     for (const char *letter = product->kernel.name; *letter; letter++)
         key = key_mix(key, (unsigned char)*letter);
     double exact = (double)(key >> 16);

@@ -19,11 +19,13 @@ Blocking blocking_choose(ElementType type, const Microkernel *kernel, int64_t l1
                          : NARROW_DEPTH;
     int64_t block_bytes = wide ? l2_bytes * 11 / 16 : max64(l2_bytes * 3 / 8, SMALLEST_BLOCK);
     int64_t two_slivers = 2 * kernel->rows * depth * real_size;
+    int64_t largest = wide ? block_bytes : max64(block_bytes, l2_bytes * 3 / 4);
     return (Blocking){.tile_rows = kernel->rows / element->reals,
                       .tile_cols = kernel->cols,
                       .depth = depth / element->reals,
                       .thin_depth = (wide ? depth * 2 / 5 : depth * 3 / 4) / element->reals,
                       .block_bytes = round_up(max64(block_bytes, two_slivers), 4096),
+                      .largest_block_bytes = round_up(max64(largest, two_slivers), 4096),
                       .thin_block_bytes = wide ? block_bytes / 2 : block_bytes * 3 / 8,
                       .reads_in_place = kernel->strided && element->reals == 1,
                       .cached_b_bytes = wide ? 0 : 2 * l2_bytes};
@@ -45,6 +47,8 @@ Tiling tiling_choose(const Blocking *blocking, const Factor *a, const Factor *b)
     int64_t bytes = cols <= THIN_COLUMNS ? blocking->thin_block_bytes : blocking->block_bytes;
     tiling.depth = even_chunk(k, tiling_longest_run(blocking, cols, k));
     tiling.fetches_slivers = cols * tiling.depth * element->size > blocking->cached_b_bytes;
+    if (cols > THIN_COLUMNS && tiling.fetches_slivers)
+        bytes = max64(bytes, blocking->largest_block_bytes * tiling.depth / blocking->depth);
     int64_t tiles = bytes / slivers_make(NULL, blocking->tile_rows, tiling.depth,
                                          element->size * element->reals)
                                 .sliver_step;

@@ -9,6 +9,8 @@ typedef struct {
     int64_t tile_rows, tile_cols;
     int64_t depth;       // the longest run of k that a micro-kernel call takes
     int64_t block_bytes; // of packed A that stay in a core's L2 cache
+    // A B that comes from afar is read less often under a taller block, which may be this large.
+    int64_t largest_block_bytes;
     // A product with few columns soon needs its next block of A, which must fit beside this one.
     int64_t thin_depth, thin_block_bytes;
     int64_t cached_b_bytes; // a packed B up to this size arrives in time without prefetching

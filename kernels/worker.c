@@ -10,7 +10,7 @@ static const double FLOPS_BETWEEN_POLLS = 2.5e7;
 // A thread's area holds a block of A and a sliver of B.
 int64_t worker_area_bytes(const ProductSpec *spec)
 {
-    return round_up(spec->blocking.block_bytes +
+    return round_up(spec->blocking.largest_block_bytes +
                         product_b_slivers(spec, NULL, spec->blocking.depth).sliver_step,
                     4096);
 }
@@ -134,7 +134,7 @@ Worker worker_of(const Pass *pass, int thread)
     char *block = worker_area(product, thread);
     return (Worker){.polls = thread == 0 && product->poll.function,
                     .block = block,
-                    .sliver = block + product->spec.blocking.block_bytes,
+                    .sliver = block + product->spec.blocking.largest_block_bytes,
                     .held_block = -1,
                     .strip = {.depth = work->a.view.cols * reals,
                               .alpha = cimag(work->alpha) == 0 ? creal(work->alpha) : 1,
