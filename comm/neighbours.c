@@ -9,8 +9,7 @@
 
 // A desk is a nameplate and then an offer.
 typedef struct {
-    _Alignas(CACHE_LINE) atomic_int_fast64_t multiplies_finished;
-    pid_t process;
+    _Alignas(CACHE_LINE) pid_t process;
     uint64_t token, *token_at; // the address is the owner's
 } Nameplate;
 
@@ -142,32 +141,26 @@ void neighbours_assist(Neighbours *neighbours, uint64_t awaited)
     polling_end(awaited);
 }
 
-static bool node_has_finished(const Neighbours *neighbours)
-{
-    for (int rank = 0; rank < neighbours->world->node_size; rank++)
-        if (nameplate_of(neighbours, rank)->multiplies_finished < neighbours->multiplies)
-            return false;
-    return true;
-}
-
+// Testing a barrier also keeps MPI moving, which this rank's last sends may still need.
 void neighbours_finish(Neighbours *neighbours)
 {
     const World *world = neighbours->world;
+    MPI_Request request;
     if (!world)
         return;
     own_offer(neighbours)->stage = INT64_MAX;
-    nameplate_of(neighbours, world->node_rank)->multiplies_finished = ++neighbours->multiplies;
-    uint64_t key =
-        key_mix(key_mix(UINT64_MAX, (uint64_t)world->node_id), (uint64_t)neighbours->multiplies);
+    uint64_t key = key_mix(~(uint64_t)world->node_id, (uint64_t)++neighbours->multiplies);
     shared_handover(key);
-    while (!node_has_finished(neighbours)) {
+    MPI_Ibarrier(world->node, &request);
+    for (int finished = 0; !finished;) {
         bool needed = false;
         polling_begin();
-        for (int64_t turn = 0; !needed && !node_has_finished(neighbours); turn++) {
-            needed = neighbours_need_help(neighbours);
+        for (int64_t turn = 0; !finished && !needed; turn++) {
+            MPI_Test(&request, &finished, MPI_STATUS_IGNORE);
+            needed = !finished && neighbours_need_help(neighbours);
             wait_pause(turn);
         }
-        polling_end(key);
+        polling_end(0);
         if (needed)
             neighbours_assist(neighbours, key);
     }

@@ -72,7 +72,20 @@ int64_t panel_ring_bytes(const PanelShape *shape)
     return min64(shape->slots, panel_steps(shape)) * panel_slot_bytes(shape);
 }
 
+bool panel_needs_interleaving(const PanelShape *shape)
+{
+    int64_t block = shape->k.block;
+    bool one_block_each = shape->panel % block == 0
+                              ? shape->panel / block <= shape->k.owners
+                              : shape->panel >= shape->k.extent &&
+                                    ceil_div(shape->k.extent, block) <= shape->k.owners;
+    bool gapless =
+        shape->sliver == 0 &&
+        view_padded_rows(shape->type, shape->extent) * ELEMENTS[shape->type].size % PIECE_UNIT == 0;
+    return shape->k.owners > 1 && shape->merge && !(one_block_each && gapless);
+}
+
 int64_t panel_private_bytes(const PanelShape *shape)
 {
-    return shape->k.owners > 1 && shape->merge ? panel_slot_bytes(shape) : 0;
+    return panel_needs_interleaving(shape) ? panel_slot_bytes(shape) : 0;
 }

@@ -18,7 +18,7 @@ typedef struct {
     int64_t panel;
     int64_t sliver; // rows in a packed sliver; 0 for plain column-major pieces
     int slots;      // panels in flight
-    bool merge;     // blocks are too short to multiply one by one, so pieces are interleaved
+    bool merge;     // blocks are too short to multiply one by one, so a panel is used whole
 } PanelShape;
 
 typedef struct {
@@ -33,6 +33,9 @@ int panel_first_owner(const PanelShape *shape, int64_t step);
 int64_t piece_depth(const PanelShape *shape, int64_t step, int owner);
 int64_t piece_bytes(const PanelShape *shape, int64_t depth);
 Factor piece_factor(const PanelShape *shape, char *data, int64_t depth);
+
+// A merged panel needs a copy, unless its pieces already lie in the order of k.
+bool panel_needs_interleaving(const PanelShape *shape);
 
 // The most that one step can need.
 int panel_most_pieces(const PanelShape *shape);

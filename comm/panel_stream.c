@@ -413,7 +413,9 @@ Factor panel_stream_get(PanelStream *stream, Range range)
                               range.end - range.first);
     if (shape->merge) {
         panel_stream_complete(stream);
-        factor = merge_pieces(stream, slot, range);
+        factor = panel_needs_interleaving(shape)
+                     ? merge_pieces(stream, slot, range)
+                     : piece_factor(shape, slot_data(stream, slot), range.end - range.first);
     } else {
         await_piece(stream, slot, piece_of(stream, slot, axis_owner(shape->k, range.first)));
         if (!slot->complete)

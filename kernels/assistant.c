@@ -100,6 +100,9 @@ static double seconds_for(const Visit *visit, Strips claim)
     while (claim.first < claim.end) {
         Patch patch = first_patch(visit, claim);
         Work work = work_of(visit, patch);
+        // The copy of a single row would have a stride of 1, for which BLIS may round differently.
+        if (work.c.rows == 1)
+            return INFINITY;
         copying += remote_cost(runs_of(&work.a)) + remote_cost(runs_of(&work.b)) +
                    (work.beta != 0 ? 2 : 1) * remote_cost(runs_of_c(&work));
         multiplying += flops_of(&work) / visit->assistant->flop_rate;

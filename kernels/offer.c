@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include "instrument/region.h"
+
 int64_t offer_bytes(int threads)
 {
     return (int64_t)sizeof(Offer) + threads * (int64_t)sizeof(Share);
@@ -13,14 +15,22 @@ void offer_open(Offer *offer, const Pass *pass)
     offer->serial++;
 }
 
-double offer_close(Offer *offer, Poll poll)
+static void await_visitors(const Offer *offer, Poll poll)
 {
-    offer->serial++;
+    polling_begin();
     while (offer->visitors > 0) {
         if (poll.function)
             poll.function(poll.context, 0);
         sched_yield();
     }
+    polling_end_assisted();
+}
+
+double offer_close(Offer *offer, Poll poll)
+{
+    offer->serial++;
+    if (offer->visitors > 0)
+        await_visitors(offer, poll);
     return (double)atomic_exchange(&offer->flops_taken, 0);
 }
 

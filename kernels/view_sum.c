@@ -20,16 +20,6 @@ ViewSum view_sum_block(const ViewSum *sum, int64_t row, int64_t col, int64_t row
     return block;
 }
 
-ViewSum view_sum_transpose(const ViewSum *sum)
-{
-    ViewSum turned = *sum;
-    turned.rows = sum->cols;
-    turned.cols = sum->rows;
-    for (int term = 0; term < sum->count; term++)
-        turned.views[term] = view_transpose(sum->views[term]);
-    return turned;
-}
-
 static bool is_whole(const ViewSum *sum, int term)
 {
     return sum->views[term].rows == sum->rows && sum->views[term].cols == sum->cols;

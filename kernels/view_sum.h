@@ -4,7 +4,7 @@
 
 #include "kernels/view.h"
 
-enum { MAX_TERMS = 8 };
+enum { MAX_TERMS = 4 };
 
 typedef struct {
     int64_t rows, cols;
@@ -14,7 +14,6 @@ typedef struct {
 } ViewSum;
 
 ViewSum view_sum_block(const ViewSum *sum, int64_t row, int64_t col, int64_t rows, int64_t cols);
-ViewSum view_sum_transpose(const ViewSum *sum);
 
 // All views here are column-major.
 void view_sum_evaluate(View to, const ViewSum *sum);

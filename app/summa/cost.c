@@ -108,8 +108,8 @@ static void add_panels(TimeCost *time, const Plan *plan, const Site *site, Opera
     double own = (double)axis_count(shape.k) / (double)shape.k.extent;
     double neighbours = team_size(plan, site, operand), from_afar = 1 - neighbours / shape.k.owners;
     // A plain piece is packed again by everyone, and B's has to be transposed on the way.
-    double copies =
-        own + plan->merge + (shape.sliver == 0 ? (operand == OPERAND_B ? 1.5 : 0.5) : 0);
+    double copies = own + panel_needs_interleaving(&shape) +
+                    (shape.sliver == 0 ? (operand == OPERAND_B ? 1.5 : 0.5) : 0);
     time->compute += (copies * bytes / COPY_RATE + bytes / READ_RATE) / site->threads;
     // MPI moves data within a node on the rank's own core, so that cannot be hidden.
     if (!plan->shared)
@@ -156,10 +156,12 @@ TimeCost cost_time(const Plan *plan, const Site *site)
         pow(7.0 / 8, plan->strassen);
     TimeCost time = {.compute = flops / (site->flop_rate * site->threads) *
                                 (1 + CALL_DEPTH / fmin(run, (double)site->blocking.depth))};
-    // Each of Strassen's levels reads the operands, and updates C, three times as often.
+    // Strassen's first level moves the operands and C twice more, and each further level has 7
+    // products, of 12 terms, on a quarter of the data.
     double touched = tile_bytes * (double)plan_steps(plan, FIRST) +
                      (double)(m + n) * (double)k * (double)ELEMENTS[plan->type].size;
-    time.compute += (pow(3, plan->strassen) - 1) * touched / COPY_RATE / site->threads;
+    time.compute += (plan->strassen ? 2 * pow(2.5, plan->strassen - 1) : 0) * touched / COPY_RATE /
+                    site->threads;
     add_panels(&time, plan, site, OPERAND_A);
     add_panels(&time, plan, site, OPERAND_B);
     time.total = time.compute + time.network;

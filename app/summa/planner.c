@@ -69,9 +69,11 @@ static void choose_panels(Plan *plan, const Config *config, const Site *site, in
     layout->kblock = config->grid.kblock != AUTO ? config->grid.kblock : config->grid.block;
     if (layout->kblock == AUTO && given_panel != AUTO)
         layout->kblock = given_panel;
+    else if (layout->kblock == AUTO && plan->strassen)
+        layout->kblock = balanced_kblock(k, depth / 2, owners, 2);
     else if (layout->kblock == AUTO)
-        layout->kblock = balanced_kblock(
-            k, depth, owners, networked && !plan->strassen ? 2 * STEPS_OVER_A_NETWORK : 1);
+        layout->kblock =
+            balanced_kblock(k, depth, owners, networked ? 2 * STEPS_OVER_A_NETWORK : 1);
     int64_t kblock = layout->kblock,
             shortest = plan->strassen ? depth / 4 : min64(depth, SHORTEST_RUN);
     plan->slots = overlap ? 2 : 1;
@@ -83,7 +85,8 @@ static void choose_panels(Plan *plan, const Config *config, const Site *site, in
     } else if (given_panel == AUTO) {
         // With two owners in a step, a rank can start on its own share while the other's arrives.
         plan->panel = min64(k, 2 * kblock);
-        if (kblock > depth || plan->strassen || ring_bytes(plan, site) > ring_allowance(plan, site))
+        if (plan->strassen ? plan->panel > depth
+                           : kblock > depth || ring_bytes(plan, site) > ring_allowance(plan, site))
             plan->panel = min64(k, even_chunk(kblock, depth));
     }
     plan->merge =

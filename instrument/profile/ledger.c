@@ -178,12 +178,11 @@ void polling_begin(void)
 
 static void end_wait(const CallSite *site, uint64_t awaited)
 {
-    if (!polling)
-        return;
-    if (awaited) {
+    if (polling && site) {
         double begin = ledger_enter_mpi(), end = ledger_leave_mpi();
         Meeting meeting = meeting_make(awaited, SIDE_ONLOOKER, begin);
-        meetings_log_wait(&meeting, begin, end, 1);
+        if (awaited)
+            meetings_log_wait(&meeting, begin, end, 1);
         events_add(site, 0, begin, end);
         ledger_unlock();
     }
@@ -193,13 +192,19 @@ static void end_wait(const CallSite *site, uint64_t awaited)
 void polling_end(uint64_t awaited)
 {
     static const CallSite SHARED_WAIT = {.name = "shared_panel_wait", .kind = KIND_COLLECTIVE};
-    end_wait(&SHARED_WAIT, awaited);
+    end_wait(awaited ? &SHARED_WAIT : NULL, awaited);
 }
 
 void polling_end_assisting(uint64_t awaited)
 {
     static const CallSite ASSISTING = {.name = "assist_while_waiting", .kind = KIND_COLLECTIVE};
     end_wait(&ASSISTING, awaited);
+}
+
+void polling_end_assisted(void)
+{
+    static const CallSite ASSISTED = {.name = "wait_for_assistant", .kind = KIND_COLLECTIVE};
+    end_wait(&ASSISTED, 0);
 }
 
 void shared_handover(uint64_t key)

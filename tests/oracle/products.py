@@ -1,6 +1,6 @@
 """Runs gridmul on files and compares its result with NumPy's.
 
-Usage: products.py listed | random SEED COUNT | table FILE | files FILE...
+Usage: products.py listed | random SEED COUNT | assisted SEED COUNT | table FILE | files FILE...
 """
 import csv
 import io
@@ -70,6 +70,7 @@ def check(m, n, k, dtype="float64", ops="nn", alpha="1", beta="0", ranks=1, opti
     assert record["verify"]["status"] == "passed"
     for figure in ("network_bytes", "shared_bytes"):
         assert record["multiply"][figure] == record["plan"][figure], figure
+    return record, result.tobytes()
 
 
 def grid(rows, cols, block, layers=1):
@@ -96,6 +97,9 @@ def listed():
     check(9, 33, 9000, "complex64", "ct", "1+2i", "1i", options={"grid.threads": 2})
     check(333, 700, 900, "float32", options={"grid.threads": 2})
     check(2100, 150, 1100, "float64", "nt", beta="3", options={"summa.strassen": 1, "grid.threads": 2})
+    check(1300, 1150, 500, "float32", "tn", beta="1", options={"summa.strassen": 1, "summa.panel": 256})
+    check(1201, 1099, 260, "complex128", "nc", "1-1i", ranks=2, options={"summa.strassen": 2, "grid.rows": 1, "grid.cols": 2})
+    check(400, 300, 2100, ranks=4, options={"summa.strassen": 1, "grid.rows": 2, "grid.cols": 2})
     check(640, 512, 768, "complex64", "cn", "2i", "1", options={"summa.strassen": 3})
     check(2500, 40, 2300, "float32", "tn", ranks=1, options={"grid.threads": 3})
     check(700, 800, 900, "complex64", "nc", "1+1i", "1", 4, {"matrix.populate": "local", "grid.rows": 2, "grid.cols": 1, "grid.layers": 2})
@@ -112,7 +116,7 @@ def random_case(rng):
                "grid.block": rng.choice(["auto", 1, rng.randint(2, 9), rng.randint(10, 130)]),
                "grid.kblock": rng.choice(["auto", "auto", rng.randint(100, 130)]),
                "grid.threads": rng.choice([1, 1, 2, 3]) if ranks < 5 else 1,
-               "matrix.populate": rng.choice(["root", "local"]), "run.repeat": rng.choice([1, 2])}
+               "matrix.populate": rng.choice(["root", "local"]), "run.repeat": rng.choice([1, 2]), "summa.assist": rng.choice(["auto", "on"])}
     if rng.random() < 0.85:
         shapes = [(r, c, ranks // r // c) for r in range(1, 10) for c in range(1, 10) if ranks % (r * c) == 0]
         options.update(zip(("grid.rows", "grid.cols", "grid.layers"), rng.choice(shapes)))
@@ -129,6 +133,35 @@ def random_cases(seed, count):
     rng = random.Random(int(seed))
     for _ in range(int(count)):
         random_case(rng)
+
+
+def assisted_case(rng):
+    """One rank gets nearly all the work. Returns whether others took some over."""
+    dtype, ranks = rng.choice(TYPES), rng.choice([2, 2, 3, 4])
+    m, n, k = rng.choice([(1500, 700, 500), (1100, 1100, 200), (5000, 150, 300), (450, 900, 900)])
+    m, n, k = (size + rng.randint(0, 60) for size in (m, n, k))
+    rows, cols, layers = rng.choice({2: [(2, 1, 1), (1, 2, 1)], 3: [(3, 1, 1), (1, 3, 1)], 4: [(2, 2, 1), (2, 1, 2)]}[ranks])
+    options = {"grid.rows": rows, "grid.cols": cols, "grid.layers": layers, "grid.block": (m if rows > 1 else n) - rng.randint(0, 30),
+               "grid.kblock": rng.choice([7, 120, 250, k]), "grid.threads": rng.choice([1, 1, 2]), "summa.strassen": rng.choice([0, 0, 0, 1]),
+               "summa.transport": rng.choice(["mpi", "shared", "shared"]), "summa.overlap": rng.choice(["on", "on", "off"]), "run.sequential": "off"}
+    scalars = ["1", "-2"] + (["2-4i"] if "complex" in dtype else [])
+    problem = (m, n, k, dtype, rng.choice("ntc") + rng.choice("ntc"), rng.choice(scalars), rng.choice(scalars + ["0", "0"]), ranks)
+    where = {"nodes": [2, ranks - 2] if ranks > 2 and rng.random() < 0.5 else None, "environment": {"BLIS_ARCH_TYPE": rng.choice(["skx", "haswell", "sandybridge"])}}
+    _, alone = check(*problem, {**options, "summa.assist": "off"}, **where)
+    record, assisted = check(*problem, {**options, "summa.assist": "on"}, **where)
+    assert assisted == alone
+    print("assisted", record["multiply"]["assisted"])
+    return record["multiply"]["assisted"] > 0
+
+
+def assisted_cases(seed, count):
+    """Whether a rank gets to assist is up to the scheduler, so cases go on until `count` did."""
+    rng, wanted = random.Random(int(seed)), int(count)
+    for _ in range(4 * int(count)):
+        wanted -= assisted_case(rng)
+        if wanted == 0:
+            return
+    raise SystemExit("too few runs were assisted")
 
 
 def table(path):
@@ -155,4 +188,4 @@ def files(*paths):
 
 
 if __name__ == "__main__":
-    {"listed": listed, "random": random_cases, "table": table, "files": files}[sys.argv[1]](*sys.argv[2:])
+    {"listed": listed, "random": random_cases, "assisted": assisted_cases, "table": table, "files": files}[sys.argv[1]](*sys.argv[2:])

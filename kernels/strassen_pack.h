@@ -1,0 +1,21 @@
+// Packs one factor of all seven products in one reading of its quadrants.
+#ifndef KERNELS_STRASSEN_PACK_H
+#define KERNELS_STRASSEN_PACK_H
+
+#include "kernels/pack.h"
+#include "kernels/strassen_signs.h"
+#include "kernels/view_sum.h"
+
+typedef struct {
+    int matrix;                   // OF_A or OF_B
+    ViewSum quadrants[QUADRANTS]; // of one size, and with the same signs
+    const Expansion *expansion;
+    Slivers to;           // of the first product
+    int64_t product_step; // bytes to the next one's
+    char *scratch;        // with strassen_scratch_bytes for each thread
+} StrassenPacking;
+
+int64_t strassen_scratch_bytes(const ProductSpec *spec);
+void strassen_pack(const StrassenPacking *packing, const ProductSpec *spec);
+
+#endif
