@@ -3,62 +3,17 @@
 #include <math.h>
 #include <string.h>
 
+#include "comm/panel_ring.h"
+#include "comm/panel_transfer.h"
 #include "instrument/region.h"
 #include "kernels/integers.h"
 #include "kernels/pack.h"
 
 enum { RELEASE_KEY = -1 };
-// MPI libraries overflow on collectives of 2 GiB, whatever the datatype.
-enum { LARGEST_MESSAGE = 1 << 30 };
-
-static Slot *slot_of(PanelStream *stream, int64_t ticket)
-{
-    return &stream->slots[ticket % stream->shape.slots];
-}
 
 static Slot *oldest_slot(PanelStream *stream)
 {
     return slot_of(stream, stream->released + 1);
-}
-
-static Flag *arrival_of(const PanelStream *stream, const Slot *slot, int piece)
-{
-    return &stream->arrived[(slot - stream->slots) * panel_most_pieces(&stream->shape) + piece];
-}
-
-static bool has_reached(Flag *flag, int64_t ticket)
-{
-    return atomic_load_explicit(&flag->ticket, memory_order_acquire) >= ticket;
-}
-
-static void raise_flag(Flag *flag, int64_t ticket)
-{
-    atomic_store_explicit(&flag->ticket, ticket, memory_order_release);
-}
-
-static void announce_piece(const PanelStream *stream, const Slot *slot, int piece, double begin)
-{
-    Flag *flag = arrival_of(stream, slot, piece);
-    flag->begin = begin;
-    flag->end = clock_now();
-    raise_flag(flag, slot->ticket);
-}
-
-static int owner_of(const PanelStream *stream, const Slot *slot, int piece)
-{
-    return (panel_first_owner(&stream->shape, slot->step) + piece) % stream->group.size;
-}
-
-// At least slot->pieces when `owner` has nothing in this step.
-static int piece_of(const PanelStream *stream, const Slot *slot, int owner)
-{
-    int size = stream->group.size;
-    return (owner + size - panel_first_owner(&stream->shape, slot->step)) % size;
-}
-
-static bool in_my_team(const PanelGroup *group, int member)
-{
-    return group->members[member].team == group->members[group->me].team;
 }
 
 static uint64_t handover_key(const PanelStream *stream, int64_t ticket, int64_t what)
@@ -113,95 +68,6 @@ void panel_stream_destroy(PanelStream *stream)
     buffer_free(&stream->merged);
 }
 
-static char *slot_data(const PanelStream *stream, const Slot *slot)
-{
-    return stream->ring + (slot - stream->slots) * panel_slot_bytes(&stream->shape);
-}
-
-// Free means that the whole team has done with the ticket that had the slot before.
-static bool slot_is_free(const PanelStream *stream, const Slot *slot)
-{
-    for (int member = 0; member < stream->group.team_size; member++)
-        if (!has_reached(&stream->finished[member], slot->ticket - stream->shape.slots))
-            return false;
-    return true;
-}
-
-static bool piece_is_here(const PanelStream *stream, const Slot *slot, int piece)
-{
-    return has_reached(arrival_of(stream, slot, piece), slot->ticket);
-}
-
-// A merged panel is no use until it is whole, so plain MPI gathers it in one call.
-static bool gathers_at_once(const PanelStream *stream)
-{
-    return stream->shape.merge && stream->group.teams == stream->group.size &&
-           panel_slot_bytes(&stream->shape) <= LARGEST_MESSAGE;
-}
-
-static void post_gather(PanelStream *stream, Slot *slot)
-{
-    for (int owner = 0; owner < stream->group.size; owner++) {
-        int piece = piece_of(stream, slot, owner);
-        bool present = piece < slot->pieces;
-        slot->counts[owner] = present ? (int)slot->piece[piece].bytes : 0;
-        slot->offsets[owner] = present ? (int)slot->piece[piece].offset : 0;
-        if (present)
-            slot->piece[piece].posted = clock_now();
-    }
-    MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, slot_data(stream, slot), slot->counts, slot->offsets,
-                    MPI_BYTE, stream->group.leaders, &slot->gather);
-    slot->posted = slot->pieces;
-    slot->outstanding = 1;
-}
-
-// Collectives must be posted in the same order everywhere, so this stops at the first that cannot.
-static bool post_pieces(PanelStream *stream, Slot *slot)
-{
-    const PanelGroup *group = &stream->group;
-    if (slot->posted == slot->pieces)
-        return true;
-    if (!slot_is_free(stream, slot))
-        return false;
-    if (gathers_at_once(stream) && slot->packed)
-        post_gather(stream, slot);
-    while (!gathers_at_once(stream) && slot->posted < slot->pieces) {
-        int owner = owner_of(stream, slot, slot->posted);
-        Piece *piece = &slot->piece[slot->posted];
-        if (piece->request != MPI_REQUEST_NULL ||
-            (in_my_team(group, owner) && !piece_is_here(stream, slot, slot->posted)))
-            return false;
-        int64_t bytes = min64(LARGEST_MESSAGE, piece->bytes - piece->posted_bytes);
-        piece->posted = piece->posted_bytes == 0 ? clock_now() : piece->posted;
-        MPI_Ibcast(slot_data(stream, slot) + piece->offset + piece->posted_bytes, (int)bytes,
-                   MPI_BYTE, group->members[owner].team, group->leaders, &piece->request);
-        piece->posted_bytes += bytes;
-        slot->posted += piece->posted_bytes == piece->bytes;
-        slot->outstanding++;
-    }
-    return slot->posted == slot->pieces;
-}
-
-static bool just_finished(MPI_Request *request)
-{
-    int done = 0;
-    if (*request != MPI_REQUEST_NULL)
-        MPI_Test(request, &done, MPI_STATUS_IGNORE);
-    return done;
-}
-
-static void test_pieces(PanelStream *stream, Slot *slot)
-{
-    bool gathered = just_finished(&slot->gather);
-    slot->outstanding -= gathered;
-    for (int piece = 0; piece <= slot->posted && piece < slot->pieces; piece++) {
-        bool broadcast = just_finished(&slot->piece[piece].request);
-        slot->outstanding -= broadcast;
-        if ((broadcast || gathered) && piece < slot->posted && !piece_is_here(stream, slot, piece))
-            announce_piece(stream, slot, piece, slot->piece[piece].posted);
-    }
-}
-
 static void note_completion(const PanelStream *stream, Slot *slot)
 {
     for (int piece = 0; piece < slot->pieces; piece++)
@@ -222,9 +88,9 @@ void panel_stream_progress(PanelStream *stream)
     bool may_post = stream->group.leaders != MPI_COMM_NULL;
     for (int64_t ticket = mine->ticket + 1; ticket <= stream->started; ticket++) {
         Slot *slot = slot_of(stream, ticket);
-        may_post = may_post && post_pieces(stream, slot);
+        may_post = may_post && panel_transfer_post(stream, slot);
         if (slot->outstanding > 0)
-            test_pieces(stream, slot);
+            panel_transfer_test(stream, slot);
         if (!slot->complete)
             note_completion(stream, slot);
         // A leader has not done with a slot while MPI still sends from it.

@@ -47,6 +47,10 @@ $(BUILD)/tests/bench/%: tests/bench/%.c tests/bench/peer.h $(BUILD)/flags
 	@mkdir -p $(@D)
 	@$(MPICC) $(SOURCE_FLAGS) -O2 -Wl,--as-needed -o $@ $< $(PEER_LIBS)
 
+$(BUILD)/tests/bench/own_clock.so: tests/bench/own_clock.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	@$(MPICC) $(SOURCE_FLAGS) -O2 -Wl,--as-needed -fPIC -shared -o $@ $< -ldl
+
 $(BUILD)/tests/bench/peak: $(BUILD)/tests/bench/peak.o $(ENGINE)
 	@$(LINK) -o $@ $^ $(LIBS)
 
@@ -58,7 +62,7 @@ bench-readers: all
 	$(TEST_ENVIRONMENT) $(PYTHON) -u tests/bench/readers.py
 PYTHON ?= /usr/bin/python3
 
-bench-built: all $(addprefix $(BUILD)/tests/bench/,blas_peer pdgemm_peer peak call_cost)
+bench-built: all $(addprefix $(BUILD)/tests/bench/,blas_peer pdgemm_peer peak call_cost own_clock.so)
 	$(TEST_ENVIRONMENT) python3 -u tests/bench/bench.py $(PARTS)
 
 # One fuzzer for each reader. FUZZ_SECONDS is for each, and `make -j2 fuzz` runs two at once.
@@ -90,7 +94,7 @@ lint: $(EMBEDDED)
 	clang-format --dry-run --Werror $(SOURCES)
 	shellcheck $(SCRIPTS)
 	pyflakes3 tests
-	mypy --strict --cache-dir=$(BUILD)/mypy tests/bench/bench.py tests/bench/sides.py tests/bench/readers.py
+	mypy --strict --cache-dir=$(BUILD)/mypy tests/bench/*.py
 	@echo clang-tidy
 	@printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -n 8 sh -c \
 		'clang-tidy --quiet "$$@" -- $$0 2>&1 | { ! grep -v "warnings\? generated"; }' \

@@ -1,39 +1,38 @@
 """Runs gridmul beside its peers on two cores, and prints ratios. Above 1, gridmul is faster.
 
-Usage: bench.py [PART ...]. ROUNDS in the environment sets how many rounds each ratio is the median of.
+Usage: bench.py [PART ...]. In the environment, ROUNDS is how many rounds each ratio is the median of, and TURN
+is the seconds that a program runs before the next one does; with TURN=0 each runs to its end.
 """
-import os
 import statistics
 import sys
 import time
 from pathlib import Path
 
 import sides
-from sides import Rounds, Shape, flops, gridmul, launch, record_of, size_options
+from sides import ROUNDS, Rounds, Shape, flops, gridmul, launch, record_of, size_options
+from turns import BUILD, Program
 
 SHAPES: dict[str, Shape] = {
     "reference": (3000, 3000, 1000), "square": (4000, 4000, 4000), "small": (512, 512, 512),
     "update": (6000, 6000, 128), "deep": (256, 256, 100000), "tall": (100000, 256, 256),
     "narrow": (8000, 64, 8000)}
 REFERENCE = SHAPES["reference"]
-ROUNDS = int(os.environ.get("ROUNDS", "5"))
 
 
 def shapes() -> None:
     """The seven shapes, on two ranks of one thread"""
     columns: list[list[float]] = []
-    print(f"{'shape':10} {'GFlop/s':>8} {'/pdgemm':>8} {'/threaded':>10} {'1x2 threads':>12} {'/FMA':>6} {'/kernel':>8}  best peers")
+    titles = ("/pdgemm", "/threaded", "1x2 threads", "/unassisted", "/FMA", "/kernel")
+    print(f"{'shape':10} {'GFlop/s':>7}  {'  '.join(f'{title:17}' for title in titles)}  best peers")
     for name, shape in SHAPES.items():
-        rounds = Rounds({"ours": gridmul(shape), "hybrid": gridmul(shape, ranks=1), **sides.pdgemm_finalists(shape),
-                         **{f"threaded {library}": sides.threaded_blas(shape, library) for library in ("blis", "openblas")}}, ROUNDS)
-        rate = flops(shape) / rounds.median("ours") / 1e9
+        rounds = Rounds({**sides.pdgemm_finalists(shape), "unassisted": gridmul(shape, "--summa.assist=off"), "ours": gridmul(shape),
+                         **{f"threaded {library}": sides.threaded_blas(shape, library) for library in ("openblas", "blis")},
+                         "hybrid": gridmul(shape, ranks=1), **{what: sides.peak(what, flops(shape)) for what in ("fma", "kernel")}})
         peers = [rounds.fastest("pdgemm"), rounds.fastest("threaded")]
-        row = [rounds.speedup("ours", peers[0]), rounds.speedup("ours", peers[1]), rounds.speedup("hybrid", "ours")]
-        columns.append(row)
-        print(f"{name:10} {rate:8.1f} {row[0]:8.2f} {row[1]:10.2f} {row[2]:12.2f} {rate / rounds.median('fma'):6.2f} "
-              f"{rate / rounds.median('kernel'):8.2f}  {'; '.join(peers)}")
-    means = [statistics.geometric_mean(column) for column in zip(*columns)]
-    print(f"{'geomean':10} {'':8} {means[0]:8.2f} {means[1]:10.2f} {means[2]:12.2f}")
+        pairs = [("ours", peers[0]), ("ours", peers[1]), ("hybrid", "ours"), ("ours", "unassisted"), ("ours", "fma"), ("ours", "kernel")]
+        columns.append([rounds.speedup(*pair) for pair in pairs])
+        print(f"{name:10} {flops(shape) / rounds.median('ours') / 1e9:7.1f}  {'  '.join(rounds.quoted(*pair) for pair in pairs)}  {'; '.join(peers)}")
+    print(f"{'geomean':18}  {'  '.join(f'{statistics.geometric_mean(column):<17.3f}' for column in zip(*columns))}")
 
 
 def one_rank() -> None:
@@ -49,24 +48,24 @@ def types() -> None:
     for kind, name, trans in (("s", "float32", "nn"), ("c", "complex64", "nn"), ("z", "complex128", "nn"), ("z", "complex128", "cn"),
                               ("d", "float64", "tn"), ("d", "float64", "nt"), ("d", "float64", "tt")):
         options = [f"--matrix.type={name}", f"--matrix.transa={trans[0]}", f"--matrix.transb={trans[1]}"]
-        rounds = Rounds({"ours": gridmul(REFERENCE, *options), "blis": sides.threaded_blas(REFERENCE, "blis", kind, trans)}, ROUNDS)
-        print(f"{name:10} {trans} {rounds.speedup('ours', 'blis'):.2f}")
+        rounds = Rounds({"ours": gridmul(REFERENCE, *options), "blis": sides.threaded_blas(REFERENCE, "blis", kind, trans)})
+        print(f"{name:10} {trans} {rounds.quoted('ours', 'blis')}")
 
 
 def sizes() -> None:
     """The rate at awkward sizes, against that at 2000^3"""
     cubes = (2000, 2047, 2048, 2049, 4096, 4310)
-    rounds = Rounds({str(size): gridmul((size, size, size)) for size in cubes}, ROUNDS)
+    rounds = Rounds({str(size): gridmul((size, size, size)) for size in cubes})
     for size in cubes[1:]:
-        print(f"{size}^3 {rounds.speedup(str(size), '2000') * (size / 2000) ** 3:.2f}")
+        print(f"{size}^3 {rounds.quoted(str(size), '2000', (size / 2000) ** 3)}")
 
 
 def strassen() -> None:
     """Strassen against classical arithmetic at 4096^3"""
     shape = (4096, 4096, 4096)
-    rounds = Rounds({str(levels): gridmul(shape, f"--summa.strassen={levels}") for levels in range(4)}, ROUNDS)
+    rounds = Rounds({str(levels): gridmul(shape, f"--summa.strassen={levels}") for levels in range(4)})
     for levels in "123":
-        print(f"{levels} levels {rounds.speedup(levels, '0'):.2f}")
+        print(f"{levels} levels {rounds.quoted(levels, '0')}")
 
 
 def defaults() -> None:
@@ -75,10 +74,11 @@ def defaults() -> None:
     for name, shape in SHAPES.items():
         extras: list[list[str]] = [[], ["--summa.panel=256"], ["--grid.block=128"], ["--summa.panel=1024"]]
         trials = [[*grid, *extra] for grid in grids for extra in extras]
-        finalists = [options for _, options in sorted((gridmul(shape, *options)(), options) for options in trials)[:2]]
-        rounds = Rounds({"auto": gridmul(shape), **{" ".join(options): gridmul(shape, *options) for options in finalists}}, ROUNDS)
+        times = sides.time_all([gridmul(shape, *options, f"--run.repeat={max(1, sides.repeats(shape) // 4)}") for options in trials])
+        finalists = [options for _, options in sorted(zip(times, trials))[:2]]
+        rounds = Rounds({"ours": gridmul(shape), **{" ".join(options): gridmul(shape, *options) for options in finalists}})
         best = rounds.fastest("--")
-        print(f"{name:10} {rounds.speedup('auto', best):.2f}  {best}")
+        print(f"{name:10} {rounds.quoted('ours', best)}  {best}")
 
 
 def memory() -> None:
@@ -90,10 +90,10 @@ def memory() -> None:
 
 def slow_link() -> None:
     """The reference shape over a 500 Mbit/s link"""
-    rounds = Rounds({"ours": gridmul(REFERENCE, mbit=500), **sides.pdgemm_finalists(REFERENCE, 500)}, ROUNDS)
+    rounds = Rounds({"ours": gridmul(REFERENCE, mbit=500), **sides.pdgemm_finalists(REFERENCE, 500)}, whole=True)
     peer = rounds.fastest("pdgemm")
     wire = record_of([], "plan", *size_options(REFERENCE), "--ranks=2", "--ranks-per-node=1")["plan"]["lower_bound_bytes"] * 8 / 500e6
-    print(f"{rounds.speedup('ours', peer):.2f} against {peer}: {rounds.median('ours'):.3f} s and {rounds.median(peer):.3f} s; "
+    print(f"{rounds.quoted('ours', peer)} against {peer}: {rounds.median('ours'):.3f} s and {rounds.median(peer):.3f} s; "
           f"the least possible traffic alone takes {wire:.3f} s")
 
 
@@ -108,7 +108,7 @@ def prediction() -> None:
             record = record_of(launch(2, mbit), "bench", "PingPong", "--bench.min_bytes=4MiB", "--bench.seconds=0.5")
             (Path(sides.SCRATCH.name) / "record.json").rename(calibration)
             rounds.append([record_of([], "plan", *size_options(shape), "--ranks=2", "--grid.threads=1", option)["plan"]["predicted_seconds"]
-                           / gridmul(shape, option, mbit=mbit)() for shape in (REFERENCE, (2000, 2000, 2000), SHAPES["deep"])])
+                           / gridmul(shape, option, mbit=mbit).alone() for shape in (REFERENCE, (2000, 2000, 2000), SHAPES["deep"])])
         ratios = " ".join(f"{statistics.median(column):.2f}" for column in zip(*rounds))
         pingpong = record["benchmarks"][0]["rows"][-1]["megabytes_per_second"]
         print(f"{f'{mbit} Mbit/s' if mbit else 'shared memory':14} {ratios}; PingPong {8 * pingpong:.0f} Mbit/s")
@@ -116,12 +116,12 @@ def prediction() -> None:
 
 def overhead() -> None:
     """What the profiler and the sweep cost"""
-    rounds = Rounds({"on": gridmul(REFERENCE), "off": gridmul(REFERENCE, "--output.profile=off")}, 3 * ROUNDS)
-    print(f"profiled multiply {rounds.speedup('off', 'on'):.3f} of the time without")
-    program = str(sides.BUILD / "tests/bench/call_cost")
+    rounds = Rounds({"on": gridmul(REFERENCE), "off": gridmul(REFERENCE, "--output.profile=off")})
+    print(f"profiled multiply {rounds.quoted('off', 'on')} of the time without")
+    program = str(BUILD / "tests/bench/call_cost")
     best = []
     for command in ([program], [sides.GRIDMUL, "profile", "--", program]):
-        tries = [[float(word) for word in sides.output_of(launch(1) + command).split()] for _ in range(ROUNDS)]
+        tries = [[float(word) for word in Program(command, launch(1)).output().split()] for _ in range(ROUNDS)]
         best.append([min(column) for column in zip(*tries)])
     print("a wrapped probe, test and message call add", ", ".join(f"{wrapped - plain:.0f}" for plain, wrapped in zip(*best)), "ns")
     point = [*size_options((64, 64, 64)), "--grid.threads=1"]
@@ -129,7 +129,7 @@ def overhead() -> None:
     for _ in range(20):
         record_of(launch(1), *point)
     middle = time.monotonic()
-    sides.output_of([sides.GRIDMUL, "sweep", *point, "--sweep.panel=" + ",".join(map(str, range(1, 21))), f"--sweep.directory={sides.SCRATCH.name}/study"])
+    Program([sides.GRIDMUL, "sweep", *point, "--sweep.panel=" + ",".join(map(str, range(1, 21))), f"--sweep.directory={sides.SCRATCH.name}/study"]).output()
     print(f"a sweep adds {(time.monotonic() - 2 * middle + begin) / 20 * 1e3:.0f} ms a point")
 
 
@@ -139,7 +139,7 @@ if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):
         raise SystemExit(f"the parts are {' '.join(PARTS)}")
     print("{}, {} kernel; FMA peak {:.0f} and micro-kernel {:.0f} GFlop/s on two cores".format(
-        record_of([], "plan")["machine"]["cpu"], sides.kernel_name(), *sides.peak_rates()))
+        record_of([], "plan")["machine"]["cpu"], sides.kernel_name(), *(1 / sides.peak(what, 1e9).alone() for what in ("fma", "kernel"))))
     for part in sys.argv[1:] or PARTS:
         print(f"\n{PARTS[part].__doc__}")
         PARTS[part]()

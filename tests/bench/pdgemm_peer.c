@@ -1,5 +1,5 @@
 // Times ScaLAPACK's pdgemm from a barrier to a barrier, as gridmul times itself.
-// Usage: pdgemm_peer M N K REPEAT ROWS BLOCK [ROWS BLOCK ...]. Prints the median seconds of each.
+// Usage: pdgemm_peer M N K REPEAT ROWS BLOCK. Prints the median seconds.
 #include <mpi.h>
 #include <unistd.h>
 
@@ -59,14 +59,14 @@ static double time_pdgemm(int m, int n, int k, int repeat, int rows, int block)
 int main(int argc, char **argv)
 {
     int rank;
+    if (argc != 7)
+        return 2;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    for (int i = 5; i + 1 < argc; i += 2) {
-        double seconds = time_pdgemm(number(argv[1]), number(argv[2]), number(argv[3]),
-                                     number(argv[4]), number(argv[i]), number(argv[i + 1]));
-        if (rank == 0)
-            printf("seconds %.9f\n", seconds);
-    }
+    double seconds = time_pdgemm(number(argv[1]), number(argv[2]), number(argv[3]), number(argv[4]),
+                                 number(argv[5]), number(argv[6]));
+    if (rank == 0)
+        printf("seconds %.9f\n", seconds);
     fflush(stdout);
     // MPICH over tcp can hang in MPI_Finalize while messages drain.
     usleep(50000);

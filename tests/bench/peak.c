@@ -1,5 +1,6 @@
-// Prints the float64 GFlop/s of all threads together: the FMA peak, then the micro-kernel in cache.
-// Usage: peak VECTOR_BITS
+// Prints the float64 flops a second of all threads together: the FMA peak for vectors of that many
+// bits, or with 0 the micro-kernel in cache. It runs for about as long as FLOPS take.
+// Usage: peak VECTOR_BITS FLOPS
 #include <immintrin.h>
 
 #include "app/job/kernel_choice.h"
@@ -38,21 +39,27 @@ __attribute__((target("avx2,fma"))) static double burst_256(double seed)
     return sums[0][0];
 }
 
+static double fma_rate(int bits)
+{
+    double begin = now(), flops = 0;
+    while (now() - begin < SECONDS) {
+        sink = bits == 512 ? burst_512(opaque_seed) : burst_256(opaque_seed);
+        flops += 2.0 * bits / 64 * CHAINS * TURNS;
+    }
+    return flops / (now() - begin);
+}
+
 int main(int argc, char **argv)
 {
-    int bits = argc > 1 ? number(argv[1]) : 256;
-    double peak = 0, kernel = 0;
+    if (argc != 3)
+        return 2;
+    int bits = number(argv[1]), spans = 0;
+    double rates = 0;
     kernel_start();
-#pragma omp parallel reduction(+ : peak, kernel)
-    {
-        double begin = now(), flops = 0;
-        while (now() - begin < SECONDS) {
-            sink = bits == 512 ? burst_512(opaque_seed) : burst_256(opaque_seed);
-            flops += 2.0 * bits / 64 * CHAINS * TURNS;
-        }
-        peak += flops / (now() - begin);
-        kernel += kernel_rate(SECONDS);
+    for (; rates * SECONDS < strtod(argv[2], NULL); spans++) {
+#pragma omp parallel reduction(+ : rates)
+        rates += bits ? fma_rate(bits) : kernel_rate(SECONDS);
     }
-    printf("%.3f %.3f\n", peak / 1e9, kernel / 1e9);
+    printf("%.0f\n", rates / spans);
     return 0;
 }

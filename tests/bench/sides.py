@@ -1,34 +1,27 @@
-"""The programs that the benchmark compares, each as a function that returns seconds."""
+"""The programs that the benchmark compares."""
 import functools
 import glob
+import itertools
 import json
 import os
 import statistics
-import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any, Callable, Optional, Sequence
+from typing import Any, Sequence
+
+from turns import BUILD, Program, Side, in_turns
 
 Shape = tuple[int, int, int]
-Side = Callable[[], float]
 Record = dict[str, Any]
 
-BUILD = Path(os.environ.get("BUILD", "build")).resolve()
 GRIDMUL = str(BUILD / "gridmul")
 MPIEXEC = os.environ.get("MPIEXEC", "mpiexec.mpich")
 SLOW_LINK = str(Path(__file__).resolve().parent.parent / "lib" / "slow-link")
 SCRATCH = tempfile.TemporaryDirectory()
-
-
-def output_of(command: Sequence[str], settings: Optional[dict[str, str]] = None, limit: int = 300) -> str:
-    """Standard output. Inherited BLAS settings are dropped, since they could slow a peer."""
-    environment = {key: value for key, value in os.environ.items() if not key.startswith(("OPENBLAS_", "OMP_"))}
-    environment.update(settings or {})
-    done = subprocess.run(["timeout", str(limit), *command], env=environment, stdin=subprocess.DEVNULL,
-                          capture_output=True, text=True, check=False)
-    if done.returncode != 0 and not (done.returncode == 124 and "seconds" in done.stdout):
-        raise SystemExit(f"{' '.join(command)} ended with {done.returncode}:\n{done.stderr}")
-    return done.stdout
+RECORD_NUMBERS = itertools.count()
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
+TURN_SECONDS = float(os.environ.get("TURN", "0.05"))
+FLOPS_IN_A_RUN = 2e11
 
 
 def launch(ranks: int, mbit: int = 0) -> list[str]:
@@ -38,7 +31,7 @@ def launch(ranks: int, mbit: int = 0) -> list[str]:
 
 def record_of(prefix: Sequence[str], *arguments: str) -> Record:
     path = Path(SCRATCH.name) / "record.json"
-    output_of([*prefix, GRIDMUL, *arguments, f"--output.json={path}"])
+    Program([GRIDMUL, *arguments, f"--output.json={path}"], list(prefix)).output()
     record: Record = json.loads(path.read_text())
     return record
 
@@ -51,18 +44,20 @@ def flops(shape: Shape) -> float:
     return 2.0 * shape[0] * shape[1] * shape[2]
 
 
-def repeats(shape: Shape) -> int:
-    return max(1, min(100, round(4e10 / flops(shape))))
+def repeats(shape: Shape, mbit: int = 0) -> int:
+    return 3 if mbit else max(2, min(999, round(FLOPS_IN_A_RUN / flops(shape))))
 
 
 def gridmul(shape: Shape, *options: str, ranks: int = 2, mbit: int = 0) -> Side:
-    def run() -> float:
-        record = record_of(launch(ranks, mbit), *size_options(shape), f"--grid.threads={2 // ranks}",
-                           f"--run.repeat={1 if mbit else repeats(shape)}", "--run.warmup=1",
-                           "--run.sequential=off", *options)
+    path = Path(SCRATCH.name) / f"{next(RECORD_NUMBERS)}.json"
+
+    def seconds(_: str) -> float:
+        record = json.loads(path.read_text())
         assert record["verify"]["status"] == "passed"
         return float(record["multiply"]["median_seconds"])
-    return run
+    command = [GRIDMUL, *size_options(shape), f"--grid.threads={2 // ranks}", f"--run.repeat={repeats(shape, mbit)}", "--run.warmup=1",
+               "--run.sequential=off", "--output.progress=off", f"--output.json={path}", *options]
+    return Side(Program(command, launch(ranks, mbit), ranks), seconds)
 
 
 @functools.cache
@@ -93,62 +88,56 @@ def library_settings(library: str, threads: int) -> dict[str, str]:
 
 def threaded_blas(shape: Shape, library: str, kind: str = "d", trans: str = "nn") -> Side:
     command = [str(BUILD / "tests/bench/blas_peer"), kind, trans, *map(str, shape), str(repeats(shape))]
-    return lambda: float(output_of(command, library_settings(library, 2)))
+    return Side(Program(command, settings=library_settings(library, 2)), float)
 
 
-def pdgemm_times(shape: Shape, library: str, layouts: Sequence[tuple[int, int]], mbit: int = 0) -> list[float]:
-    command = [*launch(2, mbit), str(BUILD / "tests/bench/pdgemm_peer"), *map(str, shape),
-               str(1 if mbit else repeats(shape)), *(str(number) for layout in layouts for number in layout)]
-    lines = output_of(command, library_settings(library, 1), 30 if mbit else 300).splitlines()
-    return [float(line.split()[1]) for line in lines if line.startswith("seconds")]
-
-
-def pdgemm(shape: Shape, library: str, layout: tuple[int, int], mbit: int = 0) -> Side:
-    return lambda: pdgemm_times(shape, library, [layout], mbit)[0]
+def pdgemm(shape: Shape, library: str, layout: tuple[int, int], mbit: int, count: int) -> Side:
+    command = [str(BUILD / "tests/bench/pdgemm_peer"), *map(str, (*shape, count, *layout))]
+    return Side(Program(command, launch(2, mbit), 2, library_settings(library, 1), 20 if mbit else 600),
+                lambda output: float(output.split("seconds")[1].split()[0]))
 
 
 def pdgemm_finalists(shape: Shape, mbit: int = 0) -> dict[str, Side]:
     """Tries both grids and several blocks on each library, and keeps each library's best."""
     layouts = [(rows, block) for rows in (1, 2) for block in ((64, 256) if mbit else (64, 256, 512))]
-    sides = {}
+    count, sides = repeats(shape, mbit), {}
     for library in ("blis", "openblas"):
-        _, layout = min(zip(pdgemm_times(shape, library, layouts, mbit), layouts))
-        sides[f"pdgemm {library} {layout[0]}x{2 // layout[0]} block {layout[1]}"] = pdgemm(shape, library, layout, mbit)
+        trials = [pdgemm(shape, library, layout, mbit, max(1, count // 4)) for layout in layouts]
+        _, layout = min(zip(time_all(trials, whole=mbit > 0), layouts))
+        sides[f"pdgemm {library} {layout[0]}x{2 // layout[0]} block {layout[1]}"] = pdgemm(shape, library, layout, mbit, count)
     return sides
 
 
-def peak_rates() -> tuple[float, float]:
-    """GFlop/s of two threads: the FMA peak, and the micro-kernel in cache."""
-    text = output_of([str(BUILD / "tests/bench/peak"), str(vector_bits())], {"OMP_NUM_THREADS": "2", "OMP_PROC_BIND": "true"})
-    fma, kernel = map(float, text.split())
-    return fma, kernel
+def peak(what: str, total_flops: float) -> Side:
+    """The time that two threads would need at the rate of `what`, which is "fma" or "kernel"."""
+    command = [str(BUILD / "tests/bench/peak"), str(vector_bits() if what == "fma" else 0), str(FLOPS_IN_A_RUN)]
+    return Side(Program(command, settings={"OMP_NUM_THREADS": "2", "OMP_PROC_BIND": "true"}), lambda output: total_flops / float(output))
+
+
+def time_all(sides: Sequence[Side], whole: bool = False) -> list[float]:
+    """A link goes on while a program is stopped, so runs over one must be `whole`."""
+    return [side.alone() for side in sides] if whole or TURN_SECONDS == 0 else in_turns(sides, TURN_SECONDS)
 
 
 class Rounds:
-    """Times the sides in turn. Rounds in which the machine's own rate dipped are run again."""
+    """Times every side in each round."""
 
-    def __init__(self, sides: dict[str, Side], count: int) -> None:
-        tried: list[tuple[float, dict[str, float]]] = []
-        before = peak_rates()
-        while len(tried) < count or (len(tried) < 2 * count and len(self.steady(tried)) < count):
-            names = list(sides)[::-1 if len(tried) % 2 else 1]
-            times = {name: sides[name]() for name in names}
-            after = peak_rates()
-            times["fma"], times["kernel"] = (before[0] + after[0]) / 2, (before[1] + after[1]) / 2
-            tried.append((min(before[1], after[1]), times))
-            before = after
-        self.rounds = [times for _, times in sorted(tried, key=lambda entry: -entry[0])[:count]]
-
-    @staticmethod
-    def steady(tried: list[tuple[float, dict[str, float]]]) -> list[float]:
-        best = max(rate for rate, _ in tried)
-        return [rate for rate, _ in tried if rate > 0.9 * best]
+    def __init__(self, sides: dict[str, Side], whole: bool = False) -> None:
+        self.rounds = []
+        for number in range(ROUNDS):
+            names = list(sides)[::-1 if number % 2 else 1]
+            self.rounds.append(dict(zip(names, time_all([sides[name] for name in names], whole))))
 
     def median(self, name: str) -> float:
         return statistics.median(times[name] for times in self.rounds)
 
     def fastest(self, prefix: str) -> str:
-        return min((name for name in self.rounds[0] if name.startswith(prefix)), key=self.median)
+        return min((name for name in self.rounds[0] if name.startswith(prefix)), key=lambda name: self.speedup("ours", name))
 
     def speedup(self, name: str, over: str) -> float:
         return statistics.median(times[over] / times[name] for times in self.rounds)
+
+    def quoted(self, name: str, over: str, scale: float = 1) -> str:
+        """The median speed-up, and its range over the rounds."""
+        ratios = [scale * times[over] / times[name] for times in self.rounds]
+        return f"{statistics.median(ratios):.3f} ({min(ratios):.2f}-{max(ratios):.2f})"
