@@ -6,23 +6,29 @@
 
 #include "kernels/remote.h"
 
-// Each thread's room for copies. Together they fill two huge pages.
+// Each thread's room for copies. Together they fill two huge pages, unless a block of A is larger.
 enum { A_BYTES = 2000 << 10, B_BYTES = 512 << 10, C_BYTES = 1520 << 10 };
 // A patch is as tall as it can be, for long runs, but wide enough to repay packing its A.
 enum { SLIVERS_WORTH_PACKING = 32 };
 // Copying may take this many times as long as multiplying; beyond that it only loads the memory.
 static const double MOST_COPYING = 3;
 
-int64_t assistant_bytes(int threads)
+static int64_t room_for_a(const Blocking *blocking)
 {
-    return threads * (int64_t)(A_BYTES + B_BYTES + C_BYTES);
+    return max64(A_BYTES, blocking->largest_block_bytes);
+}
+
+int64_t assistant_bytes(const Blocking *blocking, int threads)
+{
+    return threads * (room_for_a(blocking) + B_BYTES + C_BYTES);
 }
 
 bool assistant_create(Assistant *assistant, const Product *product, double flop_rate)
 {
     *assistant = (Assistant){.product = *product, .flop_rate = flop_rate};
     assistant->product.poll = (Poll){0};
-    if (!buffer_allocate(&assistant->copies, assistant_bytes(product->spec.threads)))
+    if (!buffer_allocate(&assistant->copies,
+                         assistant_bytes(&product->spec.blocking, product->spec.threads)))
         return false;
     buffer_touch(&assistant->copies, product->spec.threads);
     return true;
@@ -70,11 +76,15 @@ static int64_t how_many_fit(int64_t room, Runs runs)
     return room / (runs.count * runs.bytes);
 }
 
+// 0 when not even one strip fits.
 static int64_t most_blocks(const Visit *visit)
 {
-    Work first = work_of(visit, (Patch){0, 1, 0, SLIVERS_WORTH_PACKING});
-    return min64(how_many_fit(A_BYTES, runs_of(&first.a)),
-                 how_many_fit(C_BYTES, runs_of_c(&first)));
+    Work strip = work_of(visit, (Patch){0, 1, 0, 1});
+    Work wide = work_of(visit, (Patch){0, 1, 0, SLIVERS_WORTH_PACKING});
+    int64_t room = room_for_a(&visit->assistant->product.spec.blocking);
+    return min64(
+        min64(how_many_fit(room, runs_of(&strip.a)), how_many_fit(C_BYTES, runs_of_c(&strip))),
+        max64(1, how_many_fit(C_BYTES, runs_of_c(&wide))));
 }
 
 // The whole blocks that a claim starts with, or else its part of one.
@@ -144,8 +154,9 @@ static void multiply_copies(const Visit *visit, const Work *work, Patch patch)
 
 static bool multiply_patch(const Visit *visit, Patch patch)
 {
-    char *a = visit->assistant->copies.data + assistant_bytes(visit->thread), *b = a + A_BYTES,
-         *c = b + B_BYTES;
+    const Blocking *blocking = &visit->assistant->product.spec.blocking;
+    char *a = visit->assistant->copies.data + assistant_bytes(blocking, visit->thread);
+    char *b = a + room_for_a(blocking), *c = b + B_BYTES;
     Work one = work_of(visit, (Patch){patch.block, patch.blocks, 0, 1});
     int64_t most =
         min64(how_many_fit(B_BYTES, runs_of(&one.b)), how_many_fit(C_BYTES, runs_of_c(&one)));
@@ -196,7 +207,7 @@ static double assist_one_share(Visit *visit, Offer *offer, int threads)
 double assistant_visit(Assistant *assistant, Offer *offer, int64_t serial, pid_t owner)
 {
     double flops = 0;
-    if (!offer_enter(offer, serial))
+    if (assistant->error || !offer_enter(offer, serial))
         return 0;
         // Not a team_run, since the profile counts this as part of the wait that it fills.
 #pragma omp parallel num_threads(assistant->product.spec.threads) reduction(+ : flops)

@@ -14,7 +14,7 @@ typedef struct {
     atomic_int error; // the errno of a copy that failed, which leaves the owner's C unfinished
 } Assistant;
 
-int64_t assistant_bytes(int threads);
+int64_t assistant_bytes(const Blocking *blocking, int threads);
 // The owners' kernel and blocking must be those of `product`. False when there is no memory.
 bool assistant_create(Assistant *assistant, const Product *product, double flop_rate);
 void assistant_destroy(Assistant *assistant);

@@ -74,6 +74,7 @@ static void execute(Product *product, Pass *pass)
                     split_start(strips, pass->shares, owner + 1));
     offer_open(product->offer, pass);
     team_run("gemm", pass->shares, run_pass, pass);
+    product->offered_flops += flops;
     product->assisted_flops += offer_close(product->offer, product->poll);
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     ElementType type;
     bool packed;  // micro-kernels, not BLIS's public gemm
     int strassen; // levels
+    int64_t slab; // the most rows and columns that one of its products does at a time
     int threads;
     Blocking blocking;
     int64_t rows, cols, longest_depth; // of the products to come
@@ -29,8 +30,9 @@ typedef struct {
     Microkernel kernel;
     Poll poll;
     Buffer workspace, private_offer;
-    struct Offer *offer;    // the private one, unless other ranks may assist
-    double assisted_flops;  // done by other ranks; the caller resets it
+    struct Offer *offer; // the private one, unless other ranks may assist
+    double offered_flops,
+        assisted_flops;     // of its passes, and done by others; the caller resets them
     double pack_seconds[2]; // spent on A and on B, as the mean over threads; the caller resets them
 } Product;
 

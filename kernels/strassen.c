@@ -1,6 +1,7 @@
 // The sums cost memory traffic, which can outweigh the flops saved. So the seven products of the
 // innermost level go side by side, and share each reading of A and B and each update of C. Outer
-// levels only make the quadrants sums of several terms.
+// levels only make the quadrants sums of several terms. Large quadrants are done a slab at a time,
+// which bounds the memory for the seven results.
 #include "kernels/strassen.h"
 
 #include "instrument/region.h"
@@ -8,10 +9,6 @@
 #include "kernels/macrokernel.h"
 #include "kernels/strassen_pack.h"
 #include "kernels/team.h"
-
-// Large quadrants are done a slab at a time, which bounds the memory for the seven results. A slab
-// is as wide as it is deep, so it shrinks with the panels when memory is short.
-enum { SMALLEST_SLAB = 256, LARGEST_SLAB = 1024 };
 
 // Each base-7 digit of `product` and base-4 digit of `cell` belongs to one level.
 static int sign_of(int product, int matrix, int cell, int levels)
@@ -66,9 +63,8 @@ static Geometry geometry_of(const ProductSpec *spec)
                       .cols = ceil_div(spec->cols, parts),
                       .run = min64(spec->blocking.depth, ceil_div(spec->longest_depth, parts)),
                       .end = spec->threads * strassen_scratch_bytes(spec)};
-    int64_t slab = clamp64(ceil_div(spec->longest_depth, parts), SMALLEST_SLAB, LARGEST_SLAB);
-    sizes.slab_rows = round_up(even_chunk(sizes.rows, slab), tile);
-    sizes.slab_cols = even_chunk(sizes.cols, slab);
+    sizes.slab_rows = round_up(even_chunk(sizes.rows, spec->slab), tile);
+    sizes.slab_cols = even_chunk(sizes.cols, spec->slab);
     Slivers a = product_a_slivers(spec, NULL, sizes.run),
             b = product_b_slivers(spec, NULL, sizes.run);
     int64_t bytes[MATRICES] = {sizes.slab_rows / a.width * a.sliver_step,

@@ -18,7 +18,14 @@ test_expect_success COPYING,TWO_CORES "the help is reported, and the poor grid i
 	on 2 $LOPSIDED --run.repeat=3 --summa.assist=on &&
 	grep "^Assisted: " out && grep "^Local gemm: .* product, .*% of it by other ranks" out &&
 	holds ".multiply.assisted > 0 and .multiply.assisted < 1 and .summary.cause == \"uneven_work\"" &&
+	holds ".phases.multiply | .min < 0.8 * .max" &&
 	holds "any(.profile.events[]; .call == \"assist_while_waiting\")"
+'
+
+test_expect_success COPYING,TWO_CORES "blocks for a large L2 cache are taken over too" '
+	capture "$MPIEXEC" -n 2 env HWLOC_SYNTHETIC="pack:1 l2:2(size=8MB) l1d:1(size=32KB) core:1 pu:1" \
+		"$GRIDMUL" $LOPSIDED --matrix.m=6000 --grid.block=6000 --summa.assist=on --grid.bind=off &&
+	holds ".multiply.assisted > 0"
 '
 
 test_expect_success "auto is off with MPI as the transport, BLIS as the kernel, or no memory to spare" '
@@ -31,7 +38,7 @@ test_expect_success "auto is off with MPI as the transport, BLIS as the kernel, 
 '
 
 test_expect_success "where copying is forbidden the run goes on, with a warning if it was asked for" '
-	faulty "copy 1 1" 2 $LOPSIDED && ! grep summa.assist err &&
+	faulty "copy 1 1" 2 $LOPSIDED && ! grep summa.assist err && grep "^Assisted: no, since the system" out &&
 	holds ".config.summa.assist == \"off\" and .multiply.assisted == null and .verify.status == \"passed\"" &&
 	faulty "copy 1 1" 2 $LOPSIDED --summa.assist=on && test "$(grep -c "summa.assist = off is used" err)" = 1
 '

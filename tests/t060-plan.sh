@@ -67,4 +67,10 @@ test_expect_success "Strassen is off by default, and its rate is labelled" '
 	sized 1 99 99 99 --summa.strassen=1 && grep "^Distributed Gemm.*effective" out && holds ".multiply.effective"
 '
 
+test_expect_success "Strassen takes smaller slabs when memory is short, on one rank too" '
+	set -- --matrix.m=1200 --matrix.n=1200 --matrix.k=600 --summa.strassen=1 --grid.threads=1 --run.sequential=off --output.json=r.json &&
+	alone plan --ranks=1 "$@" && roomy=$(jq .plan.node_memory_bytes r.json) &&
+	alone "$@" --run.memory=$((roomy - 25000000)) && holds ".verify.status == \"passed\""
+'
+
 test_done

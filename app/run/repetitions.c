@@ -44,6 +44,14 @@ static GroupResult create_summa(Run *run)
                         job->placement.threads, job->is_root ? kept : 0);
 }
 
+static void stop_assisting(Run *run, const char *obstacle)
+{
+    run->plan.assist = false;
+    run->job->config->summa.assist = OFF;
+    if (run->job->is_root)
+        put_text(get(run->job->record, "multiply"), "assist_obstacle", obstacle);
+}
+
 static void start_assisting(Run *run)
 {
     Job *job = run->job;
@@ -56,8 +64,7 @@ static void start_assisting(Run *run)
         job_warn(job, warning);
         free(warning);
     }
-    run->plan.assist = false;
-    job->config->summa.assist = OFF;
+    stop_assisting(run, obstacle);
 }
 
 bool run_set_up(Run *run)
@@ -72,6 +79,8 @@ bool run_set_up(Run *run)
                  "enlarge /dev/shm or lower summa.panel");
         run->plan.shared = false;
         job->config->summa.transport = TRANSPORT_MPI;
+        if (run->plan.assist && !run->assist_demanded)
+            stop_assisting(run, "shared memory is too small");
         result = create_summa(run);
     }
     run_require_memory(run, result == GROUP_READY && allocate_results(run),
@@ -128,12 +137,17 @@ static int multiply_once(Run *run, bool timed)
                    run_operand(run, &run->mine[OPERAND_A], OPERAND_A).view,
                    run_operand(run, &run->mine[OPERAND_B], OPERAND_B).view, config->matrix.beta,
                    run->mine[OPERAND_C].view);
-    double own = clock_now() - begin;
+    double own = clock_now() - begin - run->summa.seconds_for_neighbours;
     all_barrier(MPI_COMM_WORLD);
-    double latest[2] = {clock_now() - begin, interrupt_signal()};
+    double latest[3] = {clock_now() - begin, interrupt_signal(),
+                        run->summa.neighbours.assistant.error};
     region_leave(region);
-    all_reduce(latest, 2, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    if (timed) {
+    all_reduce(latest, 3, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    if (latest[2] != 0) {
+        status_set(&run->job->status, EXIT_MACHINE,
+                   "copying another rank's memory failed (%s); set summa.assist = off",
+                   strerror((int)latest[2]));
+    } else if (timed) {
         interrupt_lock();
         run->own_samples[run->finished] = own;
         run->samples[run->finished++] = latest[0];
@@ -163,18 +177,14 @@ bool run_multiply(Run *run)
             job->status.code = EXIT_SIGNAL + signal_number;
             return false;
         }
+        // Every rank has the failure or none does.
+        if (job->status.code != 0)
+            return job_agree(job);
         // Small products never poll, and threads' shares are only estimated.
         run->progress.done = (double)(round + 1) * flops;
         if (run->summa.observer.function)
             progress_add(&run->progress, 0);
     }
-    int error = run->summa.neighbours.assistant.error;
-    if (error)
-        status_set(&job->status, EXIT_MACHINE,
-                   "copying another rank's memory failed (%s); set summa.assist = off",
-                   strerror(error));
-    if (!job_agree(job))
-        return false;
     record_multiply(run);
     return true;
 }

@@ -110,6 +110,14 @@ static void start_panels(Summa *summa, int64_t step)
     }
 }
 
+static double collect_assisted_share(Product *product)
+{
+    double share =
+        product->assisted_flops > 0 ? product->assisted_flops / product->offered_flops : 0;
+    product->assisted_flops = product->offered_flops = 0;
+    return share;
+}
+
 // C = beta * C + alpha * A[:, run] * B[run, :], for the step's next run.
 static void multiply_run(Summa *summa, Step *step, Scalar alpha, Scalar beta, View c)
 {
@@ -123,9 +131,8 @@ static void multiply_run(Summa *summa, Step *step, Scalar alpha, Scalar beta, Vi
     double end = clock_now();
     neighbours_advance(&summa->neighbours);
     step->timing.gemm_seconds += end - begin;
-    step->timing.assisted_flops +=
-        summa->product.assisted_flops * pow(8.0 / 7, summa->plan->strassen);
-    summa->product.assisted_flops = 0;
+    step->timing.assisted_flops += collect_assisted_share(&summa->product) *
+                                   element_flops(c.type, c.rows, c.cols, run.end - run.first);
     timeline_step("local gemm", step->number, begin, end);
     for (int operand = OPERAND_A; operand <= OPERAND_B; operand++) {
         double *packing = &summa->product.pack_seconds[operand];
@@ -190,7 +197,9 @@ static void multiply_layer(Summa *summa, Scalar alpha, Scalar beta, View c)
         summa->shared_bytes += stream->shared_bytes;
         stream->mpi_bytes = stream->shared_bytes = 0;
     }
+    double begin = clock_now();
     neighbours_finish(&summa->neighbours);
+    summa->seconds_for_neighbours = clock_now() - begin;
 }
 
 void summa_multiply(Summa *summa, Scalar alpha, View a, View b, Scalar beta, View c)

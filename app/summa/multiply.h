@@ -26,6 +26,7 @@ typedef struct {
     StepTiming *steps, total;
     int64_t steps_kept;
     double sum_seconds;
+    double seconds_for_neighbours; // after this rank's own products
     int64_t mpi_bytes, shared_bytes;
 } Summa;
 

@@ -31,6 +31,7 @@ ProductSpec plan_product_spec(const Plan *plan, const Blocking *blocking, int th
     return (ProductSpec){.type = plan->type,
                          .packed = plan->packed,
                          .strassen = plan->strassen,
+                         .slab = plan->slab,
                          .threads = threads,
                          .blocking = *blocking,
                          .rows = plan->idle ? 0 : axis_count(layout_m_axis(&plan->layout, at)),

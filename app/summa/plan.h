@@ -36,6 +36,7 @@ typedef struct {
     bool packed;        // micro-kernels, not BLIS's public gemm
     bool packed_panels; // panels travel in micro-kernel layout
     int strassen;
+    int64_t slab; // see ProductSpec
     bool sequential, verify;
     bool root_populates, root_gathers;
     bool reads_c; // beta is not 0

@@ -98,6 +98,16 @@ static void choose_panels(Plan *plan, const Config *config, const Site *site, in
     }
 }
 
+// Smaller slabs make Strassen sum its operands more often.
+static bool choose_slab(Plan *plan, const Site *site)
+{
+    enum { SMALLEST_SLAB = 128, LARGEST_SLAB = 1024 };
+    for (plan->slab = LARGEST_SLAB; !cost_fits(plan, site); plan->slab /= 2)
+        if (!plan->strassen || plan->slab == SMALLEST_SLAB)
+            return false;
+    return true;
+}
+
 // Shorter panels are slower, so they are tried only when memory is short.
 static bool complete_plan(Plan *plan, const Config *config, const Site *site)
 {
@@ -111,10 +121,15 @@ static bool complete_plan(Plan *plan, const Config *config, const Site *site)
                                  ceil_div(plan->layout.k, plan->layout.layers));
     for (;; depth /= 2) {
         choose_panels(plan, config, site, depth);
-        bool fits = cost_fits(plan, site);
+        bool fits = choose_slab(plan, site);
         if (fits || depth < 32 || config->summa.panel != AUTO)
             return fits;
     }
+}
+
+static bool can_assist(const Plan *plan, const Site *site)
+{
+    return plan->packed && !plan->idle && site->ranks_per_node > 1;
 }
 
 static Plan plan_outline(const Config *config, const Site *site)
@@ -135,6 +150,7 @@ static Plan plan_outline(const Config *config, const Site *site)
     plan.idle = flops == 0 || config->matrix.alpha == 0;
     plan.strassen = plan.packed ? (int)config->summa.strassen : 0;
     plan.packed_panels = plan.packed && site->same_kernel_everywhere && plan.strassen == 0;
+    plan.assist = config->summa.assist == ON && can_assist(&plan, site);
     plan.root_gathers = plan.root_populates || text_ends_with(config->output.c, ".mtx");
     plan.keeps_c = plan.reads_c && (plan.verify || config->run.repeat + config->run.warmup > 1);
     plan.sequential = config->run.sequential == ON;
@@ -191,16 +207,12 @@ static double score_of(Plan *plan, const Config *config, const Site *site)
                                              : cost_memory(plan, site).node;
 }
 
-// It is the first thing to go when memory is short, so the grid is chosen without it.
-static void choose_assisting(Plan *plan, const Config *config, const Site *site)
+// It is the first thing to go when memory is short, so the rest is chosen without it.
+static void choose_assisting(Plan *plan, const Site *site)
 {
-    bool possible = plan->packed && !plan->idle && site->ranks_per_node > 1;
-    bool worthwhile = plan->shared && !site->oversubscribed &&
-                      plan_rank_flops(plan, (Position){0}) >= FLOPS_WORTH_ASSISTING * site->threads;
-    plan->assist =
-        possible && (config->summa.assist == AUTO ? worthwhile : config->summa.assist == ON);
-    if (config->summa.assist == AUTO && !cost_fits(plan, site))
-        plan->assist = false;
+    plan->assist = can_assist(plan, site) && plan->shared && !site->oversubscribed &&
+                   plan_rank_flops(plan, (Position){0}) >= FLOPS_WORTH_ASSISTING * site->threads;
+    plan->assist = plan->assist && cost_fits(plan, site);
 }
 
 bool plan_make(const Config *config, const Site *site, Plan *plan, Status *status)
@@ -235,7 +247,8 @@ bool plan_make(const Config *config, const Site *site, Plan *plan, Status *statu
         plan->sequential = flops / (site->flop_rate * site->threads) <= LONGEST_BASELINE_SECONDS &&
                            cost_fits(plan, site);
     }
-    choose_assisting(plan, config, site);
+    if (config->summa.assist == AUTO)
+        choose_assisting(plan, site);
     return true;
 }
 

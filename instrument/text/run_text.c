@@ -24,11 +24,12 @@ void print_run_grid(FILE *out, const json_t *record)
                layers > 1 ? label(", %lld layers", layers).text : "");
     print_line(out,
                "Problem: %lld x %lld x %lld %s; block %lld, kblock %lld, panel %lld; overlap %s, "
-               "transport %s",
+               "transport %s%s",
                count(config, "matrix.m"), count(config, "matrix.n"), count(config, "matrix.k"),
                get_text(config, "matrix.type"), count(config, "grid.block"),
                count(config, "grid.kblock"), count(config, "summa.panel"),
-               get_text(config, "summa.overlap"), get_text(config, "summa.transport"));
+               get_text(config, "summa.overlap"), get_text(config, "summa.transport"),
+               text_is(config, "summa.assist", "on") ? ", assist on" : "");
     const char *own = get_text(record, "machine.blis_own_choice");
     bool replaced = own[0] && !text_is(record, "machine.blis_kernel", own);
     print_line(out, "Machine: ranks %lld, threads %lld, nodes %lld; %s kernel on BLIS's %s%s",
@@ -132,6 +133,8 @@ void print_run_multiply(FILE *out, const json_t *record)
         print_line(out, "Repetitions: %zu, median %s secs, best %s secs, spread %s", samples,
                    figure(multiply, "median_seconds").text, figure(multiply, "best_seconds").text,
                    label_percent(get_figure(multiply, "spread")).text);
+    if (get(multiply, "assist_obstacle"))
+        print_line(out, "Assisted: no, since %s", get_text(multiply, "assist_obstacle"));
     if (get_figure(multiply, "assisted") > 0)
         print_line(out,
                    "Assisted: waiting ranks did %s of the flops for slower ones%s; the summary "
