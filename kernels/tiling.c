@@ -44,8 +44,10 @@ Tiling tiling_choose(const Blocking *blocking, const Factor *a, const Factor *b)
     Tiling tiling = {.b_in_place = blocking->reads_in_place && !b->slivers.data &&
                                    b->view.col_stride == 1 && rows <= B_IN_PLACE_ROWS &&
                                    k > 2 * blocking->depth};
-    int64_t bytes = cols <= THIN_COLUMNS ? blocking->thin_block_bytes : blocking->block_bytes;
     tiling.depth = even_chunk(k, tiling_longest_run(blocking, cols, k));
+    int64_t bytes = blocking->block_bytes;
+    if (cols <= THIN_COLUMNS)
+        bytes = tiling.depth <= blocking->thin_depth ? blocking->thin_block_bytes : bytes / 2;
     tiling.fetches_slivers = cols * tiling.depth * element->size > blocking->cached_b_bytes;
     if (cols > THIN_COLUMNS && tiling.fetches_slivers)
         bytes = max64(bytes, blocking->largest_block_bytes * tiling.depth / blocking->depth);

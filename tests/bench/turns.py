@@ -10,6 +10,7 @@ import random
 import signal
 import struct
 import subprocess
+import sys
 import tempfile
 import time
 from dataclasses import dataclass, field
@@ -91,6 +92,8 @@ class Player:
 
 
 def in_turns(sides: Sequence[Side], turn_seconds: float) -> list[float]:
+    # Dying without the cleanup would leave programs stopped.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with contextlib.ExitStack() as cleanup:
         players = [Player(side.program, cleanup) for side in sides]
         while left := [player for player in players if player.running()]:
