@@ -26,7 +26,17 @@ static void try_config(const char *path)
         Blocking blocking =
             blocking_choose(FLOAT64, &(Microkernel){.rows = 16, .cols = 14}, 48 << 10, 1 << 20);
         Link link = {.latency = 1e-6, .bandwidth = 1e9};
-        Site site = {6, 3, 1, NULL, true, true, blocking, 1e10, link, link, 1e10, 1e10};
+        Site site = {.ranks = 6,
+                     .ranks_per_node = 3,
+                     .threads = 1,
+                     .has_microkernel = true,
+                     .same_kernel_everywhere = true,
+                     .blocking = blocking,
+                     .flop_rate = 1e10,
+                     .within_node = link,
+                     .between_nodes = link,
+                     .node_memory = 1e10,
+                     .rank_memory = 1e10};
         config_write_ini(nowhere, settings);
         json_decref(settings);
         config->matrix.type = FLOAT64;
