@@ -47,7 +47,9 @@ Tiling tiling_choose(const Blocking *blocking, const Factor *a, const Factor *b)
     tiling.depth = even_chunk(k, tiling_longest_run(blocking, cols, k));
     int64_t bytes = blocking->block_bytes;
     if (cols <= THIN_COLUMNS)
-        bytes = tiling.depth <= blocking->thin_depth ? blocking->thin_block_bytes : bytes / 2;
+        bytes = tiling.depth <= blocking->thin_depth && !tiling.b_in_place
+                    ? blocking->thin_block_bytes
+                    : bytes / 2;
     tiling.fetches_slivers = cols * tiling.depth * element->size > blocking->cached_b_bytes;
     if (cols > THIN_COLUMNS && tiling.fetches_slivers)
         bytes = max64(bytes, blocking->largest_block_bytes * tiling.depth / blocking->depth);
