@@ -98,11 +98,6 @@ static Patch first_patch(const Visit *visit, Strips claim)
     return patch;
 }
 
-static double flops_of(const Work *work)
-{
-    return element_flops(work->c.type, work->c.rows, work->c.cols, work->a.view.cols);
-}
-
 // Infinite for a claim that is nearly all copying.
 static double seconds_for(const Visit *visit, Strips claim)
 {
@@ -115,7 +110,7 @@ static double seconds_for(const Visit *visit, Strips claim)
             return INFINITY;
         copying += remote_cost(runs_of(&work.a)) + remote_cost(runs_of(&work.b)) +
                    (work.beta != 0 ? 2 : 1) * remote_cost(runs_of_c(&work));
-        multiplying += flops_of(&work) / visit->assistant->flop_rate;
+        multiplying += work_flops(&work) / visit->assistant->flop_rate;
         claim.first += patch.blocks * patch.slivers;
     }
     return copying <= MOST_COPYING * multiplying ? copying + multiplying : INFINITY;
@@ -125,7 +120,7 @@ static double seconds_for(const Visit *visit, Strips claim)
 static bool choose_claim(const Visit *visit, Strips left, int others, Strips *claim)
 {
     const Pass *pass = visit->pass;
-    double strip_seconds = flops_of(&pass->work) / (double)(pass->blocks * pass->slivers) /
+    double strip_seconds = work_flops(&pass->work) / (double)(pass->blocks * pass->slivers) /
                            visit->assistant->flop_rate;
     // Short claims let a rank get back to its own work, and limit the harm of a wrong estimate.
     int64_t longest = min64((left.end - left.first) / 2, visit->most_blocks * pass->slivers);
@@ -184,7 +179,7 @@ static double multiply_claim(const Visit *visit, Strips claim)
         Work work = work_of(visit, patch);
         if (!multiply_patch(visit, patch))
             visit->assistant->error = errno;
-        flops += flops_of(&work);
+        flops += work_flops(&work);
         claim.first += patch.blocks * patch.slivers;
     }
     return flops;

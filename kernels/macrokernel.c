@@ -66,7 +66,7 @@ static void execute(Product *product, Pass *pass)
         pack_parallel(work->b.slivers, work->b.view, spec->threads);
         product->pack_seconds[OF_B] += clock_now() - begin;
     }
-    double flops = element_flops(spec->type, work->c.rows, work->c.cols, work->a.view.cols);
+    double flops = work_flops(work);
     pass->shares = flops >= FLOPS_WORTH_THREADS ? spec->threads : 1;
     int64_t strips = pass->blocks * pass->slivers;
     for (int owner = 0; owner < pass->shares; owner++)

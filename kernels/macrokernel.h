@@ -12,6 +12,11 @@ typedef struct {
     View c;
 } Work;
 
+static inline double work_flops(const Work *work)
+{
+    return element_flops(work->c.type, work->c.rows, work->c.cols, work->a.view.cols);
+}
+
 // It takes the start of the product's workspace.
 int64_t macrokernel_workspace_bytes(const ProductSpec *spec);
 void macrokernel_run(Product *product, const Work *work);

@@ -130,12 +130,13 @@ static Factor pack_factors(const Slab *slab, int matrix, int64_t k, int64_t dept
         .expansion = of_a && ELEMENTS[spec->type].reals == 2 ? &expansion : NULL,
         .to = (of_a ? product_a_slivers : product_b_slivers)(spec, place, depth),
         .product_step = slab->sizes.steps[matrix],
-        .scratch = slab->workspace};
+        .scratch = slab->workspace,
+        .scratch_step = strassen_scratch_bytes(spec)};
     for (int quadrant = 0; quadrant < QUADRANTS; quadrant++)
         packing.quadrants[quadrant] = quadrant_block(
             &slab->terms[matrix], quadrant, of_a ? slab->row : slab->col, k, extent, depth);
     double begin = clock_now();
-    strassen_pack(&packing, spec);
+    strassen_pack(&packing, spec->threads);
     slab->product->pack_seconds[matrix] += clock_now() - begin;
     return (Factor){view_dense(place, spec->type, extent, depth), packing.to};
 }

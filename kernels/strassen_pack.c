@@ -98,15 +98,9 @@ static void pack_patch(const StrassenPacking *job, char *scratch, int64_t row, i
     sum_patches(job, &to, &first, slivers);
 }
 
-typedef struct {
-    const StrassenPacking *packing;
-    int64_t scratch_bytes;
-} Job;
-
 static void pack_share(void *context, int thread, int threads)
 {
-    const Job *job = context;
-    const StrassenPacking *packing = job->packing;
+    const StrassenPacking *packing = context;
     const ViewSum *shape = &packing->quadrants[0];
     int64_t width = packing->to.width, column_step = packing->to.column_step, unit = FEWEST_COLUMNS;
     while (unit * column_step % CACHE_LINE != 0)
@@ -117,14 +111,12 @@ static void pack_share(void *context, int thread, int threads)
     int64_t end = min64(shape->rows, split_start(slivers, threads, thread + 1) * width);
     for (int64_t row = split_start(slivers, threads, thread) * width; row < end; row += rows)
         for (int64_t col = 0; col < shape->cols; col += cols)
-            pack_patch(packing, packing->scratch + thread * job->scratch_bytes, row, col,
+            pack_patch(packing, packing->scratch + thread * packing->scratch_step, row, col,
                        min64(rows, end - row), min64(cols, shape->cols - col));
     finish_stores();
 }
 
-void strassen_pack(const StrassenPacking *packing, const ProductSpec *spec)
+void strassen_pack(StrassenPacking *packing, int threads)
 {
-    Job job = {packing, strassen_scratch_bytes(spec)};
-    team_run("pack", team_size_for(PRODUCTS * packing->product_step, spec->threads), pack_share,
-             &job);
+    team_run("pack", team_size_for(PRODUCTS * packing->product_step, threads), pack_share, packing);
 }

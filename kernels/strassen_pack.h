@@ -12,10 +12,11 @@ typedef struct {
     const Expansion *expansion;
     Slivers to;           // of the first product
     int64_t product_step; // bytes to the next one's
-    char *scratch;        // with strassen_scratch_bytes for each thread
+    char *scratch;        // of the first thread
+    int64_t scratch_step; // at least strassen_scratch_bytes
 } StrassenPacking;
 
 int64_t strassen_scratch_bytes(const ProductSpec *spec);
-void strassen_pack(const StrassenPacking *packing, const ProductSpec *spec);
+void strassen_pack(StrassenPacking *packing, int threads);
 
 #endif

@@ -25,21 +25,19 @@ static void hold_block(const Pass *pass, Worker *worker, int64_t block)
     const Work *work = &pass->work;
     const ProductSpec *spec = &pass->product->spec;
     const Element *element = &ELEMENTS[spec->type];
-    int64_t row = block * pass->tiling.block_rows, width = spec->blocking.tile_rows;
-    View source = view_block(work->a.view, row, 0, pass->tiling.block_rows, work->a.view.cols);
-    Slivers a;
-    if (work->a.slivers.data) {
-        a = slivers_from(work->a.slivers, row, 0);
-    } else {
+    int64_t height = pass->tiling.block_rows;
+    Factor rows = factor_rows(work->a, block * height, height);
+    Slivers a = rows.slivers;
+    if (!a.data) {
         Expansion expansion = {work->alpha, work->b.view.conjugate};
         double begin = clock_now();
-        a = product_a_slivers(spec, worker->block, source.cols);
-        pack(a, source, element->reals == 2 ? &expansion : NULL);
+        a = product_a_slivers(spec, worker->block, rows.view.cols);
+        pack(a, rows.view, element->reals == 2 ? &expansion : NULL);
         worker->pack_seconds[OF_A] += clock_now() - begin;
     }
     worker->held_block = block;
-    worker->tiles = ceil_div(source.rows, width);
-    worker->strip.rows = source.rows * element->reals;
+    worker->tiles = ceil_div(rows.view.rows, spec->blocking.tile_rows);
+    worker->strip.rows = rows.view.rows * element->reals;
     worker->first_sliver = prefetch_plan(&work->b, 0, spec->blocking.tile_cols, worker->tiles);
     worker->strip.a = a.data;
     worker->strip.a_tile_step = a.sliver_step;
