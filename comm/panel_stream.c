@@ -150,26 +150,19 @@ static void await_flag(PanelStream *stream, Flag *flag, int64_t ticket, uint64_t
                        PanelTiming *timing)
 {
     PanelStream *partner = stream->partner;
-    // A rank that has to keep MPI moving cannot be away.
-    bool may_assist =
-        stream->group.leaders == MPI_COMM_NULL && partner->group.leaders == MPI_COMM_NULL;
     while (!has_reached(flag, ticket)) {
         panel_stream_pack(stream);
         panel_stream_pack(partner);
         double begin = clock_now();
-        bool needed = false;
         polling_begin();
-        for (int64_t turn = 0; !needed; turn++) {
+        for (int64_t turn = 0;; turn++) {
             panel_stream_progress(stream);
             panel_stream_progress(partner);
             if (has_reached(flag, ticket) || may_pack(stream) || may_pack(partner))
                 break;
-            needed = may_assist && neighbours_need_help(stream->neighbours);
             wait_pause(turn);
         }
         polling_end(stream->group.team_size > 1 ? key : 0);
-        if (needed)
-            neighbours_assist(stream->neighbours, key);
         timing->begin = fmin(timing->begin, begin);
         timing->blocked += clock_now() - begin;
     }

@@ -7,7 +7,6 @@
 
 #include <stdatomic.h>
 
-#include "comm/neighbours.h"
 #include "comm/panel_group.h"
 #include "comm/panel_shape.h"
 
@@ -50,7 +49,6 @@ typedef struct PanelStream {
     int threads;
     View source;                 // this rank's part, `extent` x its share of k
     struct PanelStream *partner; // kept moving while this one waits
-    Neighbours *neighbours;      // assisted while it waits
     int64_t started, released;   // tickets handed out, and given back
     Slot slots[MAX_SLOTS];
     Flag *arrived;  // by slot and piece: the last ticket that is there

@@ -24,9 +24,6 @@ void timeline_transfer(const char *name, int64_t step, double begin, double end)
 // `awaited` is the key of the shared-memory handover that it waited for, or 0.
 void polling_begin(void);
 void polling_end(uint64_t awaited);
-// The same for a wait that this rank spent on another's work, and for a wait for such an assistant.
-void polling_end_assisting(uint64_t awaited);
-void polling_end_assisted(void);
 
 // This rank has done its part of the shared-memory handover `key`.
 void shared_handover(uint64_t key);

@@ -3,9 +3,9 @@
 #include "kernels/macrokernel.h"
 
 #include "instrument/region.h"
-#include "kernels/offer.h"
 #include "kernels/pack.h"
 #include "kernels/team.h"
+#include "kernels/worker.h"
 
 // A helper has to fetch the block first, which fewer strips than this would not repay.
 enum { STRIPS_WORTH_HELP = 4 };
@@ -39,11 +39,11 @@ static void run_pass(void *context, int thread, int threads)
     Worker worker = worker_of(pass, thread);
     for (int turn = 0; turn < pass->shares; turn++) {
         int owner = (thread + turn) % pass->shares;
-        Share *share = &pass->product->offer->shares[owner];
+        Share *share = worker_share(pass->product, owner);
         // A share's owner may be missing, since OpenMP can start fewer threads than asked.
         if (turn > 0 && owner < threads && share->end - share->next < STRIPS_WORTH_HELP)
             continue;
-        for (Strips claim; share_claim_front(share, pass->shares, &claim);)
+        for (Strips claim; share_claim(share, pass->shares, &claim);)
             worker_multiply_strips(pass, &worker, share, claim);
     }
     worker_count_packing(pass, &worker, threads);
@@ -66,16 +66,14 @@ static void execute(Product *product, Pass *pass)
         pack_parallel(work->b.slivers, work->b.view, spec->threads);
         product->pack_seconds[OF_B] += clock_now() - begin;
     }
-    double flops = work_flops(work);
-    pass->shares = flops >= FLOPS_WORTH_THREADS ? spec->threads : 1;
+    pass->shares = work_flops(work) >= FLOPS_WORTH_THREADS ? spec->threads : 1;
     int64_t strips = pass->blocks * pass->slivers;
-    for (int owner = 0; owner < pass->shares; owner++)
-        share_reset(&product->offer->shares[owner], split_start(strips, pass->shares, owner),
-                    split_start(strips, pass->shares, owner + 1));
-    offer_open(product->offer, pass);
+    for (int owner = 0; owner < pass->shares; owner++) {
+        int64_t first = split_start(strips, pass->shares, owner);
+        *worker_share(product, owner) =
+            (Share){first, first, split_start(strips, pass->shares, owner + 1)};
+    }
     team_run("gemm", pass->shares, run_pass, pass);
-    product->offered_flops += flops;
-    product->assisted_flops += offer_close(product->offer, product->poll);
 }
 
 static Work columns_of(const Work *work, int64_t k, int64_t count)
@@ -124,7 +122,7 @@ static void run_range_of_k(void *context, int thread, int threads)
             Pass pass = pass_at(&range, k);
             Worker worker = worker_of(&pass, thread);
             worker.unreported_flops = unreported_flops;
-            worker_multiply_strips(&pass, &worker, &all, share_left(&all));
+            worker_multiply_strips(&pass, &worker, &all, (Strips){0, all.end});
             unreported_flops = worker.unreported_flops;
             worker_count_packing(whole, &worker, threads);
         }

@@ -3,7 +3,6 @@
 #include "kernels/blis_library.h"
 #include "kernels/integers.h"
 #include "kernels/macrokernel.h"
-#include "kernels/offer.h"
 #include "kernels/strassen.h"
 #include "kernels/team.h"
 
@@ -20,11 +19,8 @@ bool product_create(Product *product, const ProductSpec *spec)
     *product = (Product){.spec = *spec};
     if (spec->packed && !microkernel_query(spec->type, &product->kernel))
         return false;
-    if (!buffer_allocate(&product->workspace, product_workspace_bytes(spec)) ||
-        !buffer_allocate(&product->private_offer, offer_bytes(spec->threads)))
+    if (!buffer_allocate(&product->workspace, product_workspace_bytes(spec)))
         return false;
-    product->offer = (Offer *)product->private_offer.data;
-    buffer_touch(&product->private_offer, 1);
     buffer_touch(&product->workspace, spec->threads);
     return true;
 }
@@ -32,7 +28,6 @@ bool product_create(Product *product, const ProductSpec *spec)
 void product_destroy(Product *product)
 {
     buffer_free(&product->workspace);
-    buffer_free(&product->private_offer);
 }
 
 typedef struct {

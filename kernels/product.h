@@ -29,10 +29,7 @@ typedef struct {
     ProductSpec spec;
     Microkernel kernel;
     Poll poll;
-    Buffer workspace, private_offer;
-    struct Offer *offer; // the private one, unless other ranks may assist
-    double offered_flops,
-        assisted_flops;     // of its passes, and done by others; the caller resets them
+    Buffer workspace;
     double pack_seconds[2]; // spent on A and on B, as the mean over threads; the caller resets them
 } Product;
 

@@ -1,11 +1,11 @@
-// The strips that are left of one thread's share of a pass. The rank's own threads claim them from
-// the front, and other ranks from the back.
+// The strips that are left of one thread's share of a pass. Any thread may claim them.
 #ifndef KERNELS_SHARE_H
 #define KERNELS_SHARE_H
 
 #include <stdatomic.h>
-#include <stdint.h>
+#include <stdbool.h>
 
+#include "kernels/integers.h"
 #include "kernels/simd.h"
 
 // A range of them.
@@ -14,18 +14,20 @@ typedef struct {
 } Strips;
 
 typedef struct {
-    _Alignas(CACHE_LINE) atomic_bool locked;
-    int64_t first;
-    atomic_int_fast64_t next, end;
+    _Alignas(CACHE_LINE) atomic_int_fast64_t next;
+    int64_t first, end;
 } Share;
 
-// Nobody else may be using the share.
-void share_reset(Share *share, int64_t first, int64_t end);
-// May be out of date by the time it returns.
-Strips share_left(const Share *share);
-// False when nothing is left.
-bool share_claim_front(Share *share, int threads, Strips *claim);
-// False when some of the claim has gone to someone else.
-bool share_claim_back(Share *share, Strips claim);
+// False when nothing is left. A claim waits for the last tile's stores, so claims are long until
+// the share nears its end.
+static inline bool share_claim(Share *share, int threads, Strips *claim)
+{
+    enum { LONGEST_CLAIM = 32, CLAIMS_FOR_A_THREAD = 4 };
+    int64_t left = share->end - atomic_load_explicit(&share->next, memory_order_relaxed);
+    int64_t count = clamp64(left / CLAIMS_FOR_A_THREAD / threads, 1, LONGEST_CLAIM);
+    claim->first = atomic_fetch_add_explicit(&share->next, count, memory_order_relaxed);
+    claim->end = min64(claim->first + count, share->end);
+    return claim->first < claim->end;
+}
 
 #endif

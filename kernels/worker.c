@@ -7,17 +7,22 @@
 enum { PREFETCH_LEAD = 32 };
 static const double FLOPS_BETWEEN_POLLS = 2.5e7;
 
-// A thread's area holds a block of A and a sliver of B.
+// A thread's area holds a block of A, a sliver of B and, last, its share.
 int64_t worker_area_bytes(const ProductSpec *spec)
 {
     return round_up(spec->blocking.largest_block_bytes +
-                        product_b_slivers(spec, NULL, spec->blocking.depth).sliver_step,
+                        product_b_slivers(spec, NULL, spec->blocking.depth).sliver_step + (int64_t)sizeof(Share),
                     4096);
 }
 
 char *worker_area(const Product *product, int thread)
 {
     return product->workspace.data + thread * worker_area_bytes(&product->spec);
+}
+
+Share *worker_share(const Product *product, int thread)
+{
+    return (Share *)worker_area(product, thread + 1) - 1;
 }
 
 static void hold_block(const Pass *pass, Worker *worker, int64_t block)

@@ -29,6 +29,7 @@ typedef struct {
 // The product's workspace starts with an area for each thread.
 int64_t worker_area_bytes(const ProductSpec *spec);
 char *worker_area(const Product *product, int thread);
+Share *worker_share(const Product *product, int thread);
 
 Worker worker_of(const Pass *pass, int thread);
 // Strips are numbered along each block in turn.

@@ -20,7 +20,7 @@ $(BUILD)/tests/units: $(call objects,tests/unit) $(ENGINE)
 	@$(LINK) -o $@ $^ $(LIBS)
 
 # gridmul with faults on demand, so that the real one needs no hooks.
-WRAPPED := summa_multiply calloc realloc mmap64 vasprintf process_vm_writev region_enter microkernel_query
+WRAPPED := summa_multiply calloc realloc mmap64 vasprintf region_enter microkernel_query
 $(BUILD)/tests/gridmul-faulty: $(BUILD)/tests/lib/faults.o $(PROGRAM)
 	@$(LINK) -rdynamic $(addprefix -Wl$(COMMA)--wrap=,$(WRAPPED)) -o $@ $^ $(LIBS)
 COMMA := ,

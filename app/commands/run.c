@@ -25,7 +25,6 @@ static bool prepare(Run *run)
             break;
         }
     run->progress_at_once = config->output.progress == ON;
-    run->assist_demanded = config->summa.assist == ON;
     plan_resolve_config(&run->plan, &run->site, config);
     record_outline(run);
     return true;

@@ -2,7 +2,6 @@
 #include "app/run/run.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
@@ -44,29 +43,6 @@ static GroupResult create_summa(Run *run)
                         job->placement.threads, job->is_root ? kept : 0);
 }
 
-static void stop_assisting(Run *run, const char *obstacle)
-{
-    run->plan.assist = false;
-    run->job->config->summa.assist = OFF;
-    if (run->job->is_root)
-        put_text(get(run->job->record, "multiply"), "assist_obstacle", obstacle);
-}
-
-static void start_assisting(Run *run)
-{
-    Job *job = run->job;
-    const char *obstacle = neighbours_join(&run->summa.neighbours, &job->world, &run->summa.product,
-                                           run->site.flop_rate);
-    if (!obstacle)
-        return;
-    if (run->assist_demanded) {
-        char *warning = text_format("%s, so summa.assist = off is used", obstacle);
-        job_warn(job, warning);
-        free(warning);
-    }
-    stop_assisting(run, obstacle);
-}
-
 bool run_set_up(Run *run)
 {
     Job *job = run->job;
@@ -79,14 +55,10 @@ bool run_set_up(Run *run)
                  "enlarge /dev/shm or lower summa.panel");
         run->plan.shared = false;
         job->config->summa.transport = TRANSPORT_MPI;
-        if (run->plan.assist && !run->assist_demanded)
-            stop_assisting(run, "shared memory is too small");
         result = create_summa(run);
     }
     run_require_memory(run, result == GROUP_READY && allocate_results(run),
                        "the panels and the result");
-    if (result == GROUP_READY && run->plan.assist)
-        start_assisting(run);
     run->own_samples = allocate((size_t)job->config->run.repeat, sizeof(double));
     interrupt_lock();
     run->samples = allocate((size_t)job->config->run.repeat, sizeof(double));
@@ -137,17 +109,12 @@ static int multiply_once(Run *run, bool timed)
                    run_operand(run, &run->mine[OPERAND_A], OPERAND_A).view,
                    run_operand(run, &run->mine[OPERAND_B], OPERAND_B).view, config->matrix.beta,
                    run->mine[OPERAND_C].view);
-    double own = clock_now() - begin - run->summa.seconds_for_neighbours;
+    double own = clock_now() - begin;
     all_barrier(MPI_COMM_WORLD);
-    double latest[3] = {clock_now() - begin, interrupt_signal(),
-                        run->summa.neighbours.assistant.error};
+    double latest[2] = {clock_now() - begin, interrupt_signal()};
     region_leave(region);
-    all_reduce(latest, 3, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    if (latest[2] != 0) {
-        status_set(&run->job->status, EXIT_MACHINE,
-                   "copying another rank's memory failed (%s); set summa.assist = off",
-                   strerror((int)latest[2]));
-    } else if (timed) {
+    all_reduce(latest, 2, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    if (timed) {
         interrupt_lock();
         run->own_samples[run->finished] = own;
         run->samples[run->finished++] = latest[0];
@@ -177,9 +144,6 @@ bool run_multiply(Run *run)
             job->status.code = EXIT_SIGNAL + signal_number;
             return false;
         }
-        // Every rank has the failure or none does.
-        if (job->status.code != 0)
-            return job_agree(job);
         // Small products never poll, and threads' shares are only estimated.
         run->progress.done = (double)(round + 1) * flops;
         if (run->summa.observer.function)

@@ -20,7 +20,7 @@ typedef struct {
     Buffer staging;
     Summa summa;
     Progress progress;
-    bool progress_at_once, assist_demanded; // what the config said before its autos were resolved
+    bool progress_at_once; // what the config said before its autos were resolved
     // Of the timed multiplies: until the last rank finished, and until this one did.
     double *samples, *own_samples;
     int64_t finished;

@@ -122,7 +122,7 @@ static void put_step(json_t *step, const Run *run, const StepTiming *timing)
     put_figure(gemm, "seconds", timing->gemm_seconds);
     double flops = element_flops(run->plan.type, m, n, timing->depth);
     put_figure(gemm, "gflops", gflops_of(flops, timing->gemm_seconds));
-    put_figure(gemm, "assisted", run->plan.assist ? timing->assisted_flops / flops : NAN);
+    put_figure(gemm, "assisted", NAN);
 }
 
 void record_multiply(Run *run)
@@ -131,7 +131,6 @@ void record_multiply(Run *run)
     const Summa *summa = &run->summa;
     int64_t moved[2] = {summa->mpi_bytes, summa->shared_bytes};
     all_reduce(moved, 2, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
-    double assisted = all_reduce_figure(summa->total.assisted_flops, MPI_SUM, MPI_COMM_WORLD);
     sort_figures(run->own_samples, (size_t)run->finished);
     record_phase(run, "multiply", quantile_of_sorted(run->own_samples, (size_t)run->finished, 0.5));
     if (!run->job->is_root)
@@ -140,7 +139,7 @@ void record_multiply(Run *run)
     json_t *multiply = get(record, "multiply");
     put_count(multiply, "network_bytes", moved[0]);
     put_count(multiply, "shared_bytes", moved[1]);
-    put_figure(multiply, "assisted", run->plan.assist ? assisted / total_flops(run) : NAN);
+    put_figure(multiply, "assisted", NAN);
     put_figure(multiply, "layer_sum_seconds", summa->sum_seconds);
     if (summa->total.depth > 0)
         put_step(member_object(multiply, "step_totals"), run, &summa->total);

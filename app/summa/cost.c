@@ -8,7 +8,6 @@
 #include "comm/spread.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/statistics.h"
-#include "kernels/assistant.h"
 #include "kernels/integers.h"
 
 // The program, its libraries, MPI's own buffers and the rounding to huge pages.
@@ -66,7 +65,6 @@ MemoryCost cost_memory(const Plan *plan, const Site *site)
             (double)panel_ring_bytes(&shape) / (plan->shared ? team_size(plan, site, operand) : 1);
     }
     buffers += plan->keeps_c * own_c + (plan->verify ? verify_bytes(layout) : 0);
-    buffers += plan->assist ? (double)assistant_bytes(&site->blocking, site->threads) : 0;
     double other = BASE_BYTES + parts + buffers + rings;
     // A lone rank multiplies the root's copies where they are.
     bool copies = site->ranks > 1;

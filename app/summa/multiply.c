@@ -31,7 +31,6 @@ GroupResult summa_create(Summa *summa, const Plan *plan, const Grid *grid, const
                                      operand == OPERAND_A ? grid->row : grid->col, &shape,
                                      plan->shared, threads);
         summa->streams[operand].partner = &summa->streams[!operand];
-        summa->streams[operand].neighbours = &summa->neighbours;
     }
     if (result != GROUP_READY)
         return result;
@@ -48,7 +47,6 @@ void summa_destroy(Summa *summa)
     for (int operand = OPERAND_A; operand <= OPERAND_B; operand++)
         if (summa->streams[operand].partner)
             panel_stream_destroy(&summa->streams[operand]);
-    neighbours_part(&summa->neighbours);
     product_destroy(&summa->product);
     layer_sum_destroy(&summa->sum);
     free(summa->steps);
@@ -110,14 +108,6 @@ static void start_panels(Summa *summa, int64_t step)
     }
 }
 
-static double collect_assisted_share(Product *product)
-{
-    double share =
-        product->assisted_flops > 0 ? product->assisted_flops / product->offered_flops : 0;
-    product->assisted_flops = product->offered_flops = 0;
-    return share;
-}
-
 // C = beta * C + alpha * A[:, run] * B[run, :], for the step's next run.
 static void multiply_run(Summa *summa, Step *step, Scalar alpha, Scalar beta, View c)
 {
@@ -129,10 +119,7 @@ static void multiply_run(Summa *summa, Step *step, Scalar alpha, Scalar beta, Vi
     double begin = clock_now();
     product_run(&summa->product, alpha, a, b, beta, c);
     double end = clock_now();
-    neighbours_advance(&summa->neighbours);
     step->timing.gemm_seconds += end - begin;
-    step->timing.assisted_flops += collect_assisted_share(&summa->product) *
-                                   element_flops(c.type, c.rows, c.cols, run.end - run.first);
     timeline_step("local gemm", step->number, begin, end);
     for (int operand = OPERAND_A; operand <= OPERAND_B; operand++) {
         double *packing = &summa->product.pack_seconds[operand];
@@ -165,7 +152,6 @@ static void release_panels(Summa *summa, Step *step)
     }
     summa->total.depth += timing->depth;
     summa->total.gemm_seconds += timing->gemm_seconds;
-    summa->total.assisted_flops += timing->assisted_flops;
     if (step->number < summa->steps_kept)
         summa->steps[step->number] = *timing;
 }
@@ -197,9 +183,6 @@ static void multiply_layer(Summa *summa, Scalar alpha, Scalar beta, View c)
         summa->shared_bytes += stream->shared_bytes;
         stream->mpi_bytes = stream->shared_bytes = 0;
     }
-    double begin = clock_now();
-    neighbours_finish(&summa->neighbours);
-    summa->seconds_for_neighbours = clock_now() - begin;
 }
 
 void summa_multiply(Summa *summa, Scalar alpha, View a, View b, Scalar beta, View c)

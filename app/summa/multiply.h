@@ -11,7 +11,6 @@ typedef struct {
     // For A and B. A panel with one owner does not travel, and its assembly is its packing.
     double panel_seconds[2], blocked_seconds[2];
     double gemm_seconds;
-    double assisted_flops; // of this rank's product, done by others
 } StepTiming;
 
 typedef struct {
@@ -19,14 +18,12 @@ typedef struct {
     const Grid *grid;
     PanelStream streams[2];
     Product product;
-    Neighbours neighbours;
     LayerSum sum;
     Poll observer; // told of flops as they are done
     // Of the latest multiply.
     StepTiming *steps, total;
     int64_t steps_kept;
     double sum_seconds;
-    double seconds_for_neighbours; // after this rank's own products
     int64_t mpi_bytes, shared_bytes;
 } Summa;
 

@@ -69,7 +69,7 @@ void plan_resolve_config(const Plan *plan, const Site *site, Config *config)
     config->grid.threads = site->threads;
     config->summa.panel = plan->panel;
     config->summa.transport = plan->shared ? TRANSPORT_SHARED : TRANSPORT_MPI;
-    config->summa.assist = plan->assist;
+    config->summa.assist = OFF;
     config->summa.kernel = plan->packed ? KERNEL_PACKED : KERNEL_BLIS;
     config->summa.strassen = plan->strassen;
     config->run.sequential = plan->sequential;

@@ -32,7 +32,6 @@ typedef struct {
     bool idle;          // nothing to multiply: C is empty, or alpha or k is 0
     bool merge;         // see PanelShape
     bool shared;        // panels pass through shared memory within a node
-    bool assist;        // a rank that has to wait takes over work from others on its node
     bool packed;        // micro-kernels, not BLIS's public gemm
     bool packed_panels; // panels travel in micro-kernel layout
     int strassen;

@@ -11,7 +11,7 @@
 
 // Runs of k shorter than SHORTEST_RUN keep the micro-kernel from its rate.
 enum { LARGEST_BLOCK = 256, SHORTEST_RUN = 100, STEPS_OVER_A_NETWORK = 4, MOST_DIVISORS = 1024 };
-static const double LONGEST_BASELINE_SECONDS = 3, FLOPS_WORTH_ASSISTING = 1e8;
+static const double LONGEST_BASELINE_SECONDS = 3;
 
 static bool is_balanced(int64_t extent, int64_t block, int owners, double tolerance)
 {
@@ -127,11 +127,6 @@ static bool complete_plan(Plan *plan, const Config *config, const Site *site)
     }
 }
 
-static bool can_assist(const Plan *plan, const Site *site)
-{
-    return plan->packed && !plan->idle && site->ranks_per_node > 1;
-}
-
 static Plan plan_outline(const Config *config, const Site *site)
 {
     Plan plan = {.layout = {.m = config->matrix.m,
@@ -150,7 +145,6 @@ static Plan plan_outline(const Config *config, const Site *site)
     plan.idle = flops == 0 || config->matrix.alpha == 0;
     plan.strassen = plan.packed ? (int)config->summa.strassen : 0;
     plan.packed_panels = plan.packed && site->same_kernel_everywhere && plan.strassen == 0;
-    plan.assist = config->summa.assist == ON && can_assist(&plan, site);
     plan.root_gathers = plan.root_populates || text_ends_with(config->output.c, ".mtx");
     plan.keeps_c = plan.reads_c && (plan.verify || config->run.repeat + config->run.warmup > 1);
     plan.sequential = config->run.sequential == ON;
@@ -207,14 +201,6 @@ static double score_of(Plan *plan, const Config *config, const Site *site)
                                              : cost_memory(plan, site).node;
 }
 
-// It is the first thing to go when memory is short, so the rest is chosen without it.
-static void choose_assisting(Plan *plan, const Site *site)
-{
-    plan->assist = can_assist(plan, site) && plan->shared && !site->oversubscribed &&
-                   plan_rank_flops(plan, (Position){0}) >= FLOPS_WORTH_ASSISTING * site->threads;
-    plan->assist = plan->assist && cost_fits(plan, site);
-}
-
 bool plan_make(const Config *config, const Site *site, Plan *plan, Status *status)
 {
     int divisors[MOST_DIVISORS], count = divisors_of(site->ranks, divisors);
@@ -247,8 +233,6 @@ bool plan_make(const Config *config, const Site *site, Plan *plan, Status *statu
         plan->sequential = flops / (site->flop_rate * site->threads) <= LONGEST_BASELINE_SECONDS &&
                            cost_fits(plan, site);
     }
-    if (config->summa.assist == AUTO)
-        choose_assisting(plan, site);
     return true;
 }
 

@@ -176,35 +176,17 @@ void polling_begin(void)
         polled_until = clock_now();
 }
 
-static void end_wait(const CallSite *site, uint64_t awaited)
-{
-    if (polling && site) {
-        double begin = ledger_enter_mpi(), end = ledger_leave_mpi();
-        Meeting meeting = meeting_make(awaited, SIDE_ONLOOKER, begin);
-        if (awaited)
-            meetings_log_wait(&meeting, begin, end, 1);
-        events_add(site, 0, begin, end);
-        ledger_unlock();
-    }
-    polling = false;
-}
-
 void polling_end(uint64_t awaited)
 {
     static const CallSite SHARED_WAIT = {.name = "shared_panel_wait", .kind = KIND_COLLECTIVE};
-    end_wait(awaited ? &SHARED_WAIT : NULL, awaited);
-}
-
-void polling_end_assisting(uint64_t awaited)
-{
-    static const CallSite ASSISTING = {.name = "assist_while_waiting", .kind = KIND_COLLECTIVE};
-    end_wait(&ASSISTING, awaited);
-}
-
-void polling_end_assisted(void)
-{
-    static const CallSite ASSISTED = {.name = "wait_for_assistant", .kind = KIND_COLLECTIVE};
-    end_wait(&ASSISTED, 0);
+    if (polling && awaited) {
+        double begin = ledger_enter_mpi(), end = ledger_leave_mpi();
+        Meeting meeting = meeting_make(awaited, SIDE_ONLOOKER, begin);
+        meetings_log_wait(&meeting, begin, end, 1);
+        events_add(&SHARED_WAIT, 0, begin, end);
+        ledger_unlock();
+    }
+    polling = false;
 }
 
 void shared_handover(uint64_t key)

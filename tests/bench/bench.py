@@ -22,14 +22,14 @@ REFERENCE = SHAPES["reference"]
 def shapes() -> None:
     """The seven shapes, on two ranks of one thread"""
     columns: list[list[float]] = []
-    titles = ("/pdgemm", "/threaded", "1x2 threads", "/unassisted", "/FMA", "/kernel")
+    titles = ("/pdgemm", "/threaded", "1x2 threads", "/FMA", "/kernel")
     print(f"{'shape':10} {'GFlop/s':>7}  {'  '.join(f'{title:17}' for title in titles)}  best peers")
     for name, shape in SHAPES.items():
-        rounds = Rounds({**sides.pdgemm_finalists(shape), "unassisted": gridmul(shape, "--summa.assist=off"), "ours": gridmul(shape),
+        rounds = Rounds({**sides.pdgemm_finalists(shape), "ours": gridmul(shape),
                          **{f"threaded {library}": sides.threaded_blas(shape, library) for library in ("openblas", "blis")},
                          "hybrid": gridmul(shape, ranks=1), **{what: sides.peak(what, flops(shape)) for what in ("fma", "kernel")}})
         peers = [rounds.fastest("pdgemm"), rounds.fastest("threaded")]
-        pairs = [("ours", peers[0]), ("ours", peers[1]), ("hybrid", "ours"), ("ours", "unassisted"), ("ours", "fma"), ("ours", "kernel")]
+        pairs = [("ours", peers[0]), ("ours", peers[1]), ("hybrid", "ours"), ("ours", "fma"), ("ours", "kernel")]
         columns.append([rounds.speedup(*pair) for pair in pairs])
         print(f"{name:10} {flops(shape) / rounds.median('ours') / 1e9:7.1f}  {'  '.join(rounds.quoted(*pair) for pair in pairs)}  {'; '.join(peers)}")
     print(f"{'geomean':18}  {'  '.join(f'{statistics.geometric_mean(column):<17.3f}' for column in zip(*columns))}")

@@ -2,7 +2,6 @@
 //   plant RANK VALUE    add VALUE, which may be nan, to one entry of the rank's result
 //   slow RANK SECONDS   work that much longer in each multiply
 //   allocation RANK N   fail at the Nth place in the code that allocates
-//   copy RANK N         refuse the Nth write to another process, and all after it
 //   SIGNAL RANK PHASE   raise the signal with that number on entering the phase
 //   unknown-blis 0 -    pretend that BLIS's internals are not known
 #include <errno.h>
@@ -12,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "app/summa/multiply.h"
@@ -26,7 +24,6 @@ WRAPS(calloc);
 WRAPS(realloc);
 WRAPS(mmap64);
 WRAPS(vasprintf);
-WRAPS(process_vm_writev);
 WRAPS(region_enter);
 WRAPS(microkernel_query);
 
@@ -93,17 +90,6 @@ void *__wrap_mmap64(void *address, size_t length, int protection, int flags, int
 int __wrap_vasprintf(char **text, const char *format, va_list arguments)
 {
     return fails_here() ? -1 : __real_vasprintf(text, format, arguments);
-}
-
-ssize_t __wrap_process_vm_writev(pid_t process, const struct iovec *local,
-                                 unsigned long local_count, const struct iovec *remote,
-                                 unsigned long remote_count, unsigned long flags)
-{
-    static atomic_long calls;
-    if (strcmp(kind, "copy") != 0 || ++calls < strtol(argument, NULL, 10))
-        return __real_process_vm_writev(process, local, local_count, remote, remote_count, flags);
-    errno = EPERM;
-    return -1;
 }
 
 void __wrap_region_enter(const char *name)

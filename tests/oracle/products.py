@@ -1,6 +1,6 @@
 """Runs gridmul on files and compares its result with NumPy's.
 
-Usage: products.py listed | random SEED COUNT | assisted SEED COUNT | table FILE | files FILE...
+Usage: products.py listed | random SEED COUNT | table FILE | files FILE...
 """
 import csv
 import io
@@ -135,35 +135,6 @@ def random_cases(seed, count):
         random_case(rng)
 
 
-def assisted_case(rng):
-    """One rank gets nearly all the work. Returns whether others took some over."""
-    dtype, ranks = rng.choice(TYPES), rng.choice([2, 2, 3, 4])
-    m, n, k = rng.choice([(1500, 700, 500), (1100, 1100, 200), (5000, 150, 300), (450, 900, 900)])
-    m, n, k = (size + rng.randint(0, 60) for size in (m, n, k))
-    rows, cols, layers = rng.choice({2: [(2, 1, 1), (1, 2, 1)], 3: [(3, 1, 1), (1, 3, 1)], 4: [(2, 2, 1), (2, 1, 2)]}[ranks])
-    options = {"grid.rows": rows, "grid.cols": cols, "grid.layers": layers, "grid.block": (m if rows > 1 else n) - rng.randint(0, 30),
-               "grid.kblock": rng.choice([7, 120, 250, k]), "grid.threads": rng.choice([1, 1, 2]), "summa.strassen": rng.choice([0, 0, 0, 1]),
-               "summa.transport": rng.choice(["mpi", "shared", "shared"]), "summa.overlap": rng.choice(["on", "on", "off"]), "run.sequential": "off"}
-    scalars = ["1", "-2"] + (["2-4i"] if "complex" in dtype else [])
-    problem = (m, n, k, dtype, rng.choice("ntc") + rng.choice("ntc"), rng.choice(scalars), rng.choice(scalars + ["0", "0"]), ranks)
-    where = {"nodes": [2, ranks - 2] if ranks > 2 and rng.random() < 0.5 else None, "environment": {"BLIS_ARCH_TYPE": rng.choice(["skx", "haswell", "sandybridge"])}}
-    _, alone = check(*problem, {**options, "summa.assist": "off"}, **where)
-    record, assisted = check(*problem, {**options, "summa.assist": "on"}, **where)
-    assert assisted == alone
-    print("assisted", record["multiply"]["assisted"])
-    return record["multiply"]["assisted"] > 0
-
-
-def assisted_cases(seed, count):
-    """Whether a rank gets to assist is up to the scheduler, so cases go on until `count` did."""
-    rng, wanted = random.Random(int(seed)), int(count)
-    for _ in range(4 * int(count)):
-        wanted -= assisted_case(rng)
-        if wanted == 0:
-            return
-    raise SystemExit("too few runs were assisted")
-
-
 def table(path):
     with open(path) as file:
         for row in csv.DictReader(file, delimiter="\t"):
@@ -188,4 +159,4 @@ def files(*paths):
 
 
 if __name__ == "__main__":
-    {"listed": listed, "random": random_cases, "assisted": assisted_cases, "table": table, "files": files}[sys.argv[1]](*sys.argv[2:])
+    {"listed": listed, "random": random_cases, "table": table, "files": files}[sys.argv[1]](*sys.argv[2:])
