@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "kernels/integers.h"
+#include "kernels/sanitizer.h"
 #include "kernels/team.h"
 
 enum { PAGE = 4096, HUGE_PAGE = 2 << 20, SMALLEST_ON_HUGE_PAGES = 256 << 10 };
@@ -21,6 +22,7 @@ bool buffer_allocate(Buffer *buffer, int64_t bytes)
     char *data = (char *)mapping + (-(uintptr_t)mapping & (uintptr_t)(alignment - 1));
     if (alignment == HUGE_PAGE)
         madvise(data, (size_t)used, MADV_HUGEPAGE);
+    sanitizer_fence(data, bytes, used);
     *buffer = (Buffer){data, mapping, bytes, mapped};
     return true;
 }
@@ -41,7 +43,9 @@ void buffer_touch(const Buffer *buffer, int threads)
 
 void buffer_free(Buffer *buffer)
 {
-    if (buffer->mapping)
+    if (buffer->mapping) {
+        sanitizer_fence(buffer->mapping, buffer->mapped_bytes, buffer->mapped_bytes);
         munmap(buffer->mapping, (size_t)buffer->mapped_bytes);
+    }
     *buffer = (Buffer){0};
 }

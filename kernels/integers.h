@@ -28,6 +28,16 @@ static inline int64_t round_up(int64_t value, int64_t multiple)
     return ceil_div(value, multiple) * multiple;
 }
 
+static inline int64_t gcd64(int64_t a, int64_t b)
+{
+    while (b != 0) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 // Where part `index` starts when `extent` is cut into `parts` that differ by one at most.
 static inline int64_t split_start(int64_t extent, int64_t parts, int64_t index)
 {

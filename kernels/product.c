@@ -14,20 +14,10 @@ int64_t product_workspace_bytes(const ProductSpec *spec)
     return spec->packed ? macrokernel_workspace_bytes(spec) + strassen_workspace_bytes(spec) : 0;
 }
 
-bool product_create(Product *product, const ProductSpec *spec)
+void product_arrange(Product *product, const ProductSpec *spec, Arena *arena)
 {
-    *product = (Product){.spec = *spec};
-    if (spec->packed && !microkernel_query(spec->type, &product->kernel))
-        return false;
-    if (!buffer_allocate(&product->workspace, product_workspace_bytes(spec)))
-        return false;
-    buffer_touch(&product->workspace, spec->threads);
-    return true;
-}
-
-void product_destroy(Product *product)
-{
-    buffer_free(&product->workspace);
+    *product =
+        (Product){.spec = *spec, .workspace = arena_take(arena, product_workspace_bytes(spec))};
 }
 
 typedef struct {

@@ -2,6 +2,7 @@
 #ifndef KERNELS_PRODUCT_H
 #define KERNELS_PRODUCT_H
 
+#include "kernels/arena.h"
 #include "kernels/microkernel.h"
 #include "kernels/tiling.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     int strassen; // levels
     int64_t slab; // the most rows and columns that one of its products does at a time
     int threads;
+    Microkernel kernel;
     Blocking blocking;
     int64_t rows, cols, longest_depth; // of the products to come
     bool b_comes_packed;
@@ -25,11 +27,12 @@ typedef struct {
     void *context;
 } Poll;
 
+enum { FLOPS_BETWEEN_POLLS = 25000000 };
+
 typedef struct {
     ProductSpec spec;
-    Microkernel kernel;
     Poll poll;
-    Buffer workspace;
+    char *workspace;
     double pack_seconds[2]; // spent on A and on B, as the mean over threads; the caller resets them
 } Product;
 
@@ -46,9 +49,7 @@ static inline Slivers product_b_slivers(const ProductSpec *spec, char *data, int
     return slivers_make(data, spec->blocking.tile_cols, depth, ELEMENTS[spec->type].size);
 }
 
-// False when the workspace cannot be allocated.
-bool product_create(Product *product, const ProductSpec *spec);
-void product_destroy(Product *product);
+void product_arrange(Product *product, const ProductSpec *spec, Arena *arena);
 
 // C is column-major and is not read when beta = 0. Factors are packed only for classical
 // arithmetic on micro-kernels, and a complex A never is.

@@ -204,7 +204,7 @@ void strassen_run(Product *product, Scalar alpha, View a, View b, double beta, V
     const ProductSpec *spec = &product->spec;
     Slab slab = {.product = product,
                  .sizes = geometry_of(spec),
-                 .workspace = product->workspace.data + macrokernel_workspace_bytes(spec),
+                 .workspace = product->workspace + macrokernel_workspace_bytes(spec),
                  .alpha = alpha};
     int levels = spec->strassen - 1, products = 1, cells[MAX_TERMS];
     int64_t rows = 2 * slab.sizes.rows, cols = 2 * slab.sizes.cols,

@@ -131,10 +131,12 @@ SPECIALISED void accumulate_run(char *to, double keep, double weight, const char
         vector_add_scaled(&total, weight, from, single);
         *(Vector *)to = total;
     }
-    for (int64_t i = 0; i < count; i++)
+    // These round as the vectors do, so an entry's bits do not depend on where a run is cut.
+    for (int64_t i = 0; i < count; i++) {
+        double kept = keep == 0 ? 0 : keep * real_load(to, i, single);
         real_store(to, i, single,
-                   (keep == 0 ? 0 : keep * real_load(to, i, single)) +
-                       weight * real_load(from, i, single));
+                   0 + (single ? (float)kept : kept) + weight * real_load(from, i, single));
+    }
 }
 
 SIMD_CLONES static void accumulate_columns(const View *to, double keep, double weight,

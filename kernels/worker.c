@@ -5,19 +5,19 @@
 
 // The next block of A is fetched during the last slivers of the current one.
 enum { PREFETCH_LEAD = 32 };
-static const double FLOPS_BETWEEN_POLLS = 2.5e7;
 
 // A thread's area holds a block of A, a sliver of B and, last, its share.
 int64_t worker_area_bytes(const ProductSpec *spec)
 {
     return round_up(spec->blocking.largest_block_bytes +
-                        product_b_slivers(spec, NULL, spec->blocking.depth).sliver_step + (int64_t)sizeof(Share),
+                        product_b_slivers(spec, NULL, spec->blocking.depth).sliver_step +
+                        (int64_t)sizeof(Share),
                     4096);
 }
 
 char *worker_area(const Product *product, int thread)
 {
-    return product->workspace.data + thread * worker_area_bytes(&product->spec);
+    return product->workspace + thread * worker_area_bytes(&product->spec);
 }
 
 Share *worker_share(const Product *product, int thread)
@@ -108,7 +108,7 @@ static void multiply_along_block(const Pass *pass, Worker *worker, const Share *
             __builtin_prefetch(strip->c + col * column_step, 0, 2);
         strip->b = hold_sliver(pass, worker, sliver);
         strip->cols = min64(width, c.cols - sliver * width);
-        microkernel_run(&product->kernel, strip, worker->ahead);
+        microkernel_run(&product->spec.kernel, strip, worker->ahead);
         worker->unreported_flops += 2 * (double)(strip->rows * strip->cols * strip->depth);
         if (worker->polls && worker->unreported_flops >= FLOPS_BETWEEN_POLLS) {
             product->poll.function(product->poll.context, worker->unreported_flops * pass->shares);

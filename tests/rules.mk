@@ -47,7 +47,7 @@ $(BUILD)/tests/bench/%: tests/bench/%.c tests/bench/peer.h $(BUILD)/flags
 	@mkdir -p $(@D)
 	@$(MPICC) $(SOURCE_FLAGS) -O2 -Wl,--as-needed -o $@ $< $(PEER_LIBS)
 
-$(BUILD)/tests/bench/own_clock.so: tests/bench/own_clock.c $(BUILD)/flags
+$(BUILD)/tests/bench/%.so: tests/bench/%.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	@$(MPICC) $(SOURCE_FLAGS) -O2 -Wl,--as-needed -fPIC -shared -o $@ $< -ldl
 
@@ -62,7 +62,7 @@ bench-readers: all
 	$(TEST_ENVIRONMENT) $(PYTHON) -u tests/bench/readers.py
 PYTHON ?= /usr/bin/python3
 
-bench-built: all $(addprefix $(BUILD)/tests/bench/,blas_peer pdgemm_peer peak call_cost own_clock.so)
+bench-built: all $(addprefix $(BUILD)/tests/bench/,blas_peer pdgemm_peer peak call_cost own_clock.so yielding.so)
 	$(TEST_ENVIRONMENT) python3 -u tests/bench/bench.py $(PARTS)
 
 # One fuzzer for each reader. FUZZ_SECONDS is for each, and `make -j2 fuzz` runs two at once.
@@ -88,7 +88,7 @@ SEEDS_mtx := tests/fixtures/format-1/*.mtx tests/fuzz/*.mtx
 SEEDS_record := tests/fixtures/format-1/*.json tests/fixtures/format-1/study/study.json
 
 SOURCES = $(shell find app comm kernels instrument tests -name '*.[ch]')
-SCRIPTS = docs/options.sh .ci/run .ci/needs tests/*.sh tests/lib/*.sh tests/lib/slow-link jobscripts/*.sbatch configs/completion.bash
+SCRIPTS = docs/options.sh .ci/run .ci/needs tests/*.sh tests/lib/*.sh tests/lib/slow-link tests/lib/cluster jobscripts/*.sbatch configs/completion.bash
 MPI_INCLUDES = $(patsubst -I%,-isystem%,$(filter -I%,$(shell $(MPICC) -show)))
 lint: $(EMBEDDED)
 	clang-format --dry-run --Werror $(SOURCES)

@@ -5,8 +5,8 @@
 
 #include "app/commands/commands.h"
 #include "app/job/outputs.h"
+#include "app/job/split.h"
 #include "app/network/timing.h"
-#include "comm/grid.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/machine/interrupt.h"

@@ -11,7 +11,7 @@
 #include "instrument/text/text_report.h"
 #include "kernels/integers.h"
 
-enum { LARGEST_MESSAGE = 4 << 20, LARGEST_BUFFERS = 64 << 20 };
+enum { LARGEST_CHECKED = 4 << 20, LARGEST_BUFFERS = 64 << 20 };
 
 // Turns the job's failure into a finding, so that the examination goes on.
 static bool passes(Job *job)
@@ -26,14 +26,14 @@ static bool passes(Job *job)
 static bool check_run(Job *job)
 {
     MatrixFile files[OPERANDS];
-    Site site;
-    Plan plan;
-    if (job_plan(job, "output.c output.trace", files, &site, &plan))
+    Machine machine;
+    RunPlan plan;
+    const Layout *layout = &plan.summa.layout;
+    if (job_plan(job, "output.c output.trace", files, &machine, &plan))
         add_finding(job->record, "ok",
                     "a run of %lld x %lld x %lld fits, on a grid of %d x %d x %d",
-                    (long long)plan.layout.m, (long long)plan.layout.n, (long long)plan.layout.k,
-                    plan.layout.rows, plan.layout.cols, plan.layout.layers);
-    free((void *)site.node_of);
+                    (long long)layout->m, (long long)layout->n, (long long)layout->k, layout->rows,
+                    layout->cols, layout->layers);
     return passes(job);
 }
 
@@ -41,7 +41,7 @@ static bool check_run(Job *job)
 static bool check_collectives(Job *job)
 {
     region_enter("collective check");
-    for (int64_t bytes = 0; job_agree(job) && bytes <= LARGEST_MESSAGE; bytes = max64(1, 2 * bytes))
+    for (int64_t bytes = 0; job_agree(job) && bytes <= LARGEST_CHECKED; bytes = max64(1, 2 * bytes))
         for (int operation = SENDRECV; operation < OPERATIONS; operation++) {
             Trial trial;
             if (!operation_takes_size(operation, bytes) ||

@@ -2,9 +2,9 @@
 
 #include "app/commands/commands.h"
 #include "app/job/outputs.h"
+#include "app/job/plan_record.h"
+#include "app/job/problem.h"
 #include "app/job/site.h"
-#include "app/summa/plan_record.h"
-#include "app/summa/problem.h"
 #include "instrument/base/json.h"
 #include "instrument/machine/host.h"
 #include "instrument/record/record.h"
@@ -15,7 +15,7 @@
 
 enum { ASSUMED_RANKS_PER_NODE = 64 };
 
-static Site imagine_site(const Config *config, const json_t *calibration)
+static Machine imagine_machine(const Config *config, const json_t *calibration)
 {
     static Placement placement;
     int64_t ranks = config->plan.ranks, per_node = config->plan.ranks_per_node;
@@ -28,18 +28,19 @@ static Site imagine_site(const Config *config, const json_t *calibration)
                        ? clamp64(get_count(calibration, "fit.ranks_per_node"), 1, ranks)
                        : ASSUMED_RANKS_PER_NODE;
     placement_survey(&placement);
-    Site site = site_imagined(config, &placement, (int)ranks, (int)per_node);
-    site_calibrate(&site, config, calibration);
-    return site;
+    Machine machine = machine_imagined(config, &placement, (int)ranks, (int)per_node);
+    site_calibrate(&machine.site, config, calibration);
+    return machine;
 }
 
 // This machine's memory may say little about the nodes that will run the job, so only a stated
 // limit refuses a plan.
-static bool check_memory(const Config *config, const Site *site, const Plan *plan, json_t *warnings,
-                         Status *status)
+static bool check_memory(const Config *config, const Machine *machine, const RunPlan *plan,
+                         json_t *warnings, Status *status)
 {
     Status shortage = {0};
-    if (!plan_check_memory(config, site, plan, config->run.memory != AUTO ? status : &shortage) &&
+    if (!plan_check_memory(config, machine, plan,
+                           config->run.memory != AUTO ? status : &shortage) &&
         shortage.code)
         append_text(warnings,
                     "on nodes like this one there is %s; the plan's panels are cut short for that, "
@@ -51,29 +52,30 @@ static bool check_memory(const Config *config, const Site *site, const Plan *pla
 static bool fill_record(json_t *record, Config *config, const json_t *calibration, Status *status)
 {
     MatrixFile files[OPERANDS];
-    Plan plan;
+    RunPlan plan;
     json_t *warnings = member_array(record, "warnings");
     KernelChoice kernel = kernel_start();
     if (!problem_resolve(config, files, warnings, status))
         return false;
-    Site site = imagine_site(config, calibration);
-    if (!plan_make(config, &site, &plan, status) ||
-        !check_memory(config, &site, &plan, warnings, status))
+    Machine imagined = imagine_machine(config, calibration);
+    Site *site = &imagined.site;
+    if (!plan_make(config, &imagined, &plan, status) ||
+        !check_memory(config, &imagined, &plan, warnings, status))
         return false;
     calibration_add_warnings(calibration, warnings);
     if (kernel.warning[0])
         append_text(warnings, "%s", kernel.warning);
-    plan_add_warnings(config, &site, &plan, warnings);
-    plan_resolve_config(&plan, &site, config);
+    plan_add_warnings(config, site, &plan, warnings);
+    plan_resolve_config(&plan, &imagined, config);
     put(record, "config", config_to_json(config, RUN_SECTIONS));
     // The choice rests on a fixed rate, so that it is the one a run makes. The time need not.
     if (!calibration)
-        site_set_rate(&site, config, kernel_rate(0.03));
-    put(record, "plan", plan_describe(&plan, &site));
+        site_set_rate(site, config, kernel_rate(0.03));
+    put(record, "plan", plan_describe(&plan, &imagined));
     json_t *machine = member_object(record, "machine");
-    put_count(machine, "ranks", site.ranks);
-    put_count(machine, "nodes", ceil_div(site.ranks, site.ranks_per_node));
-    put_count(machine, "threads", site.threads);
+    put_count(machine, "ranks", site->ranks);
+    put_count(machine, "nodes", ceil_div(site->ranks, site->ranks_per_node));
+    put_count(machine, "threads", site->threads);
     put_text(machine, "blis_kernel", blis_arch_in_use());
     machine_describe(machine);
     return true;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "app/commands/commands.h"
+#include "app/job/plan_record.h"
 #include "app/job/planning.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
@@ -17,7 +18,7 @@ static bool prepare(Run *run)
 {
     Config *config = run->job->config;
     job_survey(run->job);
-    if (!job_plan(run->job, "output", run->files, &run->site, &run->plan))
+    if (!job_plan(run->job, "output", run->files, &run->machine, &run->plan))
         return false;
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
         if (option_selected(option, "sweep") && config_is_given(config, option->name)) {
@@ -25,7 +26,7 @@ static bool prepare(Run *run)
             break;
         }
     run->progress_at_once = config->output.progress == ON;
-    plan_resolve_config(&run->plan, &run->site, config);
+    plan_resolve_config(&run->plan, &run->machine, config);
     record_outline(run);
     return true;
 }
@@ -48,15 +49,15 @@ static bool verify(Run *run)
     if (!run->plan.verify)
         return true;
     Phase phase = phase_begin("verify");
-    Claim claim = {&run->plan.layout,
+    Claim claim = {&run->plan.summa.layout,
                    run_operand(run, &run->mine[OPERAND_A], OPERAND_A),
                    run_operand(run, &run->mine[OPERAND_B], OPERAND_B),
                    run->mine[OPERAND_C],
                    run->initial_c,
                    config->matrix.alpha,
                    config->matrix.beta,
-                   plan_sum_depth(&run->plan),
-                   run->plan.strassen,
+                   plan_sum_depth(&run->plan.summa),
+                   run->plan.summa.strassen,
                    run->job->placement.threads};
     Verification result = verify_product(&claim);
     phase_end(run, phase, true);
@@ -78,7 +79,7 @@ static void conclude(Run *run)
     Job *job = run->job;
     const Config *config = job->config;
     Status saving = {0};
-    profile_finish(job->record, (double)run->finished * plan_rank_flops(&run->plan, run->grid.at),
+    profile_finish(job->record, (double)run->finished * plan_rank_flops(&run->plan.summa, run->at),
                    &saving);
     interrupt_set_saver(NULL, NULL);
     if (!job->is_root)
@@ -96,7 +97,7 @@ static void conclude(Run *run)
 static void execute(Run *run)
 {
     const Config *config = run->job->config;
-    grid_create(&run->grid, &run->job->world, &run->plan.layout);
+    run->at = layout_position(&run->plan.summa.layout, run->job->world.rank);
     profile_start(
         &(ProfileOptions){config->output.profile != PROFILE_OFF, "multiply", config->output.trace});
     // With local operands, the root drops its whole copies before it makes its own part.
@@ -111,8 +112,7 @@ static void execute(Run *run)
         conclude(run);
     }
     interrupt_set_saver(NULL, NULL);
-    summa_destroy(&run->summa);
-    grid_destroy(&run->grid);
+    engine_close(&run->engine);
 }
 
 static int run_main(const Syntax *syntax, char **argv)
@@ -127,7 +127,7 @@ static int run_main(const Syntax *syntax, char **argv)
     }
     matrix_free(&run.initial_c);
     buffer_free(&run.staging);
-    free((void *)run.site.node_of);
+    free(run.account.steps);
     free(run.samples);
     free(run.own_samples);
     json_decref(run.interrupted_record);

@@ -5,15 +5,11 @@
 #include <limits.h>
 #include <stdint.h>
 
+#include "comm/summa/settings.h"
 #include "kernels/element.h"
 
-// The value of a number or a choice that is left to gridmul.
-enum { AUTO = -1 };
-enum { OFF, ON };
 enum { TRANS_NONE, TRANS_TRANSPOSE, TRANS_CONJUGATE };
 enum { POPULATE_ROOT, POPULATE_LOCAL };
-enum { TRANSPORT_MPI, TRANSPORT_SHARED };
-enum { KERNEL_PACKED, KERNEL_BLIS };
 enum { STEPS_NONE, STEPS_ALL };
 enum { PROFILE_OFF, PROFILE_SUMMARY, PROFILE_FULL };
 enum { SCALING_STRONG, SCALING_WEAK };

@@ -2,7 +2,7 @@
 #ifndef APP_IO_MATRIX_FILE_H
 #define APP_IO_MATRIX_FILE_H
 
-#include "comm/matrix.h"
+#include "comm/layout/matrix.h"
 #include "instrument/base/status.h"
 
 typedef enum { FORMAT_NONE, FORMAT_NPY, FORMAT_MTX } FileFormat;

@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "app/io/matrix_file.h"
-#include "comm/grid.h"
 
 #define NPY_MAGIC "\x93NUMPY"
 
@@ -23,6 +22,6 @@ bool npy_read(const char *path, const MatrixFile *file, const Matrix *matrix, in
 // npy_write.c. A FileWriter for a View.
 void npy_write(FILE *out, const void *view);
 // Every rank writes a share of C. Collective. Agree on the status afterwards.
-void npy_write_parallel(const char *path, const Grid *grid, const Matrix *c, Status *status);
+void npy_write_parallel(const char *path, const Matrix *c, Status *status);
 
 #endif

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "app/job/split.h"
+#include "comm/ranks/world.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/output_file.h"
 #include "kernels/integers.h"
@@ -23,7 +25,7 @@ void npy_write(FILE *out, const void *contents)
 enum { TILE_BYTES = 2 << 20 };
 
 typedef struct {
-    const Grid *grid;
+    MPI_Comm column;
     const Matrix *c;
     int descriptor, error;
     int64_t tile_rows, tile_cols, tiles_down, tiles;
@@ -40,7 +42,7 @@ static Tile tile_at(const Writing *writing, int64_t index)
 {
     Tile tile = {.row = index % writing->tiles_down * writing->tile_rows,
                  .col = index / writing->tiles_down * writing->tile_cols};
-    tile.rows = min64(writing->tile_rows, writing->grid->layout.m - tile.row);
+    tile.rows = min64(writing->tile_rows, writing->c->part.rows.extent - tile.row);
     tile.cols = clamp64(writing->c->view.cols - tile.col, 0, writing->tile_cols);
     return tile;
 }
@@ -59,9 +61,9 @@ static View my_part_of(const Matrix *c, Tile tile)
 static void swap_tiles(Writing *writing, int64_t first_tile)
 {
     const Matrix *c = writing->c;
-    Tile mine = tile_at(writing, first_tile + writing->grid->at.row);
+    Tile mine = tile_at(writing, first_tile + writing->c->part.rows.me);
     int64_t size = ELEMENTS[c->view.type].size, sent = 0, received = 0;
-    for (int peer = 0; peer < writing->grid->layout.rows; peer++) {
+    for (int peer = 0; peer < writing->c->part.rows.owners; peer++) {
         View part = my_part_of(c, tile_at(writing, first_tile + peer));
         view_copy(view_dense(writing->sent + sent, part.type, part.rows, part.cols), part);
         writing->send_offsets[peer] = (int)sent;
@@ -73,7 +75,7 @@ static void swap_tiles(Writing *writing, int64_t first_tile)
     MPI_Request request;
     MPI_Ialltoallv(writing->sent, writing->send_counts, writing->send_offsets, MPI_BYTE,
                    writing->received, writing->receive_counts, writing->receive_offsets, MPI_BYTE,
-                   writing->grid->col, &request);
+                   writing->column, &request);
     wait_for(&request);
 }
 
@@ -89,8 +91,8 @@ static void write_bytes(Writing *writing, const char *data, int64_t left, int64_
 static void write_tile(Writing *writing, Tile tile)
 {
     const Matrix *c = writing->c;
-    int64_t size = ELEMENTS[c->view.type].size, m = writing->grid->layout.m;
-    for (int peer = 0; peer < writing->grid->layout.rows; peer++) {
+    int64_t size = ELEMENTS[c->view.type].size, m = writing->c->part.rows.extent;
+    for (int peer = 0; peer < writing->c->part.rows.owners; peer++) {
         Axis rows = axis_for(c->part.rows, peer);
         int64_t count = rows_in_tile(rows, tile);
         for (int64_t col = 0; col < tile.cols; col++)
@@ -106,17 +108,17 @@ static void write_tile(Writing *writing, Tile tile)
     }
 }
 
-static Writing writing_make(const Grid *grid, const Matrix *c)
+static Writing writing_make(const Matrix *c)
 {
-    Writing writing = {.grid = grid, .c = c};
-    size_t peers = (size_t)grid->layout.rows;
+    Writing writing = {.c = c};
+    size_t peers = (size_t)c->part.rows.owners;
     int64_t elements = TILE_BYTES / ELEMENTS[c->view.type].size, most_sent = 0;
-    writing.tile_rows = clamp64(grid->layout.m, 1, elements);
+    writing.tile_rows = clamp64(c->part.rows.extent, 1, elements);
     writing.tile_cols = elements / writing.tile_rows;
-    writing.tiles_down = ceil_div(grid->layout.m, writing.tile_rows);
+    writing.tiles_down = ceil_div(c->part.rows.extent, writing.tile_rows);
     writing.tiles = writing.tiles_down * ceil_div(c->view.cols, writing.tile_cols);
     for (int64_t index = 0, sent = 0; index < writing.tiles; index++) {
-        sent = (index % grid->layout.rows ? sent : 0) +
+        sent = (index % c->part.rows.owners ? sent : 0) +
                view_bytes(my_part_of(c, tile_at(&writing, index)));
         most_sent = max64(most_sent, sent);
     }
@@ -135,9 +137,9 @@ static int write_parts(Writing *writing, const char *path)
 {
     writing->descriptor = open(path, O_WRONLY | O_CLOEXEC);
     writing->error = writing->descriptor < 0 ? errno : 0;
-    for (int64_t first = 0; first < writing->tiles; first += writing->grid->layout.rows) {
+    for (int64_t first = 0; first < writing->tiles; first += writing->c->part.rows.owners) {
         swap_tiles(writing, first);
-        write_tile(writing, tile_at(writing, first + writing->grid->at.row));
+        write_tile(writing, tile_at(writing, first + writing->c->part.rows.me));
     }
     if (writing->descriptor >= 0 && (fsync(writing->descriptor) | close(writing->descriptor)) &&
         !writing->error)
@@ -145,15 +147,18 @@ static int write_parts(Writing *writing, const char *path)
     return (int)all_reduce_figure(writing->error, MPI_MAX, MPI_COMM_WORLD);
 }
 
-void npy_write_parallel(const char *path, const Grid *grid, const Matrix *c, Status *status)
+void npy_write_parallel(const char *path, const Matrix *c, Status *status)
 {
     OutputFile file = {0};
-    Writing writing = writing_make(grid, c);
+    Writing writing = writing_make(c);
+    int rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    writing.column = comm_split(MPI_COMM_WORLD, c->part.cols.me, c->part.rows.owners);
     // A rank that ran out of memory has ended the job by now, before there is a file to leave
     // behind.
     all_barrier(MPI_COMM_WORLD);
-    if (grid->world->rank == 0 && output_file_open(&file, path, true, status)) {
-        npy_write_header(file.stream, c->view.type, grid->layout.m, grid->layout.n);
+    if (rank == 0 && output_file_open(&file, path, true, status)) {
+        npy_write_header(file.stream, c->view.type, c->part.rows.extent, c->part.cols.extent);
         fflush(file.stream);
     }
     if (all_true(status->code == 0, MPI_COMM_WORLD)) {
@@ -166,6 +171,7 @@ void npy_write_parallel(const char *path, const Grid *grid, const Matrix *c, Sta
     }
     if (file.stream)
         output_file_close(&file, status);
+    comm_release(&writing.column);
     free(writing.send_counts);
     free(writing.received);
 }

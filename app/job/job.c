@@ -41,7 +41,8 @@ bool job_start(Job *job, const Syntax *syntax, char **argv, const char *record_f
     interrupt_watch(launcher_rank(), launched_by_srun() ? abort_job : NULL);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
     on_out_of_memory(abort_for_memory);
-    world_open(&job->world);
+    if (!world_open(&job->world, MPI_COMM_WORLD))
+        out_of_memory();
     crash_handlers_install(job->world.rank);
     job->is_root = job->world.rank == 0;
     job->config = config_create();
@@ -78,7 +79,7 @@ void job_survey(Job *job)
     warn_of_disabled_extensions(job);
     json_t *machine = member_object(job->record, "machine");
     put_count(machine, "ranks", job->world.size);
-    put_count(machine, "nodes", job->world.nodes);
+    put_count(machine, "nodes", job->world.nodes.count);
     put_count(machine, "threads", placement->threads);
     put_flag(machine, "oversubscribed", placement->oversubscribed);
     put_text(machine, "blis_kernel", blis_arch_in_use());
@@ -101,8 +102,8 @@ static void attribute(char *message, size_t size, int first, int count, const Wo
 bool job_agree(Job *job)
 {
     Status *status = &job->status;
-    int first,
-        count = agree_on_failure(&status->code, status->message, sizeof status->message, &first);
+    int first, count = agree_on_failure(MPI_COMM_WORLD, &status->code, status->message,
+                                        sizeof status->message, &first);
     if (count > 0)
         attribute(status->message, sizeof status->message, first, count, &job->world);
     return count == 0;
@@ -113,7 +114,7 @@ void job_warn(Job *job, const char *warning)
     char text[1024];
     snprintf(text, sizeof text, "%s", warning);
     int first, present = text[0] != '\0',
-               count = agree_on_failure(&present, text, sizeof text, &first);
+               count = agree_on_failure(MPI_COMM_WORLD, &present, text, sizeof text, &first);
     if (count == 0)
         return;
     attribute(text, sizeof text, first, count, &job->world);
@@ -168,7 +169,8 @@ int job_finish(Job *job)
     json_decref(job->record);
     free(job->config);
     world_close(&job->world);
-    if (job->world.nodes > 1)
+    all_barrier(MPI_COMM_WORLD);
+    if (job->world.nodes.count > 1)
         exchange_settle_connections();
     on_out_of_memory(NULL);
     MPI_Finalize();

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "comm/grid.h"
+#include "app/job/split.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/system_file.h"
@@ -222,7 +222,6 @@ void placement_settle(Placement *placement, const World *world, int64_t threads,
         team_run("bind", placement->threads, bind_worker, placement);
     describe_threads(placement);
     placement->oversubscribed = !all_true(!crowded, MPI_COMM_WORLD);
-    waits_yield(crowded);
     free(cores);
     free(all_threads);
     comm_release(&machine);

@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "app/config/config.h"
-#include "comm/world.h"
+#include "comm/ranks/world.h"
 #include "instrument/machine/limits.h"
 #include "instrument/machine/topology.h"
 

@@ -7,7 +7,7 @@
 // Checks the inputs, the outputs in `output_keys` and the memory, and gives every rank the plan.
 // Everything that a run can refuse is refused here. Collective, after job_survey. Free the site's
 // `node_of` whatever it returns.
-bool job_plan(Job *job, const char *output_keys, MatrixFile files[OPERANDS], Site *site,
-              Plan *plan);
+bool job_plan(Job *job, const char *output_keys, MatrixFile files[OPERANDS], Machine *machine,
+              RunPlan *plan);
 
 #endif

@@ -3,12 +3,7 @@
 #include <math.h>
 
 #include "instrument/base/json.h"
-#include "instrument/base/memory.h"
 #include "instrument/record/record.h"
-
-// Assumed without a calibration: a shared-memory copy, and a 100 Gbit/s network.
-static const Link WITHIN_NODE = {.latency = 1e-6, .bandwidth = 5e9},
-                  BETWEEN_NODES = {.latency = 3e-6, .bandwidth = 10e9};
 
 void site_set_rate(Site *site, const Config *config, double float64_rate)
 {
@@ -16,8 +11,8 @@ void site_set_rate(Site *site, const Config *config, double float64_rate)
         site->flop_rate = float64_rate * (ELEMENTS[config->matrix.type].single ? 2 : 1);
 }
 
-static Site site_here(const Config *config, const Placement *placement, int ranks,
-                      int ranks_per_node)
+static Machine machine_here(const Config *config, const Placement *placement, int ranks,
+                            int ranks_per_node)
 {
     ElementType type = (ElementType)config->matrix.type;
     const Limits *limits = &placement->limits;
@@ -27,49 +22,48 @@ static Site site_here(const Config *config, const Placement *placement, int rank
                  .threads = placement->threads,
                  .has_microkernel = microkernel_query(type, &kernel),
                  .same_kernel_everywhere = true,
-                 .within_node = WITHIN_NODE,
-                 .between_nodes = BETWEEN_NODES,
-                 .node_memory = fmin(limits->available_bytes, limits->cgroup_free_bytes),
-                 .rank_memory = limits->address_space_free_bytes};
+                 .within_node = ASSUMED_WITHIN_NODE,
+                 .between_nodes = ASSUMED_BETWEEN_NODES};
     if (!site.has_microkernel)
         kernel = (Microkernel){.rows = 8, .cols = 8};
     site.blocking =
         blocking_choose(type, &kernel, placement->topology.l1_bytes, placement->topology.l2_bytes);
-    if (config->run.memory != AUTO)
-        site.node_memory = (double)config->run.memory;
     site_set_rate(&site, config, kernel_typical_rate());
-    return site;
+    return (Machine){site,
+                     config->run.memory != AUTO
+                         ? (double)config->run.memory
+                         : fmin(limits->available_bytes, limits->cgroup_free_bytes),
+                     limits->address_space_free_bytes};
 }
 
-Site site_of_job(const Job *job)
+Machine machine_of_job(const Job *job)
 {
     const World *world = &job->world;
-    Site site = site_here(job->config, &job->placement, world->size, world->largest_node);
-    double rows = (double)site.blocking.tile_rows, cols = (double)site.blocking.tile_cols;
+    Machine machine = machine_here(job->config, &job->placement, world->size, world->largest_node);
+    Site *site = &machine.site;
+    double rows = (double)site->blocking.tile_rows, cols = (double)site->blocking.tile_cols;
     double least[] = {
-        site.node_memory, site.rank_memory, site.has_microkernel, rows, -rows, cols, -cols};
+        machine.node_memory, machine.rank_memory, site->has_microkernel, rows, -rows, cols, -cols};
     all_reduce(least, sizeof least / sizeof *least, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
-    site.node_memory = least[0];
-    site.rank_memory = least[1];
-    site.has_microkernel = least[2] != 0;
-    site.same_kernel_everywhere = least[3] == -least[4] && least[5] == -least[6];
-    int *node_of = allocate((size_t)world->size, sizeof *node_of);
-    all_gather(&world->node_id, sizeof world->node_id, node_of, MPI_COMM_WORLD);
-    site.node_of = node_of;
-    site.oversubscribed = job->placement.oversubscribed;
-    return site;
+    machine.node_memory = least[0];
+    machine.rank_memory = least[1];
+    site->has_microkernel = least[2] != 0;
+    site->same_kernel_everywhere = least[3] == -least[4] && least[5] == -least[6];
+    site->nodes = &world->nodes;
+    return machine;
 }
 
-Site site_imagined(const Config *config, const Placement *placement, int ranks, int ranks_per_node)
+Machine machine_imagined(const Config *config, const Placement *placement, int ranks,
+                         int ranks_per_node)
 {
-    Site site =
-        site_here(config, placement, ranks, ranks_per_node < ranks ? ranks_per_node : ranks);
-    site.threads = config->grid.threads != AUTO
-                       ? (int)config->grid.threads
-                       : placement_predict_threads(placement, site.ranks_per_node);
+    Machine machine =
+        machine_here(config, placement, ranks, ranks_per_node < ranks ? ranks_per_node : ranks);
+    machine.site.threads = config->grid.threads != AUTO
+                               ? (int)config->grid.threads
+                               : placement_predict_threads(placement, machine.site.ranks_per_node);
     // A login node's ulimit says nothing about a job's.
-    site.rank_memory = INFINITY;
-    return site;
+    machine.rank_memory = INFINITY;
+    return machine;
 }
 
 json_t *calibration_load(const Config *config, Status *status)

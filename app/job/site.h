@@ -3,13 +3,14 @@
 #define APP_JOB_SITE_H
 
 #include "app/job/job.h"
-#include "app/summa/plan.h"
+#include "app/job/run_plan.h"
 
 // The facts of a running job, with the tightest limits of any node. The config's type must be
-// resolved. Collective. Free `node_of`.
-Site site_of_job(const Job *job);
+// resolved. Collective.
+Machine machine_of_job(const Job *job);
 // The machine that `plan` and `sweep --dry-run` imagine: nodes like this one. No MPI.
-Site site_imagined(const Config *config, const Placement *placement, int ranks, int ranks_per_node);
+Machine machine_imagined(const Config *config, const Placement *placement, int ranks,
+                         int ranks_per_node);
 
 // NULL when run.calibration is not set, or when status is.
 json_t *calibration_load(const Config *config, Status *status);

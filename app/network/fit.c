@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "comm/grid.h"
+#include "app/job/split.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "kernels/rate.h"

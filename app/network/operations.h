@@ -2,7 +2,7 @@
 #ifndef APP_NETWORK_OPERATIONS_H
 #define APP_NETWORK_OPERATIONS_H
 
-#include "comm/world.h"
+#include "comm/ranks/world.h"
 #include "kernels/buffer.h"
 
 typedef enum {

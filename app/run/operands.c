@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "app/io/npy.h"
-#include "comm/spread.h"
+#include "comm/layout/spread.h"
 #include "instrument/region.h"
 #include "kernels/blis_library.h"
 
@@ -21,7 +21,7 @@ bool run_require_memory(Run *run, bool allocated, const char *what)
 Matrix run_operand(const Run *run, const Matrix *stored, Operand operand)
 {
     const Config *config = run->job->config;
-    if (!run->plan.layout.transposed[operand])
+    if (!run->plan.transposed[operand])
         return (Matrix){stored->part, stored->view, {0}};
     Matrix matrix = {{stored->part.cols, stored->part.rows}, view_transpose(stored->view), {0}};
     matrix.view.conjugate =
@@ -37,12 +37,11 @@ static int input_count(const Run *run)
 static void fill_inputs(Run *run, Matrix *matrices, bool whole)
 {
     Job *job = run->job;
-    const Layout *layout = &run->plan.layout;
     for (int operand = 0; operand < input_count(run) && job->status.code == 0; operand++) {
         Matrix *matrix = &matrices[operand];
-        Part part =
-            whole ? layout_whole(layout, operand) : layout_part(layout, operand, job->world.rank);
-        if (!run_require_memory(run, matrix_allocate(matrix, part, run->plan.type), "an operand"))
+        Part part = plan_stored_part(&run->plan, operand, whole ? -1 : job->world.rank);
+        if (!run_require_memory(run, matrix_allocate(matrix, part, run->plan.summa.type),
+                                "an operand"))
             return;
         if (run->files[operand].format == FORMAT_NONE) {
             matrix_generate(matrix, (uint64_t)job->config->matrix.seed, operand,
@@ -82,7 +81,8 @@ static double time_whole_product(Run *run)
         fill_inputs(run, run->whole, true);
     if (run->job->status.code != 0 ||
         !run_require_memory(
-            run, matrix_allocate(&c, layout_whole(&run->plan.layout, OPERAND_C), run->plan.type),
+            run,
+            matrix_allocate(&c, plan_stored_part(&run->plan, OPERAND_C, -1), run->plan.summa.type),
             "the sequential baseline"))
         return NAN;
     buffer_touch(&c.buffer, threads);
@@ -120,12 +120,18 @@ static bool allocate_parts(Run *run)
 {
     for (int operand = 0; operand < input_count(run); operand++)
         if (!matrix_allocate(&run->mine[operand],
-                             layout_part(&run->plan.layout, operand, run->job->world.rank),
-                             run->plan.type))
+                             plan_stored_part(&run->plan, operand, run->job->world.rank),
+                             run->plan.summa.type))
             return false;
     for (int operand = 0; operand < input_count(run); operand++)
         buffer_touch(&run->mine[operand].buffer, run->job->placement.threads);
     return true;
+}
+
+static Spreading spreading_of(const Run *run, Operand operand)
+{
+    return (Spreading){&run->job->world, &run->plan.summa.layout, operand,
+                       run->plan.transposed[operand], run->staging.data};
 }
 
 bool run_spread(Run *run)
@@ -144,8 +150,8 @@ bool run_spread(Run *run)
             run->mine[operand] = run->whole[operand];
             run->whole[operand] = (Matrix){0};
         } else {
-            matrix_spread(&run->grid, operand, &run->whole[operand], &run->mine[operand],
-                          run->staging.data);
+            Spreading spreading = spreading_of(run, operand);
+            matrix_spread(&spreading, &run->whole[operand], &run->mine[operand]);
         }
     }
     phase_end(run, phase, true);
@@ -157,12 +163,12 @@ bool run_gather(Run *run)
 {
     if (!run->plan.root_gathers)
         return true;
+    Spreading spreading = spreading_of(run, OPERAND_C);
     Phase phase = phase_begin("gather");
     if (run->job->world.size == 1)
         run->whole[OPERAND_C] = run_operand(run, &run->mine[OPERAND_C], OPERAND_C);
     else
-        matrix_gather(&run->grid, OPERAND_C, &run->whole[OPERAND_C], &run->mine[OPERAND_C],
-                      run->staging.data);
+        matrix_gather(&spreading, &run->whole[OPERAND_C], &run->mine[OPERAND_C]);
     phase_end(run, phase, true);
     return true;
 }
@@ -175,7 +181,7 @@ bool run_write_result(Run *run)
         return true;
     Phase phase = phase_begin("write");
     if (!run->plan.root_gathers)
-        npy_write_parallel(path, &run->grid, &run->mine[OPERAND_C], &job->status);
+        npy_write_parallel(path, &run->mine[OPERAND_C], &job->status);
     else if (job->is_root)
         matrix_file_write(path, run->whole[OPERAND_C].view, &job->status);
     phase_end(run, phase, job->is_root || !run->plan.root_gathers);

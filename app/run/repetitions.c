@@ -15,49 +15,67 @@ enum { STEPS_IN_RECORD = 10000, QUIET_SECONDS = 3 };
 
 static bool allocate_results(Run *run)
 {
-    const Plan *plan = &run->plan;
+    const RunPlan *plan = &run->plan;
     const World *world = &run->job->world;
     int threads = run->job->placement.threads;
-    Part part = layout_part(&plan->layout, OPERAND_C, world->rank);
+    Part part = plan_stored_part(plan, OPERAND_C, world->rank);
     if (!plan->reads_c) {
-        if (!matrix_allocate(&run->mine[OPERAND_C], part, plan->type))
+        if (!matrix_allocate(&run->mine[OPERAND_C], part, plan->summa.type))
             return false;
         buffer_touch(&run->mine[OPERAND_C].buffer, threads);
     }
     if (plan->keeps_c) {
-        if (!matrix_allocate(&run->initial_c, part, plan->type))
+        if (!matrix_allocate(&run->initial_c, part, plan->summa.type))
             return false;
         view_copy_parallel(run->initial_c.view, run->mine[OPERAND_C].view, threads);
     }
     bool gathers_here = plan->root_gathers && world->rank == 0 && world->size > 1;
-    return !gathers_here || matrix_allocate(&run->whole[OPERAND_C],
-                                            layout_whole(&plan->layout, OPERAND_C), plan->type);
+    return !gathers_here ||
+           matrix_allocate(&run->whole[OPERAND_C], plan_stored_part(plan, OPERAND_C, -1),
+                           plan->summa.type);
 }
 
-static GroupResult create_summa(Run *run)
+static Readiness arrange(Run *run)
 {
-    const Job *job = run->job;
-    int64_t steps = plan_steps(&run->plan, run->grid.at);
-    int64_t kept = job->config->output.steps == STEPS_ALL ? steps : min64(steps, STEPS_IN_RECORD);
-    return summa_create(&run->summa, &run->plan, &run->grid, &run->site.blocking,
-                        job->placement.threads, job->is_root ? kept : 0);
+    const Plan *plan = &run->plan.summa;
+    ProductSpec spec =
+        plan_product_spec(plan, &run->machine.site.blocking, run->job->placement.threads, run->at);
+    if (plan->packed)
+        microkernel_query(plan->type, &spec.kernel);
+    return (Readiness)all_reduce_figure(engine_arrange(&run->engine, plan, &spec), MPI_MAX,
+                                        MPI_COMM_WORLD);
+}
+
+static void give_up_shared_memory(Run *run)
+{
+    Job *job = run->job;
+    job_warn(job, "shared memory is too small for the panels, so summa.transport = mpi is used; "
+                  "enlarge /dev/shm or lower summa.panel");
+    run->plan.summa.shared = false;
+    job->config->summa.transport = TRANSPORT_MPI;
+    plan_choose_routes(&(Planner){.settings = settings_of(job->config),
+                                  .site = &run->machine.site,
+                                  .sample = PLANNER_SAMPLE},
+                       &run->plan.summa);
+    all_broadcast(&run->plan, sizeof run->plan, 0, MPI_COMM_WORLD);
 }
 
 bool run_set_up(Run *run)
 {
     Job *job = run->job;
     Phase phase = phase_begin("setup");
-    GroupResult result = create_summa(run);
-    if (result == GROUP_NO_SHARED_MEMORY) {
-        summa_destroy(&run->summa);
-        job_warn(job,
-                 "shared memory is too small for the panels, so summa.transport = mpi is used; "
-                 "enlarge /dev/shm or lower summa.panel");
-        run->plan.shared = false;
-        job->config->summa.transport = TRANSPORT_MPI;
-        result = create_summa(run);
+    int64_t steps = plan_steps(&run->plan.summa, run->at);
+    if (job->is_root)
+        run->account.steps_kept =
+            job->config->output.steps == STEPS_ALL ? steps : min64(steps, STEPS_IN_RECORD);
+    run->account.steps = allocate((size_t)run->account.steps_kept, sizeof(StepTiming));
+    Readiness readiness = engine_open(&run->engine, &job->world) ? arrange(run) : ENGINE_NO_MEMORY;
+    if (readiness == ENGINE_NEEDS_WINDOW) {
+        if (!engine_grow_window(&run->engine))
+            give_up_shared_memory(run);
+        readiness = arrange(run);
     }
-    run_require_memory(run, result == GROUP_READY && allocate_results(run),
+    run_require_memory(run, readiness == ENGINE_READY && allocate_results(run),
                        "the panels and the result");
     run->own_samples = allocate((size_t)job->config->run.repeat, sizeof(double));
     interrupt_lock();
@@ -70,12 +88,13 @@ bool run_set_up(Run *run)
 static void save_interrupted(int signal_number, void *context)
 {
     Run *run = context;
-    const Layout *layout = &run->plan.layout;
+    const Layout *layout = &run->plan.summa.layout;
     json_t *record = run->interrupted_record;
     Status status = {0};
     record_samples(record, run->samples, run->finished,
-                   run->plan.idle ? 0
-                                  : element_flops(run->plan.type, layout->m, layout->n, layout->k));
+                   run->plan.summa.idle
+                       ? 0
+                       : element_flops(run->plan.summa.type, layout->m, layout->n, layout->k));
     if (!json_is_string(get(record, "verify.reason")) &&
         text_is(record, "verify.status", "skipped"))
         put_text(get(record, "verify"), "reason", "the run was interrupted");
@@ -105,7 +124,8 @@ static int multiply_once(Run *run, bool timed)
     all_barrier(MPI_COMM_WORLD);
     region_enter(region);
     double begin = clock_now();
-    summa_multiply(&run->summa, config->matrix.alpha,
+    arrange(run);
+    summa_multiply(&run->engine, &run->account, config->matrix.alpha,
                    run_operand(run, &run->mine[OPERAND_A], OPERAND_A).view,
                    run_operand(run, &run->mine[OPERAND_B], OPERAND_B).view, config->matrix.beta,
                    run->mine[OPERAND_C].view);
@@ -128,11 +148,11 @@ bool run_multiply(Run *run)
     Job *job = run->job;
     const Config *config = job->config;
     int64_t rounds = config->run.warmup + config->run.repeat;
-    double flops = plan_rank_flops(&run->plan, run->grid.at);
+    double flops = plan_rank_flops(&run->plan.summa, run->at);
     if (job->is_root && config->output.progress) {
         progress_start(&run->progress, (double)rounds * flops,
                        run->progress_at_once ? 0 : QUIET_SECONDS);
-        run->summa.observer = (Poll){progress_add, &run->progress};
+        run->account.observer = (Poll){progress_add, &run->progress};
     }
     for (int64_t round = 0; round < rounds; round++) {
         if (round > 0 && run->plan.reads_c)
@@ -146,7 +166,7 @@ bool run_multiply(Run *run)
         }
         // Small products never poll, and threads' shares are only estimated.
         run->progress.done = (double)(round + 1) * flops;
-        if (run->summa.observer.function)
+        if (run->account.observer.function)
             progress_add(&run->progress, 0);
     }
     record_multiply(run);

@@ -5,20 +5,22 @@
 
 #include "app/io/matrix_file.h"
 #include "app/job/job.h"
+#include "app/job/run_plan.h"
 #include "app/run/progress.h"
-#include "app/summa/multiply.h"
-#include "app/summa/verify.h"
+#include "comm/summa/multiply.h"
+#include "app/run/verify.h"
 
 typedef struct {
     Job *job;
     MatrixFile files[OPERANDS];
-    Site site;
-    Plan plan;
-    Grid grid;
+    Machine machine;
+    RunPlan plan;
+    Position at;
     Matrix whole[OPERANDS]; // on the root
     Matrix mine[OPERANDS], initial_c;
     Buffer staging;
-    Summa summa;
+    Engine engine;
+    Account account;
     Progress progress;
     bool progress_at_once; // what the config said before its autos were resolved
     // Of the timed multiplies: until the last rank finished, and until this one did.

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "app/summa/plan_record.h"
+#include "app/job/plan_record.h"
 #include "instrument/base/json.h"
 #include "instrument/base/statistics.h"
 #include "instrument/base/text.h"
@@ -63,7 +63,7 @@ void record_outline(Run *run)
     if (!run->job->is_root)
         return;
     put(record, "config", config_to_json(run->job->config, RUN_SECTIONS));
-    put(record, "plan", plan_describe(&run->plan, &run->site));
+    put(record, "plan", plan_describe(&run->plan, &run->machine));
     if (get(record, "phases"))
         return;
     for (int i = 0; i < COUNT_OF(PHASES); i++)
@@ -94,7 +94,7 @@ void record_samples(json_t *record, const double *samples, int64_t count, double
 
 static void put_panel(json_t *step, const Run *run, const StepTiming *timing, Operand operand)
 {
-    const PanelShape *shape = &run->summa.streams[operand].shape;
+    const PanelShape *shape = &run->engine.streams[operand].ring.shape;
     json_t *panel = member_object(step, operand == OPERAND_A ? "a" : "b");
     double seconds = timing->panel_seconds[operand], blocked = timing->blocked_seconds[operand];
     int64_t bytes = shape->extent * timing->depth * ELEMENTS[shape->type].size;
@@ -106,13 +106,13 @@ static void put_panel(json_t *step, const Run *run, const StepTiming *timing, Op
     put_figure(panel, "megabytes_per_second", (double)bytes / seconds / 1e6);
     put_figure(panel, "blocked_seconds", blocked);
     put_figure(panel, "hidden",
-               shape->k.owners > 1 && run->plan.slots > 1 ? 1 - blocked / seconds : NAN);
+               shape->k.owners > 1 && run->plan.summa.slots > 1 ? 1 - blocked / seconds : NAN);
 }
 
 static void put_step(json_t *step, const Run *run, const StepTiming *timing)
 {
-    int64_t m = run->summa.streams[OPERAND_A].shape.extent,
-            n = run->summa.streams[OPERAND_B].shape.extent;
+    int64_t m = run->engine.streams[OPERAND_A].ring.shape.extent,
+            n = run->engine.streams[OPERAND_B].ring.shape.extent;
     put_panel(step, run, timing, OPERAND_A);
     put_panel(step, run, timing, OPERAND_B);
     json_t *gemm = member_object(step, "gemm");
@@ -120,7 +120,7 @@ static void put_step(json_t *step, const Run *run, const StepTiming *timing)
     put_count(gemm, "n", n);
     put_count(gemm, "k", timing->depth);
     put_figure(gemm, "seconds", timing->gemm_seconds);
-    double flops = element_flops(run->plan.type, m, n, timing->depth);
+    double flops = element_flops(run->plan.summa.type, m, n, timing->depth);
     put_figure(gemm, "gflops", gflops_of(flops, timing->gemm_seconds));
     put_figure(gemm, "assisted", NAN);
 }
@@ -128,8 +128,8 @@ static void put_step(json_t *step, const Run *run, const StepTiming *timing)
 void record_multiply(Run *run)
 {
     json_t *record = run->job->record;
-    const Summa *summa = &run->summa;
-    int64_t moved[2] = {summa->mpi_bytes, summa->shared_bytes};
+    const Account *account = &run->account;
+    int64_t moved[2] = {account->mpi_bytes, account->shared_bytes};
     all_reduce(moved, 2, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     sort_figures(run->own_samples, (size_t)run->finished);
     record_phase(run, "multiply", quantile_of_sorted(run->own_samples, (size_t)run->finished, 0.5));
@@ -140,11 +140,11 @@ void record_multiply(Run *run)
     put_count(multiply, "network_bytes", moved[0]);
     put_count(multiply, "shared_bytes", moved[1]);
     put_figure(multiply, "assisted", NAN);
-    put_figure(multiply, "layer_sum_seconds", summa->sum_seconds);
-    if (summa->total.depth > 0)
-        put_step(member_object(multiply, "step_totals"), run, &summa->total);
-    for (int64_t step = 0; step < summa->steps_kept; step++)
-        put_step(append_object(get(record, "steps")), run, &summa->steps[step]);
+    put_figure(multiply, "layer_sum_seconds", account->sum_seconds);
+    if (account->total.depth > 0)
+        put_step(member_object(multiply, "step_totals"), run, &account->total);
+    for (int64_t step = 0; step < account->steps_kept; step++)
+        put_step(append_object(get(record, "steps")), run, &account->steps[step]);
 }
 
 void record_verification(Run *run, const Verification *verification)
@@ -160,7 +160,7 @@ void record_verification(Run *run, const Verification *verification)
             "verification is weak here: rounding could account for errors of %.2g times the "
             "size of C's entries; %s",
             verification->resolution,
-            run->plan.strassen ? "a wider matrix.type or fewer Strassen levels tighten it"
-                               : "a wider matrix.type tightens it");
+            run->plan.summa.strassen ? "a wider matrix.type or fewer Strassen levels tighten it"
+                                     : "a wider matrix.type tightens it");
     put_text(verify, "reason", verification->reason);
 }

@@ -6,9 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "app/job/problem.h"
 #include "app/job/site.h"
-#include "app/summa/cost.h"
-#include "app/summa/problem.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/text.h"
@@ -200,23 +199,24 @@ typedef struct {
 static bool plan_point(const Study *study, Point *point, const Forecast *forecast)
 {
     Config *config = forecast->scratch;
-    Plan plan;
+    RunPlan plan;
     *config = *study->config;
     apply_point(point, config);
     int64_t cores = config->slurm.cores_per_node;
-    Site site = site_imagined(
+    Machine machine = machine_imagined(
         config, &study->here, (int)point->ranks,
         (int)(cores == AUTO ? point->ranks : max64(1, cores / max64(1, point->threads))));
-    site_set_rate(&site, config, forecast->rate);
-    site_calibrate(&site, config, forecast->calibration);
-    if (!plan_make(config, &site, &plan, &(Status){0}))
+    site_set_rate(&machine.site, config, forecast->rate);
+    site_calibrate(&machine.site, config, forecast->calibration);
+    if (!plan_make(config, &machine, &plan, &(Status){0}))
         return false;
-    point->layout = plan.layout;
-    point->planned_threads = site.threads;
+    point->layout = plan.summa.layout;
+    point->planned_threads = machine.site.threads;
     fingerprint(study, point);
-    point->memory_bytes = cost_memory(&plan, &site).root;
-    point->fits = cost_fits(&plan, &site);
-    point->predicted_seconds = cost_time(&plan, &site).total;
+    point->memory_bytes = plan_memory(&plan, &machine.site).root;
+    point->fits = plan_fits(&plan, &machine);
+    LinkLoad load = traffic_link_load(&plan.summa, &machine.site, PLANNER_SAMPLE);
+    point->predicted_seconds = cost_time(&plan.summa, &machine.site, &load).total;
     return true;
 }
 

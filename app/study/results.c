@@ -17,7 +17,7 @@ json_t *point_describe(const Point *point)
     put_count(facts, "cols", point->layout.cols);
     put_count(facts, "layers", point->layout.layers);
     put_count(facts, "threads", point->planned_threads);
-    put_count(facts, "block", point->layout.block);
+    put_count(facts, "block", point->layout.m_cycle.block);
     put_whole(facts, "panel", point->panel == AUTO ? NAN : (double)point->panel);
     put_count(facts, "m", point->sizes[0]);
     put_count(facts, "n", point->sizes[1]);

@@ -3,8 +3,8 @@
 #define APP_STUDY_STUDY_H
 
 #include "app/job/placement.h"
+#include "app/job/run_plan.h"
 #include "app/study/process.h"
-#include "app/summa/plan.h"
 
 enum { MOST_POINTS = 10000 };
 

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import sides
+from nodes import balanced_nodes, between_nodes, node_prediction
 from sides import ROUNDS, Rounds, Shape, flops, gridmul, launch, record_of, size_options
 from turns import BUILD, Program
 
@@ -133,7 +134,8 @@ def overhead() -> None:
     print(f"a sweep adds {(time.monotonic() - 2 * middle + begin) / 20 * 1e3:.0f} ms a point")
 
 
-PARTS = {part.__name__: part for part in (shapes, one_rank, types, sizes, strassen, defaults, memory, slow_link, prediction, overhead)}
+PARTS = {part.__name__: part for part in (shapes, one_rank, types, sizes, strassen, defaults, memory, slow_link, prediction, overhead,
+                                          between_nodes, balanced_nodes, node_prediction)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

@@ -68,8 +68,9 @@ int main(int argc, char **argv)
     if (rank == 0)
         printf("seconds %.9f\n", seconds);
     fflush(stdout);
-    // MPICH over tcp can hang in MPI_Finalize while messages drain.
+    // MPICH over tcp can hang in MPI_Finalize, so the job gets a moment to end by itself.
     usleep(50000);
+    alarm(2);
     MPI_Finalize();
     return 0;
 }

@@ -7,6 +7,7 @@ import contextlib
 import mmap
 import os
 import random
+import re
 import signal
 import struct
 import subprocess
@@ -37,7 +38,7 @@ class Program:
     def finish(self, process: "subprocess.Popen[str]") -> str:
         output, errors = process.communicate()
         # Over TCP, pdgemm's MPI can hang after the times have been printed.
-        if process.returncode != 0 and not (process.returncode == 124 and "seconds " in output):
+        if process.returncode != 0 and not re.search("^seconds ", output, re.MULTILINE):
             raise SystemExit(f"{' '.join(self.launcher + self.command)} ended with {process.returncode}:\n{errors}")
         return output
 

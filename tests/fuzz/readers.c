@@ -8,7 +8,7 @@
 #include "app/config/ini.h"
 #include "app/io/mtx.h"
 #include "app/io/npy.h"
-#include "app/summa/cost.h"
+#include "comm/summa/cost.h"
 #include "instrument/base/text.h"
 #include "instrument/html/page.h"
 #include "instrument/record/record.h"

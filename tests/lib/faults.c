@@ -8,12 +8,13 @@
 #include <execinfo.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "app/summa/multiply.h"
+#include "comm/summa/multiply.h"
 #include "instrument/machine/launcher.h"
 #include "instrument/region.h"
 
@@ -38,9 +39,10 @@ __attribute__((constructor)) static void read_fault(void)
         kind[0] = '\0';
 }
 
-void __wrap_summa_multiply(Summa *summa, Scalar alpha, View a, View b, Scalar beta, View c)
+void __wrap_summa_multiply(Engine *engine, Account *account, Scalar alpha, View a, View b,
+                           Scalar beta, View c)
 {
-    __real_summa_multiply(summa, alpha, a, b, beta, c);
+    __real_summa_multiply(engine, account, alpha, a, b, beta, c);
     char *entry = view_at(c, c.rows / 2, c.cols / 3);
     if (strcmp(kind, "plant") == 0)
         element_store(c.type, entry, element_load(c.type, entry) + strtod(argument, NULL));

@@ -27,6 +27,7 @@ grep -q avx2 /proc/cpuinfo && test_set_prereq AVX2
 grep -q __asan_init "$GRIDMUL" || test_set_prereq UNSANITIZED
 unshare -rm true 2>/dev/null && test_set_prereq NAMESPACES
 "$ROOT/tests/lib/slow-link" 500 true 2>/dev/null && test_have_prereq MPICH && test_set_prereq SLOW_LINK
+test_have_prereq SLOW_LINK && "$ROOT/tests/lib/cluster" 1 1 500 true 2>/dev/null && test_set_prereq CLUSTER
 
 # These leave the output in `out` and `err`.
 capture() {

@@ -1,6 +1,6 @@
 """Runs gridmul on files and compares its result with NumPy's.
 
-Usage: products.py listed | random SEED COUNT | table FILE | files FILE...
+Usage: products.py listed | routes | random SEED COUNT | table FILE | files FILE...
 """
 import csv
 import io
@@ -106,6 +106,27 @@ def listed():
     check(300000, 3, 2, beta="1", ranks=4, options={"matrix.populate": "local", "grid.rows": 2, "grid.layers": 2, "grid.block": 7})
 
 
+def routes():
+    """Each operand travels directly, along a chain and down a tree, as the links' rates decide."""
+    seen = set()
+    rng = random.Random(12)
+    for latency, bandwidth in ((1e-9, 1e6), (1e-9, 1e9), (1e-3, 1e9)):
+        link = {"latency_seconds": latency, "exchange_bytes_per_second": bandwidth}
+        with open("links.json", "w") as file:
+            json.dump({"format": "gridmul-bench", "version": 1, "warnings": [], "fit": {"between_nodes": link}}, file)
+        for nodes in ([1] * 8, [2, 1, 3, 1, 1, 2, 1, 1]):
+            for side, sizes in (("cols", (300, 90, 1500)), ("rows", (90, 300, 1500)), ("layers", (300, 120, 200))):
+                options = {"grid.rows": 1, "grid.cols": 1, "grid.layers": 1, f"grid.{side}": sum(nodes), "grid.threads": 1,
+                           "grid.block": rng.choice([35, 60]), "grid.kblock": 110, "summa.panel": 110, "run.calibration": "links.json"}
+                record, _ = check(*sizes, rng.choice(TYPES), beta="2", ranks=sum(nodes), options=options, nodes=nodes)
+                seen |= {(name == "c", min(route["fanout"], 3)) for name, route in record["plan"]["routes"].items() if route["teams"] > 3}
+    assert seen >= {(False, 1), (False, 2), (True, 1), (True, 2)}, seen
+    for panel in (100, "auto"):
+        options = {"grid.rows": 2, "grid.cols": 2, "grid.layers": 3, "grid.block": 13, "grid.threads": 1, "summa.panel": panel}
+        first, second = (check(900, 700, 800, "complex64", "cn", "1+2i", "1i", 12, options, nodes=[1, 2] * 4)[1] for _ in range(2))
+        assert first == second
+
+
 def random_case(rng):
     ranks, dtype = rng.randint(1, 9), rng.choice(TYPES)
     sizes = [rng.choice([rng.randint(0, 4), rng.randint(1, 40), rng.randint(1, 40), rng.randint(100, 450), rng.randint(100, 450)]) for _ in "mnk"]
@@ -159,4 +180,4 @@ def files(*paths):
 
 
 if __name__ == "__main__":
-    {"listed": listed, "random": random_cases, "table": table, "files": files}[sys.argv[1]](*sys.argv[2:])
+    {"listed": listed, "routes": routes, "random": random_cases, "table": table, "files": files}[sys.argv[1]](*sys.argv[2:])

@@ -5,7 +5,7 @@
 
 #include "app/doctor/examination.h"
 #include "app/io/decimal.h"
-#include "comm/layout.h"
+#include "comm/layout/layout.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/html/canvas.h"
@@ -37,12 +37,12 @@ static int random_below(int limit)
 static void axes(void)
 {
     for (int trial = 0; trial < 2000; trial++) {
-        Axis axis = {random_below(5), random_below(60), 1 + random_below(9), 1 + random_below(5),
-                     0};
+        Axis axis = {random_below(5), random_below(60), 1 + random_below(9), 1 + random_below(5), 0,
+                     random_below(50)};
         axis.me = random_below(axis.owners);
         int64_t local = 0;
         for (int64_t i = 0; i < axis.extent; i++) {
-            int owner = (int)(i / axis.block % axis.owners);
+            int owner = (int)((i + axis.shift) / axis.block % axis.owners);
             CHECK(axis_owner(axis, axis.offset + i) == owner);
             CHECK(axis_count_below(axis, axis.offset + i) == local);
             if (owner == axis.me)
@@ -50,7 +50,7 @@ static void axes(void)
         }
         CHECK(axis_count(axis) == local);
     }
-    CHECK(axis_count((Axis){0, (int64_t)1 << 40, 64, 4, 3}) == (int64_t)1 << 38);
+    CHECK(axis_count((Axis){0, (int64_t)1 << 40, 64, 4, 3, 0}) == (int64_t)1 << 38);
 }
 
 // Every entry of every operand is held by exactly one rank.
@@ -58,11 +58,15 @@ static void layouts(void)
 {
     enum { SIDE = 12 };
     for (int trial = 0; trial < 900; trial++) {
-        Layout layout = {random_below(SIDE),  random_below(SIDE),
-                         random_below(SIDE),  {trial & 1, trial & 2, false},
-                         1 + random_below(3), 1 + random_below(3),
-                         1 + random_below(3), 1 + random_below(4),
-                         1 + random_below(4)};
+        Layout layout = {.m = random_below(SIDE),
+                         .n = random_below(SIDE),
+                         .k = random_below(SIDE),
+                         .cyclic_layers = trial & 1,
+                         .deals_rows = trial & 2};
+        layout_set_grid(&layout, 1 + random_below(3), 1 + random_below(3), 1 + random_below(3));
+        layout.m_cycle = (Cycle){1 + random_below(4), random_below(9)};
+        layout.n_cycle = (Cycle){1 + random_below(4), random_below(9)};
+        layout.k_cycles[0] = layout.k_cycles[1] = (Cycle){1 + random_below(4), random_below(9)};
         int holders[SIDE][SIDE] = {{0}};
         for (int rank = 0; rank < layout_ranks(&layout); rank++) {
             Part part = layout_part(&layout, trial % OPERANDS, rank);

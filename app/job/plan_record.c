@@ -1,0 +1,110 @@
+#include "app/job/plan_record.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "instrument/base/json.h"
+#include "instrument/base/memory.h"
+#include "kernels/integers.h"
+
+void plan_resolve_config(const RunPlan *run, const Machine *machine, Config *config)
+{
+    enum { MOST_STEPS_PRINTED = 16 };
+    const Plan *plan = &run->summa;
+    config->grid.rows = plan->layout.rows;
+    config->grid.cols = plan->layout.cols;
+    config->grid.layers = plan->layout.layers;
+    config->grid.block = plan->layout.m_cycle.block;
+    config->grid.kblock = plan->layout.k_cycles[OPERAND_A].block;
+    config->grid.threads = machine->site.threads;
+    config->summa.panel = plan->panel;
+    config->summa.transport = plan->shared ? TRANSPORT_SHARED : TRANSPORT_MPI;
+    config->summa.assist = OFF;
+    config->summa.kernel = plan->packed ? KERNEL_PACKED : KERNEL_BLIS;
+    config->summa.strassen = plan->strassen;
+    config->run.sequential = run->sequential;
+    config->run.memory = (int64_t)fmin(machine->node_memory, 0x1p62);
+    if (config->output.steps == AUTO)
+        config->output.steps =
+            plan_steps(plan, (Position){0}) <= MOST_STEPS_PRINTED ? STEPS_ALL : STEPS_NONE;
+    config->output.progress = config->output.progress != OFF;
+}
+
+void plan_add_warnings(const Config *config, const Site *site, const RunPlan *run, json_t *warnings)
+{
+    const Plan *plan = &run->summa;
+    const Layout *layout = &plan->layout;
+    int64_t block = layout->m_cycle.block;
+    int64_t working = min64(layout->rows, ceil_div(layout->m, block)) *
+                      min64(layout->cols, ceil_div(layout->n, block)) *
+                      min64(layout->layers, layout->k);
+    if (!plan->idle && working < site->ranks)
+        append_text(warnings,
+                    "%lld of %d ranks sit idle: with block %lld, a %lld x %lld result gives "
+                    "them nothing; %s",
+                    (long long)(site->ranks - working), site->ranks, (long long)block,
+                    (long long)layout->m, (long long)layout->n,
+                    block > 1 ? "lower grid.block or use fewer ranks"
+                              : "use fewer ranks, or a count with more factors");
+    if (!site->has_microkernel && config->summa.kernel != KERNEL_BLIS)
+        append_text(warnings,
+                    "the internals of this BLIS are unknown, so summa.kernel = blis is used; "
+                    "build with BLIS 0.9 or 2.0 for the faster packed kernel");
+    if (plan->strassen != config->summa.strassen)
+        append_text(warnings, "summa.strassen needs the packed kernel, so arithmetic is classical");
+    if (plan->packed && !site->same_kernel_everywhere)
+        append_text(warnings,
+                    "ranks use different micro-kernels, so panels travel unpacked, and the "
+                    "slowest nodes set the pace");
+    if (!run->root_populates && run->root_gathers && site->ranks > 1)
+        append_text(warnings, "a .mtx result is gathered whole on the root; name a .npy file to "
+                              "write it in parallel");
+}
+
+json_t *plan_describe(const RunPlan *run, const Machine *machine)
+{
+    const Plan *plan = &run->summa;
+    const Site *site = &machine->site;
+    const Layout *layout = &plan->layout;
+    json_t *figures = json_object();
+    int *scratch = allocate((size_t)site->ranks, sizeof *scratch);
+    MemoryCost memory = plan_memory(run, site);
+    Movement movement = traffic_movement(plan, site, scratch);
+    LinkLoad load = traffic_link_load(plan, site, site->ranks + site->ranks_per_node);
+    TimeCost time = cost_time(plan, site, &load);
+    free(scratch);
+    double flops = plan->idle ? 0 : element_flops(plan->type, layout->m, layout->n, layout->k);
+    put_count(figures, "ranks", site->ranks);
+    put_count(figures, "ranks_per_node", site->ranks_per_node);
+    put_count(figures, "steps", plan_steps(plan, (Position){0}));
+    put_count(figures, "panels_in_flight", plan->slots);
+    put_whole(figures, "flops", flops);
+    put_whole(figures, "peak_memory_bytes", memory.root);
+    put_whole(figures, "other_rank_memory_bytes", memory.other);
+    put_whole(figures, "node_memory_bytes", memory.node);
+    put_flag(figures, "fits", plan_fits(run, machine));
+    put_whole(figures, "network_bytes", movement.by_mpi);
+    put_whole(figures, "shared_bytes", movement.by_shared_memory);
+    put_whole(figures, "bytes_moved", movement.by_mpi + movement.by_shared_memory);
+    put_whole(figures, "lower_bound_bytes", traffic_lower_bound(plan));
+    put_whole(figures, "busiest_link_bytes", load.bytes);
+    put_whole(figures, "messages", time.messages);
+    for (int operand = 0; operand < OPERANDS; operand++) {
+        json_t *route = member_object(member_object(figures, "routes"),
+                                      (const char *[]){"a", "b", "c"}[operand]);
+        int teams = cost_teams(plan, &load, operand);
+        put_count(route, "teams", teams);
+        put_count(route, "fanout", plan->routes[operand].fanout);
+        put_count(route, "hops", tree_depth(teams, plan->routes[operand].fanout));
+    }
+    put_figure(figures, "predicted_seconds", time.total);
+    put_figure(figures, "predicted_compute_seconds", time.compute);
+    put_figure(figures, "predicted_network_seconds", time.network);
+    put_figure(figures, "predicted_gflops", flops / time.total / 1e9);
+    json_t *rates = member_object(figures, "rates");
+    put_figure(rates, "kernel_gflops", site->flop_rate / 1e9);
+    put_figure(rates, "network_latency_seconds", site->between_nodes.latency);
+    put_figure(rates, "network_bytes_per_second", site->between_nodes.bandwidth);
+    put_flag(rates, "network_assumed", !site->between_nodes.measured);
+    return figures;
+}

@@ -1,0 +1,14 @@
+// What a plan tells the user: its choices, its warnings and its figures.
+#ifndef APP_JOB_PLAN_RECORD_H
+#define APP_JOB_PLAN_RECORD_H
+
+#include "app/job/run_plan.h"
+
+// Replaces the config's autos by the plan's choices.
+void plan_resolve_config(const RunPlan *run, const Machine *machine, Config *config);
+void plan_add_warnings(const Config *config, const Site *site, const RunPlan *run,
+                       json_t *warnings);
+// A record's `plan`.
+json_t *plan_describe(const RunPlan *run, const Machine *machine);
+
+#endif

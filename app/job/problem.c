@@ -1,0 +1,141 @@
+#include "app/job/problem.h"
+
+#include <math.h>
+
+#include "instrument/base/json.h"
+#include "instrument/base/text.h"
+
+enum { DEFAULT_SIZE = 1000 };
+enum { SIZE_M, SIZE_N, SIZE_K, SIZES };
+
+static const char *const SIZE_KEYS[SIZES] = {"matrix.m", "matrix.n", "matrix.k"};
+static const int SIZES_OF[OPERANDS][2] = {{SIZE_M, SIZE_K}, {SIZE_K, SIZE_N}, {SIZE_M, SIZE_N}};
+
+static bool is_transposed(const Config *config, int operand)
+{
+    return operand != OPERAND_C &&
+           (operand == OPERAND_A ? config->matrix.transa : config->matrix.transb) != TRANS_NONE;
+}
+
+static void describe_file(char *text, size_t size, const Config *config, const MatrixFile *files,
+                          int operand)
+{
+    text_append(text, size, "%c (%.1500s) is %lld x %lld%s", "ABC"[operand],
+                config -> matrix.files[operand], (long long)files[operand].rows,
+                (long long)files[operand].cols,
+                is_transposed(config, operand) ? ", transposed" : "");
+}
+
+static bool resolve_sizes(Config *config, const MatrixFile *files, Status *status)
+{
+    int64_t *sizes[SIZES] = {&config->matrix.m, &config->matrix.n, &config->matrix.k};
+    int source[SIZES] = {-1, -1, -1};
+    for (int operand = 0; operand < OPERANDS; operand++)
+        for (int side = 0; side < 2 && files[operand].format != FORMAT_NONE; side++) {
+            int which = SIZES_OF[operand][side];
+            int64_t size =
+                side != is_transposed(config, operand) ? files[operand].cols : files[operand].rows;
+            if (*sizes[which] == AUTO) {
+                *sizes[which] = size;
+                source[which] = operand;
+            }
+            if (*sizes[which] == size)
+                continue;
+            char text[3400] = "";
+            if (source[which] < 0)
+                text_append(text, sizeof text, "%s = %lld", config_place(config, SIZE_KEYS[which]),
+                            (long long)*sizes[which]);
+            else
+                describe_file(text, sizeof text, config, files, source[which]);
+            text_append(text, sizeof text, ", but ");
+            describe_file(text, sizeof text, config, files, operand);
+            return status_fail(
+                status, EXIT_INPUT, "shapes do not conform: %s, which makes %c = %lld; %s", text,
+                "mnk"[which], (long long)size,
+                source[which] < 0 ? "remove the key to take sizes from the files"
+                                  : "check the files, matrix.transa and matrix.transb");
+        }
+    for (int which = 0; which < SIZES; which++)
+        if (*sizes[which] == AUTO)
+            *sizes[which] = DEFAULT_SIZE;
+    return true;
+}
+
+static ElementType needed_type(const Config *config, const MatrixFile *files)
+{
+    bool any = false, single = true;
+    bool is_complex = cimag(config->matrix.alpha) != 0 || cimag(config->matrix.beta) != 0;
+    for (const MatrixFile *file = files; file < files + OPERANDS; file++)
+        if (file->format != FORMAT_NONE) {
+            any = true;
+            single &= ELEMENTS[file->type].single;
+            is_complex |= ELEMENTS[file->type].reals == 2;
+        }
+    return element_type(any && single, is_complex);
+}
+
+static bool settle_scalar(const Config *config, const char *key, Scalar *value, Status *status)
+{
+    ElementType type = (ElementType)config->matrix.type;
+    Scalar held = element_round(type, *value);
+    if (ELEMENTS[type].reals == 1 && cimag(held) != 0)
+        return status_fail(status, EXIT_INPUT,
+                           "%s is complex, but matrix.type is %s; use a complex type",
+                           config_place(config, key), ELEMENTS[type].name);
+    if (!isfinite(cabs(held)) || (held == 0 && *value != 0))
+        return status_fail(status, EXIT_INPUT,
+                           "%s is outside the range of %s; use a wider matrix.type",
+                           config_place(config, key), ELEMENTS[type].name);
+    return true;
+}
+
+static bool resolve_type(Config *config, const MatrixFile *files, json_t *warnings, Status *status)
+{
+    if (config->matrix.type == AUTO)
+        config->matrix.type = needed_type(config, files);
+    const Element *element = &ELEMENTS[config->matrix.type];
+    for (int operand = 0; operand < OPERANDS; operand++) {
+        const Element *held = &ELEMENTS[files[operand].type];
+        if (files[operand].format == FORMAT_NONE)
+            continue;
+        if (held->reals > element->reals)
+            return status_fail(status, EXIT_INPUT,
+                               "%s = %s would drop the imaginary parts of %.1500s; "
+                               "use a complex type, or remove the key",
+                               config_place(config, "matrix.type"), element->name,
+                               config->matrix.files[operand]);
+        if (element->single && !held->single)
+            append_text(warnings, "%c (%s) is rounded to %s", "ABC"[operand],
+                        config -> matrix.files[operand], element->name);
+    }
+    return settle_scalar(config, "matrix.alpha", &config->matrix.alpha, status) &&
+           settle_scalar(config, "matrix.beta", &config->matrix.beta, status);
+}
+
+// Someone who keeps the product of their own files does not expect random numbers in it.
+static void warn_of_random_operands(const Config *config, const MatrixFile *files, json_t *warnings)
+{
+    bool any = files[OPERAND_A].format != FORMAT_NONE || files[OPERAND_B].format != FORMAT_NONE ||
+               files[OPERAND_C].format != FORMAT_NONE;
+    for (int operand = 0; operand < OPERANDS && any && config->output.c[0]; operand++)
+        if (files[operand].format == FORMAT_NONE &&
+            (operand == OPERAND_C ? config->matrix.beta : config->matrix.alpha) != 0)
+            append_text(warnings, "%c is random, since matrix.%c names no file", "ABC"[operand],
+                        "abc"[operand]);
+}
+
+bool problem_resolve(Config *config, MatrixFile files[OPERANDS], json_t *warnings, Status *status)
+{
+    for (int operand = 0; operand < OPERANDS; operand++) {
+        files[operand] = (MatrixFile){0};
+        if (config->matrix.files[operand][0] &&
+            !matrix_file_probe(config->matrix.files[operand], &files[operand], status))
+            return false;
+    }
+    if (files[OPERAND_C].format != FORMAT_NONE && config->matrix.beta == 0 &&
+        !config_is_given(config, "matrix.beta"))
+        append_text(warnings,
+                    "matrix.c has no effect, since matrix.beta is 0; set beta = 1 to add to it");
+    warn_of_random_operands(config, files, warnings);
+    return resolve_sizes(config, files, status) && resolve_type(config, files, warnings, status);
+}

@@ -1,0 +1,11 @@
+// What is to be multiplied: the config and the files' headers, reconciled.
+#ifndef APP_JOB_PROBLEM_H
+#define APP_JOB_PROBLEM_H
+
+#include "app/config/options.h"
+#include "app/io/matrix_file.h"
+
+// Probes the input files and settles the config's sizes and type. Adds to `warnings`.
+bool problem_resolve(Config *config, MatrixFile files[OPERANDS], json_t *warnings, Status *status);
+
+#endif

@@ -1,0 +1,201 @@
+#include "app/job/run_plan.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "comm/layout/spread.h"
+#include "app/run/verify.h"
+#include "instrument/base/memory.h"
+#include "instrument/base/text.h"
+
+// The program, its libraries, MPI's own buffers and the rounding to huge pages.
+static const double BASE_BYTES = 26e6, SEQUENTIAL_BYTES = 12e6;
+static const double LONGEST_BASELINE_SECONDS = 3;
+
+Part plan_stored_part(const RunPlan *plan, Operand operand, int rank)
+{
+    const Layout *layout = &plan->summa.layout;
+    Part part = rank < 0 ? layout_whole(layout, operand) : layout_part(layout, operand, rank);
+    return plan->transposed[operand] ? part_transposed(part) : part;
+}
+
+static double stored_bytes(const RunPlan *plan, Operand operand, int rank)
+{
+    ElementType type = plan->summa.type;
+    Part part = plan_stored_part(plan, operand, rank);
+    int64_t rows = axis_count(part.rows);
+    return (double)(rank < 0 || rows == 0 ? rows : view_padded_rows(type, rows)) *
+           (double)axis_count(part.cols) * (double)ELEMENTS[type].size;
+}
+
+MemoryCost plan_memory(const RunPlan *plan, const Site *site)
+{
+    double whole_c = stored_bytes(plan, OPERAND_C, -1), own_c = stored_bytes(plan, OPERAND_C, 0);
+    double inputs = stored_bytes(plan, OPERAND_A, -1) + stored_bytes(plan, OPERAND_B, -1) +
+                    plan->reads_c * whole_c;
+    // Beyond this the exact arithmetic would overflow, and the answer is plain anyway.
+    if ((inputs + whole_c) / site->ranks > 0x1p52) {
+        double share = (inputs + !plan->reads_c * whole_c) / site->ranks;
+        return (MemoryCost){share, share, share * site->ranks_per_node};
+    }
+    double parts = stored_bytes(plan, OPERAND_A, 0) + stored_bytes(plan, OPERAND_B, 0) + own_c;
+    Workspace workspace = cost_workspace(&plan->summa, site);
+    double other = BASE_BYTES + parts + workspace.own + workspace.rings + plan->keeps_c * own_c +
+                   (plan->verify ? verify_bytes(&plan->summa.layout) : 0);
+    // A lone rank multiplies the root's copies where they are.
+    bool copies = site->ranks > 1;
+    double root = other + (plan->root_gathers && copies) * (whole_c + STAGING_BYTES);
+    if (plan->root_populates && copies)
+        root = fmax(root, BASE_BYTES + inputs + parts);
+    if (plan->sequential)
+        root = fmax(root, BASE_BYTES + inputs + whole_c) + SEQUENTIAL_BYTES;
+    double node = root + (site->ranks_per_node - 1) * other -
+                  site->ranks_per_node * (workspace.rings - workspace.ring_share);
+    return (MemoryCost){root, other, node};
+}
+
+static double load_on(const RunPlan *plan, const Machine *machine)
+{
+    MemoryCost memory = plan_memory(plan, &machine->site);
+    return fmax(memory.node / fmax(1, machine->node_memory),
+                memory.root / fmax(1, machine->rank_memory));
+}
+
+bool plan_fits(const RunPlan *plan, const Machine *machine)
+{
+    return load_on(plan, machine) <= 1;
+}
+
+Settings settings_of(const Config *config)
+{
+    return (Settings){config->grid.rows,     config->grid.cols,       config->grid.layers,
+                      config->grid.block,    config->grid.kblock,     config->summa.panel,
+                      config->summa.overlap, config->summa.transport, config->summa.kernel,
+                      config->summa.strassen};
+}
+
+typedef struct {
+    RunPlan outline;
+    const Machine *machine;
+} Surroundings;
+
+static double memory_load(const Planner *planner, const Plan *summa)
+{
+    const Surroundings *surroundings = planner->context;
+    RunPlan plan = surroundings->outline;
+    plan.summa = *summa;
+    return load_on(&plan, surroundings->machine);
+}
+
+// False when the settings allow no grid.
+static bool plan_best(const Config *config, const Machine *machine, RunPlan *plan)
+{
+    *plan = (RunPlan){
+        .transposed = {config->matrix.transa != TRANS_NONE, config->matrix.transb != TRANS_NONE},
+        .sequential = config->run.sequential == ON,
+        .verify = config->run.verify,
+        .root_populates = config->matrix.populate == POPULATE_ROOT,
+        .reads_c = config->matrix.beta != 0};
+    plan->root_gathers = plan->root_populates || text_ends_with(config->output.c, ".mtx");
+    plan->keeps_c = plan->reads_c && (plan->verify || config->run.repeat + config->run.warmup > 1);
+    Surroundings surroundings = {*plan, machine};
+    Planner planner = {.settings = settings_of(config),
+                       .site = &machine->site,
+                       .memory_load = memory_load,
+                       .context = &surroundings,
+                       .sample = PLANNER_SAMPLE};
+    Plan outline = plan_outline(&planner, (ElementType)config->matrix.type, config->matrix.m,
+                                config->matrix.n, config->matrix.k, config->matrix.alpha);
+    Contest contest = contest_hold(&planner, contest_enter_grids, &outline);
+    plan->summa = contest.best;
+    return contest.found;
+}
+
+static Label side_label(int64_t side)
+{
+    return side == AUTO ? label("auto") : label("%lld", (long long)side);
+}
+
+static bool refuse_grid(const Config *config, int ranks, Status *status)
+{
+    char grids[400] = "";
+    int64_t layers =
+        config->grid.layers != AUTO && ranks % config->grid.layers == 0 ? config->grid.layers : 1;
+    for (int rows = 1; rows <= ranks / layers; rows++)
+        if (ranks / layers % rows == 0)
+            text_append(grids, sizeof grids, "%s%d x %lld", rows > 1 ? ", " : "", rows,
+                        (long long)(ranks / layers / rows));
+    const char *key = config->grid.cols != AUTO ? "grid.cols" : "grid.layers";
+    return status_fail(
+        status, EXIT_INPUT,
+        "%s: a grid of %s x %s with %s layers does not match %d ranks; grids that do, "
+        "with layers = %lld: %s. Or leave the grid on auto",
+        config_place(config, config->grid.rows != AUTO ? "grid.rows" : key),
+        side_label(config->grid.rows).text, side_label(config->grid.cols).text,
+        side_label(config->grid.layers).text, ranks, (long long)layers, grids);
+}
+
+bool plan_make(const Config *config, const Machine *machine, RunPlan *plan, Status *status)
+{
+    const Site *site = &machine->site;
+    const Layout *layout = &plan->summa.layout;
+    if (!plan_best(config, machine, plan))
+        return refuse_grid(config, site->ranks, status);
+    if (config->run.sequential == AUTO && plan->root_populates) {
+        double flops = element_flops(plan->summa.type, layout->m, layout->n, layout->k);
+        plan->sequential = true;
+        plan->sequential = flops / (site->flop_rate * site->threads) <= LONGEST_BASELINE_SECONDS &&
+                           plan_fits(plan, machine);
+    }
+    return true;
+}
+
+static bool would_fit(Config *trial, const Machine *machine, const RunPlan *chosen)
+{
+    RunPlan plan;
+    trial->grid.rows = chosen->summa.layout.rows;
+    trial->grid.cols = chosen->summa.layout.cols;
+    trial->grid.layers = chosen->summa.layout.layers;
+    return plan_best(trial, machine, &plan) && plan_fits(&plan, machine);
+}
+
+static int64_t largest_cube(Config *trial, const Machine *machine, const RunPlan *plan)
+{
+    int64_t size = 0;
+    for (int64_t step = (int64_t)1 << 26; step > 0; step /= 2) {
+        trial->matrix.m = trial->matrix.n = trial->matrix.k = size + step;
+        size += would_fit(trial, machine, plan) ? step : 0;
+    }
+    return size;
+}
+
+bool plan_check_memory(const Config *config, const Machine *machine, const RunPlan *plan,
+                       Status *status)
+{
+    if (plan_fits(plan, machine))
+        return true;
+    MemoryCost memory = plan_memory(plan, &machine->site);
+    bool by_node = memory.node > machine->node_memory;
+    double needed = by_node ? memory.node : memory.root,
+           limit = by_node ? machine->node_memory : machine->rank_memory;
+    Config *trial = allocate(1, sizeof *trial);
+    *trial = *config;
+    trial->matrix.populate = POPULATE_LOCAL;
+    trial->run.sequential = OFF;
+    bool fits_spread_out = would_fit(trial, machine, plan);
+    *trial = *config;
+    int64_t cube = largest_cube(trial, machine, plan);
+    free(trial);
+    Label sizes = cube > 0 ? label("m = n = k up to %lld, or more nodes", (long long)cube)
+                           : label("nothing; raise the limit");
+    const char *source = config->run.memory != AUTO ? "run.memory" : "free memory and cgroup";
+    return status_fail(
+        status, EXIT_MACHINE,
+        "not enough memory: this needs %s (%.0f bytes) on one %s, and %s (%.0f bytes) "
+        "is available (%s). What would fit: %s%s",
+        label_bytes(needed).text, needed, by_node ? "node" : "rank", label_bytes(limit).text, limit,
+        by_node ? source : "ulimit",
+        fits_spread_out ? "these sizes with matrix.populate = local and no sequential baseline, "
+                        : "",
+        sizes.text);
+}

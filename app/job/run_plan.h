@@ -1,0 +1,42 @@
+// The plan of a whole run: the multiply's, and what the executable holds around it. No MPI.
+#ifndef APP_JOB_RUN_PLAN_H
+#define APP_JOB_RUN_PLAN_H
+
+#include "app/config/options.h"
+#include "comm/summa/planner.h"
+
+// A site, with its limits in bytes.
+typedef struct {
+    Site site;
+    double node_memory, rank_memory;
+} Machine;
+
+typedef struct {
+    Plan summa;
+    bool transposed[OPERANDS]; // stored as the transpose of what is multiplied
+    bool sequential, verify;
+    bool root_populates, root_gathers;
+    bool reads_c; // beta is not 0
+    bool keeps_c; // the initial C is needed again
+} RunPlan;
+
+typedef struct {
+    double root, other; // peak resident bytes of rank 0, and of the largest other rank
+    double node;        // of the root's node, counting shared panels once
+} MemoryCost;
+
+// Ranks that the planner looks at for each grid's busiest link.
+enum { PLANNER_SAMPLE = 256 };
+
+Settings settings_of(const Config *config);
+// The config's sizes and type must be resolved. Fails only for a grid that cannot exist.
+bool plan_make(const Config *config, const Machine *machine, RunPlan *plan, Status *status);
+MemoryCost plan_memory(const RunPlan *plan, const Site *site);
+bool plan_fits(const RunPlan *plan, const Machine *machine);
+// Fails with what is needed, what there is, and what would fit.
+bool plan_check_memory(const Config *config, const Machine *machine, const RunPlan *plan,
+                       Status *status);
+// A rank's part of an operand as it is stored. A rank of -1 has the whole.
+Part plan_stored_part(const RunPlan *plan, Operand operand, int rank);
+
+#endif

@@ -1,0 +1,44 @@
+// The sizes of an operand's panels. No MPI: the planner and the stream share this arithmetic.
+//
+// A panel is `extent` x a step's range of k. Each owner of some of that range contributes one
+// piece, which holds its columns in local order.
+#ifndef COMM_PANELS_SHAPE_H
+#define COMM_PANELS_SHAPE_H
+
+#include "comm/layout/axis.h"
+#include "kernels/factor.h"
+
+// Pieces start on multiples of this, as micro-kernels need.
+enum { PIECE_UNIT = CACHE_LINE };
+
+typedef struct {
+    ElementType type;
+    int64_t extent; // this rank's rows of op(A), or its columns of op(B)
+    Axis k;
+    int64_t panel;
+    int64_t sliver; // rows in a packed sliver; 0 for plain column-major pieces
+    int slots;      // panels in flight
+    bool merge;     // blocks are too short to multiply one by one, so a panel is used whole
+    int held;       // panels that the product reads at once
+} PanelShape;
+
+int64_t panel_steps(const PanelShape *shape);
+Range panel_range(const PanelShape *shape, int64_t step);
+// How many owners contribute to a step, and which comes first. The rest follow cyclically.
+int panel_pieces(const PanelShape *shape, int64_t step);
+int panel_first_owner(const PanelShape *shape, int64_t step);
+int64_t piece_depth(const PanelShape *shape, int64_t step, int owner);
+int64_t piece_bytes(const PanelShape *shape, int64_t depth);
+Factor piece_factor(const PanelShape *shape, char *data, int64_t depth);
+
+// A merged panel needs a copy, unless its pieces already lie in the order of k.
+bool panel_needs_interleaving(const PanelShape *shape);
+
+// The most that one step can need.
+int panel_most_pieces(const PanelShape *shape);
+int64_t panel_slot_bytes(const PanelShape *shape);
+// The ring, which ranks on a node can share, and what each rank needs besides.
+int64_t panel_ring_bytes(const PanelShape *shape);
+int64_t panel_private_bytes(const PanelShape *shape);
+
+#endif

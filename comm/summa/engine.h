@@ -1,0 +1,42 @@
+// What multiplies on one communicator keep between calls: memory that only grows, laid out afresh
+// for each plan.
+#ifndef COMM_SUMMA_ENGINE_H
+#define COMM_SUMMA_ENGINE_H
+
+#include "comm/panels/stream.h"
+#include "comm/ranks/window.h"
+#include "comm/summa/plan.h"
+
+typedef struct {
+    const World *world;
+    Buffer tables, workspace;
+    Window window;
+    bool window_is_new, slow_links;
+    uint64_t multiplies;
+    // Of the latest plan.
+    Plan plan;
+    Teams teams[OPERANDS];
+    Mail mail;
+    PanelStream streams[2];
+    Product product;
+    LayerSum sum;
+    int64_t ring_bytes; // of the teams that this rank leads
+} Engine;
+
+// In rising order of gravity, so that ranks can agree on the largest.
+typedef enum { ENGINE_READY, ENGINE_NEEDS_WINDOW, ENGINE_NO_MEMORY } Readiness;
+
+// Collective. False when any rank has no memory; close it either way.
+bool engine_open(Engine *engine, const World *world);
+// Collective. Gives back the workspace and the window.
+void engine_release(Engine *engine);
+// Collective.
+void engine_close(Engine *engine);
+
+// Local. Lays the plan out. All ranks must be known to be ready before any of them multiplies, and
+// each arrangement serves one multiply.
+Readiness engine_arrange(Engine *engine, const Plan *plan, const ProductSpec *spec);
+// Collective, after any rank needed it. False when shared memory is too small.
+bool engine_grow_window(Engine *engine);
+
+#endif

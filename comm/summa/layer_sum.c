@@ -1,0 +1,264 @@
+#include "comm/summa/layer_sum.h"
+
+#include "kernels/integers.h"
+
+enum { FEWEST_IN_FLIGHT = 3, MOST_IN_FLIGHT = 64, BYTES_IN_FLIGHT = 1 << 20 };
+
+static Axis dealt_axis(const SumShape *shape)
+{
+    return shape->deals_rows ? shape->portion.rows : shape->portion.cols;
+}
+
+static int64_t banded_extent(const SumShape *shape)
+{
+    return (shape->deals_rows ? shape->portion.cols : shape->portion.rows).extent;
+}
+
+// A chunk's length is along the banded dimension, and its width along the dealt one.
+static LayerSum measured(const SumShape *shape)
+{
+    Axis dealt = dealt_axis(shape);
+    int64_t size = ELEMENTS[shape->type].size, elements = max64(1, shape->route.chunk / size);
+    // No layer is dealt more than it would be with the first whole block.
+    int64_t widest = axis_count((Axis){0, dealt.extent, dealt.block, dealt.owners, 0, 0});
+    LayerSum sum = {.shape = *shape};
+    if (shape->deals_rows) {
+        sum.chunk_width = even_chunk(widest, elements);
+        sum.chunk_length = even_chunk(shape->band, elements / sum.chunk_width);
+    } else {
+        sum.chunk_length = even_chunk(shape->band, elements);
+        sum.chunk_width = even_chunk(widest, elements / sum.chunk_length);
+    }
+    sum.chunk_bytes = round_up(sum.chunk_length * sum.chunk_width * size, CACHE_LINE);
+    sum.band_rounds = ceil_div(shape->band, sum.chunk_length) * ceil_div(widest, sum.chunk_width);
+    sum.rounds = ceil_div(banded_extent(shape), shape->band) * sum.band_rounds;
+    sum.most_in_flight =
+        clamp64(BYTES_IN_FLIGHT / sum.chunk_bytes / dealt.owners, FEWEST_IN_FLIGHT, MOST_IN_FLIGHT);
+    sum.most_in_flight = clamp64(sum.rounds, 1, sum.most_in_flight);
+    return sum;
+}
+
+static int64_t partial_bytes(const SumShape *shape)
+{
+    return view_padded_rows(shape->type, shape->portion.rows.extent) * shape->portion.cols.extent *
+           ELEMENTS[shape->type].size;
+}
+
+static int64_t layers_dealt_to(const SumShape *shape)
+{
+    Axis dealt = dealt_axis(shape);
+    return min64(dealt.owners, ceil_div(dealt.shift % dealt.block + dealt.extent, dealt.block));
+}
+
+int64_t layer_sum_bytes(const SumShape *shape)
+{
+    LayerSum sum = measured(shape);
+    int64_t buffers = 2 * layers_dealt_to(shape) + shape->route.fanout;
+    return partial_bytes(shape) + sum.most_in_flight * buffers * sum.chunk_bytes;
+}
+
+int64_t layer_sum_messages(const SumShape *shape)
+{
+    return measured(shape).rounds * layers_dealt_to(shape);
+}
+
+// This rank's neighbours on the way to `owner`. In each team a chain of members leads to its head,
+// which is the owner in the owner's team, and the heads form the tree.
+typedef struct {
+    int parent, mate; // members, or -1
+    Branch branch;    // with children for a head only
+} Path;
+
+static Path path_to(const LayerSum *sum, int owner)
+{
+    const Teams *teams = sum->teams;
+    int team = teams_mine(teams), root = teams->team_of[owner], size = teams_size(teams, team);
+    int head = team == root ? teams_place(teams, owner) : 0;
+    int link = (sum->place - head + size) % size;
+    Path path = {-1, link + 1 < size ? teams_member(teams, team, (sum->place + 1) % size) : -1,
+                 teams_branch(teams, root, sum->shape.route.fanout)};
+    if (link > 0) {
+        path.parent = teams_member(teams, team, (sum->place + size - 1) % size);
+        path.branch.children = 0;
+    } else if (path.branch.parent >= 0) {
+        path.parent =
+            path.branch.parent == root ? owner : teams_member(teams, path.branch.parent, 0);
+    }
+    return path;
+}
+
+static int sources_of(Path path)
+{
+    return (path.mate >= 0) + path.branch.children;
+}
+
+static int source_at(const LayerSum *sum, Path path, int index)
+{
+    if (index == path.branch.children)
+        return path.mate;
+    return teams_member(sum->teams, (path.branch.first_child + index) % sum->teams->count, 0);
+}
+
+int64_t layer_sum_arrange(LayerSum *sum, const SumShape *shape, const Teams *teams, Mail *mail,
+                          Arena *arena)
+{
+    int layers = teams->line.size;
+    int64_t buffers = 0;
+    *sum = measured(shape);
+    sum->teams = teams;
+    sum->mail = mail;
+    sum->place = teams_place(teams, teams->line.me);
+    sum->partial = view_dense(arena_take(arena, partial_bytes(shape)), shape->type,
+                              shape->portion.rows.extent, shape->portion.cols.extent);
+    sum->partial.col_stride = view_padded_rows(shape->type, sum->partial.rows);
+    sum->first_buffer = arena_take(arena, layers * (int64_t)sizeof *sum->first_buffer);
+    for (int owner = 0; owner < layers; owner++) {
+        if (sum->first_buffer)
+            sum->first_buffer[owner] = buffers;
+        if (axis_count(axis_for(dealt_axis(shape), owner)) > 0)
+            buffers += max64(1, sources_of(path_to(sum, owner)));
+    }
+    sum->in_flight = arena_take(arena, sum->most_in_flight * (int64_t)sizeof(Round));
+    for (int index = 0; index < sum->most_in_flight; index++) {
+        Round round = {.errands = arena_take(arena, layers * (int64_t)sizeof(Errand)),
+                       .buffers = arena_take(arena, buffers * sum->chunk_bytes)};
+        if (sum->in_flight)
+            sum->in_flight[index] = round;
+    }
+    return sum->most_in_flight * buffers;
+}
+
+void layer_sum_begin(LayerSum *sum, Scalar beta, View c, int threads)
+{
+    if (cimag(beta) != 0) {
+        view_scale(c, beta, threads);
+        beta = 1;
+    }
+    sum->beta = creal(element_round(c.type, beta));
+    sum->c = c;
+}
+
+// In the owner's local indices. It may be empty.
+typedef struct {
+    Part portion;
+    Range rows, cols;
+} Chunk;
+
+static Chunk chunk_of(const LayerSum *sum, int64_t round, int owner)
+{
+    const SumShape *shape = &sum->shape;
+    Axis dealt = axis_for(dealt_axis(shape), owner);
+    int64_t lengths = ceil_div(shape->band, sum->chunk_length), index = round % sum->band_rounds;
+    int64_t band_first = round / sum->band_rounds * shape->band;
+    int64_t band_end = min64(band_first + shape->band, banded_extent(shape));
+    Range along = {band_first + index % lengths * sum->chunk_length, 0};
+    Range across = {index / lengths * sum->chunk_width, 0};
+    along.end = clamp64(band_end, along.first, along.first + sum->chunk_length);
+    across.end = clamp64(axis_count(dealt), across.first, across.first + sum->chunk_width);
+    return shape->deals_rows ? (Chunk){{dealt, shape->portion.cols}, across, along}
+                             : (Chunk){{shape->portion.rows, dealt}, along, across};
+}
+
+static View buffer_of(const LayerSum *sum, const Round *round, int owner, int index, Chunk chunk)
+{
+    return view_dense(round->buffers + (sum->first_buffer[owner] + index) * sum->chunk_bytes,
+                      sum->shape.type, chunk.rows.end - chunk.rows.first,
+                      chunk.cols.end - chunk.cols.first);
+}
+
+static int tag_of(const LayerSum *sum, int64_t number, int owner)
+{
+    return OPERAND_C + OPERANDS * (int)(sum->most_in_flight * owner + number % sum->most_in_flight);
+}
+
+static void open_round(LayerSum *sum, int64_t number)
+{
+    Round *round = &sum->in_flight[number % sum->most_in_flight];
+    Line line = sum->teams->line;
+    for (int owner = 0; owner < line.size; owner++) {
+        Chunk chunk = chunk_of(sum, number, owner);
+        Errand *errand = &round->errands[owner];
+        *errand = (Errand){.passed_on = chunk.rows.first == chunk.rows.end ||
+                                        chunk.cols.first == chunk.cols.end};
+        if (errand->passed_on)
+            continue;
+        round->left++;
+        Path path = path_to(sum, owner);
+        for (int index = 0; index < sources_of(path); index++) {
+            View buffer = buffer_of(sum, round, owner, index, chunk);
+            mail_receive(sum->mail, buffer.data, view_bytes(buffer),
+                         line_rank(line, source_at(sum, path, index)), tag_of(sum, number, owner),
+                         &errand->receiving);
+        }
+    }
+}
+
+// total = keep * total + this rank's own terms
+static void add_own_terms(const LayerSum *sum, Chunk chunk, double keep, View total)
+{
+    Part portion = chunk.portion;
+    for (int64_t col = chunk.cols.first, cols; col < chunk.cols.end; col += cols) {
+        cols = axis_run(portion.cols, col, chunk.cols.end);
+        for (int64_t row = chunk.rows.first, rows; row < chunk.rows.end; row += rows) {
+            rows = axis_run(portion.rows, row, chunk.rows.end);
+            view_accumulate(
+                view_block(total, row - chunk.rows.first, col - chunk.cols.first, rows, cols), keep,
+                1,
+                view_block(sum->partial, axis_global(portion.rows, row),
+                           axis_global(portion.cols, col), rows, cols));
+        }
+    }
+}
+
+static void pass_on(LayerSum *sum, int64_t number, int owner)
+{
+    Round *round = &sum->in_flight[number % sum->most_in_flight];
+    Chunk chunk = chunk_of(sum, number, owner);
+    Path path = path_to(sum, owner);
+    bool mine = path.parent < 0;
+    View total = buffer_of(sum, round, owner, 0, chunk);
+    if (mine)
+        total = view_block(sum->c, chunk.rows.first, chunk.cols.first, total.rows, total.cols);
+    add_own_terms(sum, chunk, mine ? sum->beta : sources_of(path) > 0, total);
+    for (int index = !mine; index < sources_of(path); index++)
+        view_accumulate(total, 1, 1, buffer_of(sum, round, owner, index, chunk));
+    if (!mine) {
+        mail_send(sum->mail, total.data, view_bytes(total),
+                  line_rank(sum->teams->line, path.parent), tag_of(sum, number, owner),
+                  &round->sending);
+        sum->sent_bytes += view_bytes(total);
+    }
+    round->errands[owner].passed_on = true;
+    round->left--;
+}
+
+void layer_sum_offer(LayerSum *sum)
+{
+    sum->ready += sum->band_rounds;
+    layer_sum_progress(sum);
+}
+
+static void advance_round(LayerSum *sum, int64_t number)
+{
+    Round *round = &sum->in_flight[number % sum->most_in_flight];
+    Line line = sum->teams->line;
+    // Each layer starts with another owner, so that they do not all send to one at once.
+    for (int turn = 1; turn <= line.size && round->left > 0; turn++) {
+        int owner = (line.me + turn) % line.size;
+        if (!round->errands[owner].passed_on && round->errands[owner].receiving == 0)
+            pass_on(sum, number, owner);
+    }
+}
+
+bool layer_sum_progress(LayerSum *sum)
+{
+    for (;; sum->closed++) {
+        while (sum->opened < min64(sum->rounds, sum->closed + sum->most_in_flight))
+            open_round(sum, sum->opened++);
+        for (int64_t number = sum->closed; number < min64(sum->opened, sum->ready); number++)
+            advance_round(sum, number);
+        const Round *oldest = &sum->in_flight[sum->closed % sum->most_in_flight];
+        if (sum->closed == sum->rounds || oldest->left > 0 || oldest->sending > 0)
+            return sum->closed == sum->rounds;
+    }
+}

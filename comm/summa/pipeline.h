@@ -1,0 +1,47 @@
+// Keeps one multiply's panels and sums flowing around its products, and keeps its account.
+#ifndef COMM_SUMMA_PIPELINE_H
+#define COMM_SUMMA_PIPELINE_H
+
+#include "comm/summa/account.h"
+
+typedef struct {
+    Engine *engine;
+    Account *account;
+    bool layered;
+    View tile; // this layer's product: C itself, unless layers are summed
+    int64_t steps, first_banded_step, bands;
+} Pipeline;
+
+// The rows and columns of the tile that a product updates.
+typedef struct {
+    Range rows, cols;
+} Band;
+
+// A step is multiplied in runs of k that have one owner in each of A and B. The order of k is free,
+// so they start with the one that has least far to come. The order depends on the plan alone, never
+// on what has arrived, and so a repeated multiply gives the same bits.
+typedef struct {
+    Range range;
+    int64_t length, count, first;
+} Runs;
+
+// Starts the first panels on their way. The views are this rank's parts of op(A), op(B) and C.
+void pipeline_open(Pipeline *pipeline, Engine *engine, Account *account, View a, View b,
+                   Scalar beta, View c);
+Band pipeline_whole(const Pipeline *pipeline);
+Band pipeline_band(const Pipeline *pipeline, int64_t index);
+Runs pipeline_runs(const Pipeline *pipeline, int64_t step);
+Range runs_at(const Runs *runs, int64_t index);
+// Waits for op(A)[rows, k], or for the transpose of op(B)[k, rows].
+Factor pipeline_factor(Pipeline *pipeline, Operand operand, Range rows, Range k);
+// tile[band] = beta * tile[band] + alpha * a * b^T
+void pipeline_product(Pipeline *pipeline, int64_t step, Scalar alpha, Factor a, Factor b,
+                      Scalar beta, Band band);
+// Gives the oldest step's slots to a later one.
+void pipeline_release(Pipeline *pipeline, int64_t step);
+// The next band is complete, and can go into C.
+void pipeline_sum_band(Pipeline *pipeline);
+// Releases the banded steps, and waits until C is complete and nobody needs this rank.
+void pipeline_close(Pipeline *pipeline);
+
+#endif

@@ -1,0 +1,75 @@
+#include "comm/summa/plan.h"
+
+#include "kernels/integers.h"
+
+PanelShape plan_panel_shape(const Plan *plan, const Blocking *blocking, Operand operand,
+                            Position at)
+{
+    const Layout *layout = &plan->layout;
+    bool of_a = operand == OPERAND_A;
+    // A complex A doubles in size when packed, so it travels plain.
+    bool slivers = plan->packed_panels && !(of_a && ELEMENTS[plan->type].reals == 2);
+    int64_t width = of_a ? blocking->tile_rows : blocking->tile_cols;
+    return (PanelShape){
+        .type = plan->type,
+        .extent = axis_count(of_a ? layout_m_axis(layout, at) : layout_n_axis(layout, at)),
+        .k = layout_k_axis(layout, operand, at),
+        .panel = plan->panel,
+        .sliver = slivers ? width : 0,
+        .slots = plan->idle ? 0 : plan->slots,
+        .merge = plan->merge,
+        .held = plan->tail};
+}
+
+SumShape plan_sum_shape(const Plan *plan, Position at)
+{
+    return (SumShape){plan->type, layout_portion(&plan->layout, at), plan->layout.deals_rows,
+                      plan->band, plan->routes[OPERAND_C]};
+}
+
+int64_t plan_banded_extent(const Plan *plan, Position at)
+{
+    return axis_count((plan->layout.deals_rows ? layout_n_axis : layout_m_axis)(&plan->layout, at));
+}
+
+ProductSpec plan_product_spec(const Plan *plan, const Blocking *blocking, int threads, Position at)
+{
+    PanelShape b = plan_panel_shape(plan, blocking, OPERAND_B, at);
+    bool comes_packed = b.sliver > 0 && b.k.owners > 1;
+    return (ProductSpec){.type = plan->type,
+                         .packed = plan->packed,
+                         .strassen = plan->strassen,
+                         .slab = plan->slab,
+                         .threads = threads,
+                         .blocking = *blocking,
+                         .rows = plan->idle ? 0 : axis_count(layout_m_axis(&plan->layout, at)),
+                         .cols = plan->idle ? 0 : b.extent,
+                         .b_comes_packed = comes_packed,
+                         .longest_depth = min64(plan->panel, b.k.extent)};
+}
+
+int64_t plan_steps(const Plan *plan, Position at)
+{
+    return plan->idle ? 0
+                      : ceil_div(layout_k_axis(&plan->layout, OPERAND_A, at).extent, plan->panel);
+}
+
+int64_t plan_sum_depth(const Plan *plan)
+{
+    // No kernel adds more than LONGEST_RUN terms before it adds their sum to C, and none splits a
+    // run into parts shorter than SHORTEST_RUN.
+    enum { LONGEST_RUN = 1024, SHORTEST_RUN = 32 };
+    const Layout *layout = &plan->layout;
+    int64_t k = layout->cyclic_layers ? layout->k : ceil_div(layout->k, layout->layers);
+    int64_t run = min64(SHORTEST_RUN, plan->merge ? plan->panel : min64(plan->panel, plan->run));
+    return min64(k, LONGEST_RUN + 3 * ceil_div(k, run)) + layout->layers;
+}
+
+double plan_rank_flops(const Plan *plan, Position at)
+{
+    const Layout *layout = &plan->layout;
+    return plan->idle ? 0
+                      : element_flops(plan->type, axis_count(layout_m_axis(layout, at)),
+                                      axis_count(layout_n_axis(layout, at)),
+                                      layout_k_axis(layout, OPERAND_A, at).extent);
+}
