@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "comm/ranks/probe.h"
 #include "instrument/base/json.h"
 #include "instrument/record/record.h"
 
@@ -91,6 +92,8 @@ static void calibrate_link(Link *link, const json_t *fit)
 {
     double latency = get_figure(fit, "latency_seconds");
     double bandwidth = get_figure(fit, "exchange_bytes_per_second");
+    if (bandwidth < SLOW_BYTES_PER_SECOND && get_figure(fit, "stream_bytes_per_second") > 0)
+        bandwidth = get_figure(fit, "stream_bytes_per_second");
     link->latency = latency > 0 ? latency : link->latency;
     link->bandwidth = bandwidth > 0 ? bandwidth : link->bandwidth;
     link->core_cost = fmax(get_figure(fit, "core_seconds_per_byte"), 0);

@@ -2,10 +2,15 @@
 #include "app/network/timing.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "app/job/split.h"
 #include "instrument/base/json.h"
+#include "comm/ranks/probe.h"
+#include "instrument/base/memory.h"
+#include "instrument/base/statistics.h"
 #include "instrument/base/text.h"
+#include "instrument/region.h"
 #include "kernels/rate.h"
 
 static const int64_t SIZES[] = {8, 256 << 10, 1 << 20, 2 << 20, 4 << 20};
@@ -30,6 +35,31 @@ static void fit_line(Job *job, Operation operation, MPI_Comm pair, double *laten
     *bandwidth = products > 0 ? squares / products : NAN;
 }
 
+// Many short messages each way at once, as a multiply sends them on a slow link. The median rate.
+static double fit_stream(MPI_Comm pair)
+{
+    enum { MESSAGES = 64, ROUNDS = 5 };
+    char *memory = allocate(2 * MESSAGES, EAGER_BYTES);
+    double seconds[ROUNDS];
+    int rank;
+    MPI_Comm_rank(pair, &rank);
+    for (int round = 0; round < ROUNDS; round++) {
+        MPI_Request requests[2 * MESSAGES];
+        all_barrier(pair);
+        double begin = clock_now();
+        for (int i = 0; i < MESSAGES; i++)
+            MPI_Irecv(memory + i * EAGER_BYTES, EAGER_BYTES, MPI_BYTE, !rank, 0, pair, &requests[i]);
+        for (int i = MESSAGES; i < 2 * MESSAGES; i++)
+            MPI_Isend(memory + i * EAGER_BYTES, EAGER_BYTES, MPI_BYTE, !rank, 0, pair, &requests[i]);
+        for (int i = 0; i < 2 * MESSAGES; i++)
+            wait_for(&requests[i]);
+        seconds[round] = all_reduce_figure(clock_now() - begin, MPI_MAX, pair);
+    }
+    free(memory);
+    sort_figures(seconds, ROUNDS);
+    return MESSAGES * EAGER_BYTES / quantile_of_sorted(seconds, ROUNDS, 0.5);
+}
+
 static json_t *fit_link(Job *job, bool same_node)
 {
     const World *world = &job->world;
@@ -42,10 +72,11 @@ static json_t *fit_link(Job *job, bool same_node)
     MPI_Comm pair =
         comm_split(MPI_COMM_WORLD, job->is_root || world->rank == partner ? 0 : MPI_UNDEFINED, 0);
     double latency = NAN, exchange_latency = NAN, bandwidth = NAN, exchange_bandwidth = NAN,
-           core_cost = NAN;
+           stream_bandwidth = NAN, core_cost = NAN;
     if (pair != MPI_COMM_NULL) {
         fit_line(job, PINGPONG, pair, &latency, &bandwidth);
         fit_line(job, SENDRECV, pair, &exchange_latency, &exchange_bandwidth);
+        stream_bandwidth = fit_stream(pair);
         // Within a node, all of a transfer is the core's own work.
         if (!same_node)
             core_cost = measure_core_cost(pair, SIZES[COUNT_OF(SIZES) - 1],
@@ -57,6 +88,7 @@ static json_t *fit_link(Job *job, bool same_node)
     put_figure(link, "latency_seconds", latency);
     put_figure(link, "bytes_per_second", bandwidth);
     put_figure(link, "exchange_bytes_per_second", exchange_bandwidth);
+    put_figure(link, "stream_bytes_per_second", stream_bandwidth);
     put_figure(link, "core_seconds_per_byte", core_cost);
     return link;
 }

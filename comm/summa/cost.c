@@ -11,6 +11,10 @@ static const double PACK_RATE = 20e9, READ_RATE = 40e9;
 static const double CALL_DEPTH = 12;
 // The share of a message's latency that occupies the core at each end.
 static const double MESSAGE_OVERHEAD = 0.25;
+// Flows between several pairs of nodes get in each other's way, and end at different times.
+static const double CONTENTION = 1.12;
+// Interleaving copies each block of each sliver by itself.
+static const double SECONDS_PER_COPY = 5e-9;
 
 static const Position FIRST = {0, 0, 0};
 
@@ -152,6 +156,7 @@ static Passage passage_of(const Plan *plan, const Site *site, const LinkLoad *lo
         Axis k = layout_k_axis(&plan->layout, operand, FIRST);
         passage.lump = fmin((double)k.block * k.owners, (double)(plan->slots * plan->panel));
     }
+    bytes *= site->ranks > 2 * site->ranks_per_node ? CONTENTION : 1;
     passage.link = fmax(flow->fetched > 0 ? bytes / link->bandwidth : 0,
                         waves.count / waves.in_flight * hops * link->latency);
     // The thread that drives MPI works on the product too, and the others take over its share.
@@ -191,6 +196,9 @@ static double panel_seconds(const Plan *plan, const Site *site, const LinkLoad *
                     (shape.sliver == 0 ? (operand == OPERAND_B ? 1.5 : 0.5) : 0);
     double seconds = (copies * bytes / COPY_RATE + (bytes + again) / READ_RATE) / site->threads +
                      (double)panel_steps(&shape) * site->within_node.latency * ceil(log2(mates));
+    if (panel_needs_interleaving(&shape) && shape.sliver > 0)
+        seconds += SECONDS_PER_COPY * (double)ceil_div(shape.extent, shape.sliver) *
+                   (double)ceil_div(shape.k.extent, shape.k.block);
     // MPI moves data within a node on the rank's own core, so that cannot be hidden.
     return seconds +
            !plan->shared * bytes * (mates - 1) / shape.k.owners / site->within_node.bandwidth;

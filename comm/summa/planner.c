@@ -5,8 +5,9 @@
 #include "comm/summa/schedule.h"
 #include "kernels/integers.h"
 
-// An unmeasured network may be far slower than assumed. So among the plans that come this close to
-// the fastest, the winner is the best on links that need that many times the computing.
+// An unmeasured network may be far slower than assumed. So the plans that come this close to the
+// fastest are also timed on links that need that many times the computing, and 2% less there is
+// worth 1% more here.
 static const double CLOSE_TO_FASTEST = 1.12, SLOW_LINKS = 3;
 // Hidden transfers still count for a little, since real networks are shared.
 static const double WEIGHT_OF_HIDDEN = 0.02;
@@ -69,12 +70,12 @@ static void enter_variant(Contest *contest, const Plan *outline, int all_owner_s
     }
     bool fits = memory <= 1;
     TimeCost time = cost_time(&plan, site, &link);
-    if (seconds_on(contest, &plan, site, time) > contest->limit || fits < contest->fits)
+    double seconds = seconds_on(contest, &plan, site, time);
+    if (seconds > contest->limit || fits < contest->fits)
         return;
-    TimeCost judged = isfinite(contest->limit) ? cost_time(&plan, &contest->judge, &link) : time;
-    double score = fits ? seconds_on(contest, &plan, &contest->judge, judged) +
-                              WEIGHT_OF_HIDDEN * judged.network
-                        : memory;
+    double score = fits ? seconds + WEIGHT_OF_HIDDEN * time.network : memory;
+    if (fits && isfinite(contest->limit))
+        score *= sqrt(seconds_on(contest, &plan, &contest->slow, cost_time(&plan, &contest->slow, &link)));
     if (contest->found && fits == contest->fits && score >= contest->score)
         return;
     contest->best = plan;
@@ -139,14 +140,14 @@ void contest_enter_grids(Contest *contest, const void *outline)
 Contest contest_hold(const Planner *planner, Entries entries, const void *context)
 {
     const Site *site = planner->site;
-    Contest first = {.planner = planner, .limit = INFINITY, .judge = *site};
+    Contest first = {.planner = planner, .limit = INFINITY};
     entries(&first, context);
     if (!first.fits || first.link_bytes == 0 || site->between_nodes.measured)
         return first;
     Contest second = {.planner = planner,
                       .limit = CLOSE_TO_FASTEST * seconds_on(&first, &first.best, site, first.time),
-                      .judge = *site};
-    second.judge.between_nodes.bandwidth =
+                      .slow = *site};
+    second.slow.between_nodes.bandwidth =
         fmin(site->between_nodes.bandwidth, first.link_bytes / (SLOW_LINKS * first.time.compute));
     entries(&second, context);
     return second;

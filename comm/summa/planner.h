@@ -23,7 +23,7 @@ typedef struct {
     bool found, fits;
     double score;
     double limit;  // on the predicted time, in the second round
-    Site judge;    // the machine that scores
+    Site slow;     // the site with slow links, in the second round
     TimeCost time; // of the best
     double link_bytes;
 } Contest;

@@ -110,12 +110,12 @@ def routes():
     """Each operand travels directly, along a chain and down a tree, as the links' rates decide."""
     seen = set()
     rng = random.Random(12)
-    for latency, bandwidth in ((1e-9, 1e6), (1e-9, 1e9), (1e-3, 1e9)):
+    for latency, bandwidth in ((1e-9, 1e6), (1e-3, 1e7), (1e-3, 1e9)):
         link = {"latency_seconds": latency, "exchange_bytes_per_second": bandwidth}
         with open("links.json", "w") as file:
-            json.dump({"format": "gridmul-bench", "version": 1, "warnings": [], "fit": {"between_nodes": link}}, file)
+            json.dump({"format": "gridmul-bench", "version": 1, "config": {}, "machine": {}, "benchmarks": [], "fit": {"between_nodes": link}}, file)
         for nodes in ([1] * 8, [2, 1, 3, 1, 1, 2, 1, 1]):
-            for side, sizes in (("cols", (300, 90, 1500)), ("rows", (90, 300, 1500)), ("layers", (300, 120, 200))):
+            for side, sizes in (("cols", (300, 90, 1500)), ("rows", (90, 300, 1500)), ("layers", (300, 120, 200)), ("layers", (rng.choice([700, 3000]), 30, 50))):
                 options = {"grid.rows": 1, "grid.cols": 1, "grid.layers": 1, f"grid.{side}": sum(nodes), "grid.threads": 1,
                            "grid.block": rng.choice([35, 60]), "grid.kblock": 110, "summa.panel": 110, "run.calibration": "links.json"}
                 record, _ = check(*sizes, rng.choice(TYPES), beta="2", ranks=sum(nodes), options=options, nodes=nodes)
