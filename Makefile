@@ -14,9 +14,13 @@ MPICC ?= $(if $(DEBIAN_MPICH),mpicc.mpich,mpicc)
 MPIEXEC ?= $(if $(findstring mpicc,$(MPICC)),$(subst mpicc,mpiexec,$(MPICC)),mpiexec)
 
 CFLAGS ?= -O3 -g
-PREFIXES := $(BLIS_PREFIX) $(INIPARSER_PREFIX) $(JANSSON_PREFIX) $(HWLOC_PREFIX)
+PREFIXES := $(BLIS_PREFIX) $(INIPARSER_PREFIX) $(JANSSON_PREFIX) $(HWLOC_PREFIX) $(ZLIB_PREFIX) $(LIBZIP_PREFIX) $(HDF5_PREFIX)
 INCLUDES := $(foreach prefix,$(PREFIXES),$(addprefix -isystem $(prefix)/include,/ /blis /iniparser)) \
-	-idirafter /usr/include/iniparser -idirafter /usr/include/blis
+	-idirafter /usr/include/iniparser -idirafter /usr/include/blis -idirafter /usr/include/hdf5/serial
+# HDF5=no builds without it even where it is found. Debian's serial build has a name of its own.
+HDF5_HEADER := $(shell $(MPICC) $(INCLUDES) $(CPPFLAGS) -M -include hdf5.h -x c /dev/null 2>/dev/null | grep -o '[^ ]*/hdf5\.h')
+HDF5 ?= $(if $(HDF5_HEADER),yes,no)
+HDF5_LIBS := $(if $(filter yes,$(HDF5)),$(if $(findstring hdf5/serial/,$(HDF5_HEADER)),-lhdf5_serial,-lhdf5))
 LIBRARY_PATHS := $(foreach prefix,$(PREFIXES),$(foreach lib,$(wildcard $(prefix)/lib $(prefix)/lib64),-L$(lib) -Wl,-rpath,$(lib)))
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
 DEFINES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DDEFAULT_MPIEXEC='"$(MPIEXEC)"'
@@ -26,15 +30,35 @@ LINK := $(MPICC) $(CFLAGS) $(LIBRARY_PATHS) $(LDFLAGS)
 INSTRUMENT_LIBS := -ljansson -ldl -lpthread -lm
 # A prefix may bring GNU libiconv, whose header then hides the C library's.
 ICONV = $(shell $(MPICC) $(SOURCE_FLAGS) -E -include iconv.h -x c /dev/null | grep -q libiconv_open && echo -liconv)
-LIBS = -fopenmp -lblis -liniparser -lhwloc $(ICONV) $(INSTRUMENT_LIBS)
+LIBS = -fopenmp -lblis -liniparser -lhwloc -lzip -lz $(HDF5_LIBS) $(ICONV) $(INSTRUMENT_LIBS)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard $(addsuffix /*.c,$(1)) $(addsuffix /*/*.c,$(1)))))
 PRELOAD := $(call objects,instrument/preload)
-INSTRUMENT := $(filter-out $(PRELOAD),$(call objects,instrument)) $(BUILD)/wrappers.o
-PROGRAM := $(call objects,app comm kernels) $(INSTRUMENT)
+SILENT := $(call objects,instrument/silent)
+INSTRUMENT := $(filter-out $(PRELOAD) $(SILENT),$(call objects,instrument)) $(BUILD)/wrappers.o
+FORMATS := $(if $(HDF5_LIBS),$(call objects,app/io/hdf5),$(BUILD)/app/io/without_hdf5.o)
+ENGINE_OBJECTS := $(filter-out $(BUILD)/comm/pgemm/%,$(call objects,comm kernels))
+LIBRARY := $(ENGINE_OBJECTS) $(SILENT) \
+	$(addprefix $(BUILD)/instrument/,base/clock.o base/parse.o base/status.o base/system_file.o machine/limits.o)
+LIBRARY_LIBS := -fopenmp -lblis -lm
+SONAME := libgridmul.so.1
+PROGRAM := $(filter-out %/without_hdf5.o,$(call objects,app)) $(ENGINE_OBJECTS) $(FORMATS) $(INSTRUMENT)
 
-.PHONY: all run clean install uninstall dist always
-all: $(BUILD)/gridmul $(BUILD)/libgridmul-profile.so
+.PHONY: all library run clean install uninstall dist always
+all: $(BUILD)/gridmul $(BUILD)/libgridmul-profile.so library
+library: $(BUILD)/libgridmul.so $(BUILD)/libgridmul.a
+
+$(BUILD)/libgridmul.so: $(LIBRARY) comm/api/exports.map
+	@echo "  LD $@"
+	@$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) $(LIBRARY_LIBS)
+	@ln -sf libgridmul.so $(BUILD)/$(SONAME)
+
+# One object whose other names are local, so that they cannot clash with a program's.
+$(BUILD)/libgridmul.a: $(LIBRARY)
+	@echo "  AR $@"
+	@$(LD) -r -o $(BUILD)/libgridmul.o $^
+	@objcopy --wildcard --keep-global-symbol='gridmul_*' $(BUILD)/libgridmul.o
+	@$(AR) rcs $@ $(BUILD)/libgridmul.o
 
 # -rdynamic puts function names in crash reports.
 $(BUILD)/gridmul: $(PROGRAM)
@@ -63,7 +87,7 @@ $(BUILD)/%.bytes: %
 	@od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 
 # Rewritten only when the compiler or its flags change, and then everything is built again.
-$(BUILD)/flags: export FLAGS = $(COMPILE) $(LINK)
+$(BUILD)/flags: export FLAGS = $(COMPILE) $(LINK) $(HDF5_LIBS)
 $(BUILD)/flags: always
 	@mkdir -p $(@D)
 	@[ "$$FLAGS" = "$$(cat $@ 2>/dev/null)" ] || { $(NEEDS) --check build && printf '%s\n' "$$FLAGS" >$@; }
@@ -75,7 +99,7 @@ AGAIN = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell 
 RANKS ?= $(shell test "$$(nproc)" -ge 4 && echo 4 || { test "$$(nproc)" -ge 2 && echo 2 || echo 1; })
 CONFIG ?= configs/default.ini
 run:
-	@$(NEEDS) build
+	@$(NEEDS) build hdf5
 	@$(AGAIN) run-built
 
 .PHONY: run-built
@@ -115,4 +139,4 @@ clean:
 	rm -rf $(BUILD)
 
 include tests/rules.mk
--include $(PROGRAM:.o=.d) $(PRELOAD:.o=.d)
+-include $(PROGRAM:.o=.d) $(PRELOAD:.o=.d) $(SILENT:.o=.d)

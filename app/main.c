@@ -7,7 +7,7 @@
 #include "instrument/base/text.h"
 #include "instrument/base/version.h"
 #include "instrument/machine/launcher.h"
-#include "kernels/blis_library.h"
+#include "kernels/micro/blis_library.h"
 
 static const Command *const COMMANDS[] = {&RUN_COMMAND,    &PLAN_COMMAND,   &PROFILE_COMMAND,
                                           &REPORT_COMMAND, &BENCH_COMMAND,  &DOCTOR_COMMAND,

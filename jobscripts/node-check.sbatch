@@ -1,5 +1,6 @@
 #!/bin/bash
-# Checks the nodes, then measures the network. Give the record to plans as run.calibration.
+# Checks the nodes, measures the network, and then burns them in with verified multiplies.
+# Give the bench record to plans as run.calibration.
 # Submit from the folder that holds configs/:  sbatch jobscripts/node-check.sbatch [--section.key=value ...]
 #SBATCH --job-name=gridmul-node-check
 
@@ -9,7 +10,7 @@
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=1
 #SBATCH --cpus-per-task=4
-#SBATCH --time=0:10:00
+#SBATCH --time=1:00:00
 # module load mpich blis
 GRIDMUL=${GRIDMUL:-$(command -v build/gridmul || command -v gridmul)}
 CONFIG=${CONFIG:-configs/node-check.ini}
@@ -24,3 +25,5 @@ launch=(srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --cpu-bind=cores --kill-on-b
 "${launch[@]}" doctor "$CONFIG" --grid.threads="$SLURM_CPUS_PER_TASK" "$@"
 "${launch[@]}" bench "$CONFIG" \
 	--output.json="bench-$SLURM_JOB_ID.json" --output.html="bench-$SLURM_JOB_ID.html" "$@"
+"${launch[@]}" run "$CONFIG" --grid.threads="$SLURM_CPUS_PER_TASK" \
+	--output.json="burn-in-$SLURM_JOB_ID.json" --output.html="burn-in-$SLURM_JOB_ID.html" "$@"

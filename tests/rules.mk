@@ -20,16 +20,19 @@ $(BUILD)/tests/units: $(call objects,tests/unit) $(ENGINE)
 	@$(LINK) -o $@ $^ $(LIBS)
 
 # gridmul with faults on demand, so that the real one needs no hooks.
-WRAPPED := summa_multiply calloc realloc mmap64 vasprintf region_enter microkernel_query
+WRAPPED := summa_multiply product_run calloc realloc mmap64 vasprintf region_enter microkernel_query
 $(BUILD)/tests/gridmul-faulty: $(BUILD)/tests/lib/faults.o $(PROGRAM)
 	@$(LINK) -rdynamic $(addprefix -Wl$(COMMA)--wrap=,$(WRAPPED)) -o $@ $^ $(LIBS)
 COMMA := ,
 
+$(BUILD)/tests/guest: $(BUILD)/tests/lib/guest.o $(BUILD)/libgridmul.a
+	@$(LINK) -Wl,--wrap=mmap64,--wrap=MPI_Win_allocate_shared -o $@ $^ $(LIBRARY_LIBS)
+
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c)) $(BUILD)/tests/units \
-	$(BUILD)/tests/gridmul-faulty $(BUILD)/tests/saboteur.so
+	$(BUILD)/tests/gridmul-faulty $(BUILD)/tests/saboteur.so $(BUILD)/tests/mpi_for_python.so $(BUILD)/tests/guest
 
 test:
-	@$(NEEDS) build test
+	@$(NEEDS) build hdf5 test
 	@$(AGAIN) test-built
 
 test-built: all $(TEST_PROGRAMS)

@@ -86,8 +86,8 @@ np.save(\"object.npy\", np.array([[None]])); np.save(\"vector.npy\", np.ones(3))
 np.lib.format.write_array_header_1_0(open(\"huge.npy\", \"wb\"), dict(descr=\"<f8\", fortran_order=False, shape=(10**9, 10**9)))" &&
 	head -c 140 f.npy >short.npy && head -c 30 f.npy >stub.npy && : >empty.npy &&
 	refused 2 "object.npy.*object" on 2 --matrix.a=object.npy &&
-	refused 2 "vector.npy.*1 dimensions" on 2 --matrix.a=vector.npy &&
-	refused 2 "both.npz.*numpy.save" on 2 --matrix.a=both.npz &&
+	refused 2 "vector.npy.*1 dimension" on 2 --matrix.a=vector.npy &&
+	refused 2 "both.npz.*1 dimension" on 2 --matrix.a=both.npz &&
 	refused 2 "huge.npy.*truncated" on 2 --matrix.a=huge.npy &&
 	refused 2 "short.npy.*ends at byte 140" on 2 --matrix.b=short.npy &&
 	refused 2 "stub.npy.*inside its header" on 2 --matrix.b=stub.npy &&

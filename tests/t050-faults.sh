@@ -78,6 +78,11 @@ test_expect_success "threads that share a core run, and are reported" '
 	capture taskset -c "$cpu" "$GRIDMUL" --matrix.k=99 --output.json=r.json && holds ".machine.threads == 1 and .warnings == []"
 '
 
+test_expect_success TWO_CORES "hyperthreads are not cores, and an empty OMP_NUM_THREADS is none" '
+	capture env HWLOC_SYNTHETIC="pack:1 core:1 pu:$(nproc --all)" "$MPIEXEC" -n 2 "$GRIDMUL" --matrix.k=9 && grep "2 share core 0.*hyperthreads" err &&
+	capture env OMP_NUM_THREADS= "$MPIEXEC" -n 2 "$GRIDMUL" --matrix.k=9 --output.json=r.json && holds ".machine.oversubscribed | not"
+'
+
 test_expect_success "thread limits in the environment are obeyed and reported" '
 	capture env OMP_THREAD_LIMIT=2 BLIS_JC_NT=1 "$GRIDMUL" --grid.threads=4 --matrix.k=99 --output.json=r.json &&
 	holds ".machine.threads == 2 and .config.grid.threads == 2" && grep "2 of the 4 threads" err &&
@@ -120,7 +125,7 @@ test_expect_success "with k = 0 every figure is finite or null" '
 test_expect_success NAMESPACES,MPICH "too little shared memory falls back to MPI" '
 	capture unshare -rm sh -c "mount -t tmpfs -o size=24m tmpfs /dev/shm && exec \"\$@\"" - env UCX_TLS=sysv,self \
 		"$MPIEXEC" -n 2 "$GRIDMUL" --matrix.m=40 --matrix.n=20000 --grid.rows=2 --summa.panel=500 --output.json=r.json &&
-	grep "shared memory is too small" err && holds ".config.summa.transport == \"mpi\" and .verify.status == \"passed\""
+	grep "shared memory is too small" err && grep ^Problem: out | tail -n 1 | grep "transport mpi" && holds ".config.summa.transport == \"mpi\" and .verify.status == \"passed\""
 '
 
 test_expect_success NAMESPACES "a full disk leaves the earlier result whole" '

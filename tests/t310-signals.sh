@@ -41,7 +41,7 @@ for signal in TERM:143 INT:130; do
 	test_expect_success "SIG${signal%:*} keeps the finished repetitions" '
 		interrupt ${signal%:*} "s left" "$MPIEXEC" -n 2 "$GRIDMUL" --run.repeat=1000000 --matrix.k=300 &&
 		{ ! test_have_prereq MPICH || test $interrupt_code = ${signal#*:}; } &&
-		holds "(.multiply.samples | length) > 0 and .multiply.gflops > 0 and .verify.status == \"skipped\"" work/r.json &&
+		holds "(.multiply.samples | length) > 0 and .multiply.gflops > 0 and .verify.status == \"passed\" and .verify.repetitions == .multiply.repetitions" work/r.json &&
 		alone report work/r.json --output.html=page.html && grep "interrupted" err
 	'
 done
@@ -55,6 +55,18 @@ test_expect_success "a multiply that would take minutes is cut short" '
 test_expect_success "a signal to one rank stops them all" '
 	test_expect_code 143 faulty "15 1 multiply" 3 --run.repeat=1000 --matrix.k=9 --output.json=r.json &&
 	holds ".interrupted and (.multiply.samples | length) == 1"
+'
+
+for case in "0 gather" "1 gather" "0 write"; do
+	test_expect_success "after a late signal, to rank and in phase $case, message, record and exit code agree" '
+		test_expect_code 143 faulty "15 $case" 2 --matrix.k=9 --output.c=c.npy --output.json=r.json &&
+		test "$(grep -c "gridmul: interrupted by SIGTERM" err)" = 1 && holds ".interrupted and .verify.status == \"passed\""
+	'
+done
+
+test_expect_success "a signal to a rank that waits for a busy root gets one message" '
+	mkfifo stuck.mtx && ! faulty "15 1 write" 2 --matrix.k=9 --output.c=stuck.mtx && test $capture_code != 124 &&
+	test "$(grep -c "gridmul: interrupted by SIGTERM on rank 1" err)" = 1
 '
 
 test_done

@@ -4,20 +4,36 @@ test_description="The direction of includes, and docs that match the program"
 
 # Usage: includes_only FOLDER PATTERN
 includes_only() {
-	! grep -rn '^#include "' "$ROOT/$1" | grep -vE "#include \"($1/|$2)"
+	grep -rh '^#include "' "$ROOT/$1" >includes && test -s includes && ! grep -vE "#include \"($1/|$2)" includes
 }
 
 test_expect_success "includes point one way" '
 	includes_only instrument "instrument/" &&
-	includes_only instrument/base "instrument/base/" &&
-	includes_only kernels "instrument/region.h" &&
-	includes_only comm "kernels/|instrument/region.h" &&
+	includes_only instrument/base "instrument/region.h" &&
+	includes_only kernels "instrument/(region|machine/cpu).h" &&
+	includes_only comm "kernels/|instrument/(region|base/parse|base/status|base/version|machine/limits).h" &&
 	includes_only app "comm/|kernels/|instrument/"
 '
 
+# Pairs of files, without their endings, where the first includes or calls the second.
+dependencies() {
+	(cd "$ROOT" && grep -r '^#include "' app comm kernels instrument --include="*.[ch]") | sed 's/\.[ch]:#include "/ /; s/\.[a-z]*"$//' &&
+		(cd "$ROOT" && find app comm kernels instrument -name "*.c" ! -path "*/silent/*") | sed 's/c$/o/' | (cd "$BUILD" && xargs ls 2>/dev/null | xargs nm -A -g) |
+		awk '{ sub(/\.o:.*/, "", $1) } $2 == "U" { wants[$1 " " $3] } $2 != "U" { home[$3] = $1 }
+			END { for (pair in wants) { split(pair, part); if (part[2] in home) print part[1], home[part[2]] } }'
+}
+
+test_expect_success "no files depend on each other in a circle" '
+	dependencies >pairs && grep -x "comm/api/gemm comm/summa/staging" pairs && tsort pairs >/dev/null
+'
+
+test_expect_success "the run multiplies through the public API" '
+	nm -u "$BUILD"/app/*/*.o >calls && grep " gridmul_gemm$" calls && ! grep -E " (summa_multiply|engine_|staging_|verify_product)" calls
+'
+
 test_expect_success "kernels know no MPI, and two files know BLIS" '
-	! grep -rn "mpi\.h" "$ROOT/kernels" &&
-	test "$(cd "$ROOT" && grep -rl "<blis.h>" app comm kernels instrument | sort | xargs)" = "kernels/blis_library.c kernels/microkernel.c"
+	test_expect_code 1 grep -rn "mpi\.h" "$ROOT/kernels" && test_expect_code 1 grep -rnw MPI_COMM_WORLD "$ROOT/comm" &&
+	test "$(cd "$ROOT" && grep -rl "<blis.h>" app comm kernels instrument | sort | xargs)" = "kernels/micro/blis_kernel.c kernels/micro/blis_library.c"
 '
 
 test_expect_success "the preload library exports wrappers only" '

@@ -13,7 +13,8 @@
 #include "instrument/record/record.h"
 #include "instrument/region.h"
 #include "instrument/text/text_report.h"
-#include "kernels/integers.h"
+#include "instrument/base/report.h"
+#include "kernels/matrix/integers.h"
 
 typedef struct {
     int count;
@@ -184,15 +185,19 @@ static void conclude(Job *job, const Selection *selection)
                           : NULL;
     json_t *fit = fit_machine(job);
     region_leave("fit");
-    interrupt_set_saver(NULL, NULL);
+    if (!job_agree(job) || !job->is_root) {
+        json_decref(overlap);
+        json_decref(fit);
+        return;
+    }
+    interrupt_lock();
     put(job->record, "overlap", overlap);
     put(job->record, "fit", fit);
-    if (!job_agree(job) || !job->is_root)
-        return;
     put_flag(job->record, "complete", true);
     print_bench_findings(stdout, job->record);
     job_show_warnings(job);
     record_save(job->record, config->output.json, config->output.html, &job->status);
+    interrupt_unlock();
 }
 
 static void benchmark(Job *job, char **argv)
@@ -218,7 +223,6 @@ static void benchmark(Job *job, char **argv)
         well = run_ladder(job, selection.operations[i]);
     if (well)
         conclude(job, &selection);
-    interrupt_set_saver(NULL, NULL);
 }
 
 static int bench_main(const Syntax *syntax, char **argv)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "instrument/base/report.h"
 #include "instrument/machine/launcher.h"
 
 int command_without_mpi(const Syntax *syntax, char **argv,

@@ -9,7 +9,7 @@
 #include "instrument/record/record.h"
 #include "instrument/region.h"
 #include "instrument/text/text_report.h"
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 enum { LARGEST_CHECKED = 4 << 20, LARGEST_BUFFERS = 64 << 20 };
 
@@ -25,11 +25,9 @@ static bool passes(Job *job)
 
 static bool check_run(Job *job)
 {
-    MatrixFile files[OPERANDS];
-    Machine machine;
-    RunPlan plan;
-    const Layout *layout = &plan.summa.layout;
-    if (job_plan(job, "output.c output.trace", files, &machine, &plan))
+    Planning planning;
+    const Layout *layout = &planning.plan.summa.layout;
+    if (job_plan(job, "output.c output.trace", &planning))
         add_finding(job->record, "ok",
                     "a run of %lld x %lld x %lld fits, on a grid of %d x %d x %d",
                     (long long)layout->m, (long long)layout->n, (long long)layout->k, layout->rows,

@@ -9,9 +9,9 @@
 #include "instrument/machine/host.h"
 #include "instrument/record/record.h"
 #include "instrument/text/text_report.h"
-#include "kernels/blis_library.h"
-#include "kernels/integers.h"
-#include "kernels/rate.h"
+#include "kernels/micro/blis_library.h"
+#include "kernels/matrix/integers.h"
+#include "kernels/micro/rate.h"
 
 enum { ASSUMED_RANKS_PER_NODE = 64 };
 

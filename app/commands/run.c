@@ -1,87 +1,57 @@
-#include "app/run/run.h"
-
-#include <math.h>
-#include <stdlib.h>
-
 #include "app/commands/commands.h"
 #include "app/job/plan_record.h"
-#include "app/job/planning.h"
+#include "app/run/acceptance.h"
+#include "app/run/advice.h"
+#include "app/run/phase.h"
+#include "app/run/repetitions.h"
+#include "app/run/snapshot.h"
 #include "instrument/base/json.h"
-#include "instrument/base/text.h"
-#include "instrument/machine/interrupt.h"
 #include "instrument/profile/profile.h"
-#include "instrument/record/record.h"
 #include "instrument/record/summary.h"
 #include "instrument/text/text_report.h"
 
-static bool prepare(Run *run)
+static void record_plan(Job *job, const Planning *planning)
 {
-    Config *config = run->job->config;
-    job_survey(run->job);
-    if (!job_plan(run->job, "output", run->files, &run->machine, &run->plan))
-        return false;
-    for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
-        if (option_selected(option, "sweep") && config_is_given(config, option->name)) {
-            job_warn(run->job, "this is one run; the [sweep] keys apply to gridmul sweep");
-            break;
-        }
-    run->progress_at_once = config->output.progress == ON;
-    plan_resolve_config(&run->plan, &run->machine, config);
-    record_outline(run);
-    return true;
+    if (!job->is_root)
+        return;
+    put(job->record, "config", config_to_json(job->config, RUN_SECTIONS));
+    put(job->record, "plan", plan_describe(&planning->plan, &planning->machine));
 }
 
 // Prints what the record has gained, and makes that what a signal would save.
-static bool show(Run *run, void (*print)(FILE *out, const json_t *record))
+static bool show(Job *job, Snapshot *snapshot, void (*print)(FILE *out, const json_t *record))
 {
-    record_outline(run);
-    job_show_warnings(run->job);
-    if (run->job->is_root)
-        print(stdout, run->job->record);
+    job_show_warnings(job);
+    if (job->is_root)
+        print(stdout, job->record);
     fflush(stdout);
-    run_prepare_for_interrupt(run);
+    snapshot_take(snapshot);
     return true;
 }
 
-static bool verify(Run *run)
+static bool prepare(Job *job, Planning *planning, const Multiplier *multiplier, Operands *operands)
 {
-    const Config *config = run->job->config;
-    if (!run->plan.verify)
-        return true;
-    Phase phase = phase_begin("verify");
-    Claim claim = {&run->plan.summa.layout,
-                   run_operand(run, &run->mine[OPERAND_A], OPERAND_A),
-                   run_operand(run, &run->mine[OPERAND_B], OPERAND_B),
-                   run->mine[OPERAND_C],
-                   run->initial_c,
-                   config->matrix.alpha,
-                   config->matrix.beta,
-                   plan_sum_depth(&run->plan.summa),
-                   run->plan.summa.strassen,
-                   run->job->placement.threads};
-    Verification result = verify_product(&claim);
-    phase_end(run, phase, true);
-    record_verification(run, &result);
-    if (result.outcome == VERIFY_FAILED)
-        status_set(&run->job->status, EXIT_VERIFY,
-                   "verification failed: C[%lld, %lld] is %s%s; run gridmul doctor on these nodes, "
-                   "and try summa.kernel = blis",
-                   (long long)result.row, (long long)result.col,
-                   isinf(result.residual)
-                       ? "not finite"
-                       : label("off by %.3g times the rounding bound", result.residual).text,
-                   config->output.c[0] ? ", so output.c is not written" : "");
-    return result.outcome != VERIFY_FAILED;
+    RunPlan *plan = &planning->plan;
+    bool shared = plan->summa.shared;
+    // With local operands, the root drops its whole copies before it makes its own part.
+    bool baseline_first = !plan->root_populates;
+    if (!((!baseline_first || operands_time_sequential(operands, job, planning)) &&
+          operands_populate(operands, job, planning) &&
+          (baseline_first || operands_time_sequential(operands, job, planning)) &&
+          operands_spread(operands, job, plan, multiplier) &&
+          operands_set_up(operands, job, plan, multiplier)))
+        return false;
+    if (shared != plan->summa.shared && job->is_root) {
+        record_plan(job, planning);
+        print_run_problem(stdout, job->record);
+    }
+    return true;
 }
 
-static void conclude(Run *run)
+static void conclude(Job *job, Snapshot *snapshot, double flops)
 {
-    Job *job = run->job;
-    const Config *config = job->config;
     Status saving = {0};
-    profile_finish(job->record, (double)run->finished * plan_rank_flops(&run->plan.summa, run->at),
-                   &saving);
-    interrupt_set_saver(NULL, NULL);
+    profile_finish(job->record, flops, &saving);
     if (!job->is_root)
         return;
     summary_add(job->record);
@@ -89,48 +59,68 @@ static void conclude(Run *run)
     advise(job->record);
     print_profile(stdout, job->record);
     job_show_warnings(job);
-    record_save(job->record, config->output.json, config->output.html, &saving);
+    snapshot_save_final(snapshot, &saving);
     if (saving.code != 0)
         status_set(&job->status, saving.code, "%s", saving.message);
+    require_rate(job);
 }
 
-static void execute(Run *run)
+static void execute(Job *job, Planning *planning, bool quiet_start)
 {
-    const Config *config = run->job->config;
-    run->at = layout_position(&run->plan.summa.layout, run->job->world.rank);
+    const Config *config = job->config;
+    const RunPlan *plan = &planning->plan;
+    const Layout *layout = &plan->summa.layout;
+    Multiplier multiplier;
+    Operands operands = {0};
+    History history;
+    Snapshot snapshot = {.job = job, .history = &history};
+    history_open(&history, get_figure(job->record, "plan.flops"), config->run.repeat);
+    phases_outline(job->record);
+    history_describe(&history, job->record);
+    member_array(job->record, "steps");
+    bool opened = multiplier_open(&multiplier, job, planning);
     profile_start(
         &(ProfileOptions){config->output.profile != PROFILE_OFF, "multiply", config->output.trace});
-    // With local operands, the root drops its whole copies before it makes its own part.
-    bool baseline_first = !run->plan.root_populates;
-    if (show(run, print_run_grid) && (!baseline_first || run_sequential(run)) &&
-        run_populate(run) && (baseline_first || run_sequential(run)) && run_spread(run) &&
-        run_set_up(run) && show(run, print_run_preparation) && run_multiply(run) &&
-        show(run, print_run_multiply) && run_gather(run)) {
-        if (verify(run))
-            run_write_result(run);
-        show(run, print_run_result);
-        conclude(run);
+    if (opened && show(job, &snapshot, print_run_grid) && prepare(job, planning, &multiplier, &operands) &&
+        show(job, &snapshot, print_run_preparation) &&
+        repetitions_run(job, planning, &multiplier, &operands, &history, quiet_start) &&
+        show(job, &snapshot, print_run_multiply) && operands_gather(&operands, job, plan, &multiplier)) {
+        if (job->status.code == 0)
+            operands_write_result(&operands, job, plan);
+        show(job, &snapshot, print_run_result);
+        conclude(job, &snapshot,
+                 (double)history.repetitions *
+                     plan_rank_flops(&plan->summa, layout_position(layout, job->world.rank)));
     }
-    interrupt_set_saver(NULL, NULL);
-    engine_close(&run->engine);
+    snapshot_close(&snapshot, job);
+    history_close(&history);
+    operands_free(&operands);
+    multiplier_close(&multiplier);
+}
+
+static void plan_and_execute(Job *job)
+{
+    Config *config = job->config;
+    Planning planning;
+    job_survey(job);
+    if (!job_plan(job, "output", &planning))
+        return;
+    for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
+        if (option_selected(option, "sweep") && config_is_given(config, option->name)) {
+            job_warn(job, "this is one run; the [sweep] keys apply to gridmul sweep");
+            break;
+        }
+    bool quiet_start = config->output.progress != ON;
+    plan_resolve_config(&planning.plan, &planning.machine, config);
+    record_plan(job, &planning);
+    execute(job, &planning, quiet_start);
 }
 
 static int run_main(const Syntax *syntax, char **argv)
 {
     static Job job;
-    Run run = {.job = &job};
-    if (job_start(&job, syntax, argv, "gridmul-run") && prepare(&run))
-        execute(&run);
-    for (int operand = 0; operand < OPERANDS; operand++) {
-        matrix_free(&run.whole[operand]);
-        matrix_free(&run.mine[operand]);
-    }
-    matrix_free(&run.initial_c);
-    buffer_free(&run.staging);
-    free(run.account.steps);
-    free(run.samples);
-    free(run.own_samples);
-    json_decref(run.interrupted_record);
+    if (job_start(&job, syntax, argv, "gridmul-run"))
+        plan_and_execute(&job);
     return job_finish(&job);
 }
 

@@ -55,6 +55,15 @@ static bool is_option(const char *argument)
     return argument[0] == '-' && argument[1] != '\0';
 }
 
+static bool names_a_matrix(const char *path)
+{
+    static const char *const ENDINGS[] = {".npy", ".npy.gz", ".npz", ".mtx", ".mtx.gz", ".h5", ".mat"};
+    for (int i = 0; i < COUNT_OF(ENDINGS); i++)
+        if (text_ends_with(path, ENDINGS[i]))
+            return true;
+    return false;
+}
+
 bool arguments_parse(const Syntax *syntax, char **argv, Arguments *arguments, Config *config,
                      Status *status)
 {
@@ -77,7 +86,7 @@ bool arguments_parse(const Syntax *syntax, char **argv, Arguments *arguments, Co
         if (is_option(*argument) && !strchr(*argument, '=') &&
             flag_index(syntax->flags, *argument) < 0)
             return apply_option(syntax, *argument, config, status);
-    if (file && (text_ends_with(file, ".npy") || text_ends_with(file, ".mtx")))
+    if (file && names_a_matrix(file))
         return status_fail(
             status, EXIT_INPUT,
             "%.2000s is no config file; name matrices as --matrix.a=FILE and --matrix.b=FILE",

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "comm/summa/settings.h"
-#include "kernels/element.h"
+#include "kernels/matrix/element.h"
 
 enum { TRANS_NONE, TRANS_TRANSPOSE, TRANS_CONJUGATE };
 enum { POPULATE_ROOT, POPULATE_LOCAL };
@@ -14,9 +14,16 @@ enum { STEPS_NONE, STEPS_ALL };
 enum { PROFILE_OFF, PROFILE_SUMMARY, PROFILE_FULL };
 enum { SCALING_STRONG, SCALING_WEAK };
 
-enum { MAX_LIST = 128, MAX_OPTIONS = 64 };
+enum { MAX_LIST = 128, MAX_OPTIONS = 96 };
 
 typedef char Text[PATH_MAX];
+
+// A count, AUTO, or SHARE_OF_MEMORY.
+enum { SHARE_OF_MEMORY = -2 };
+typedef struct {
+    int64_t count;
+    double share;
+} Size;
 
 // A grid has up to three numbers; the rest are AUTO.
 typedef struct {
@@ -26,7 +33,9 @@ typedef struct {
 
 typedef struct {
     struct {
-        int64_t m, n, k, type;
+        int64_t m, n, k;
+        Size size;
+        int64_t type;
         Scalar alpha, beta;
         int64_t transa, transb;
         Text files[3]; // A, B and C
@@ -40,6 +49,7 @@ typedef struct {
     } summa;
     struct {
         int64_t repeat, warmup, sequential, verify, memory;
+        double seconds, min_gflops;
         Text calibration;
     } run;
     struct {

@@ -1,5 +1,6 @@
-// iniparser silently misreads several things that people type, and gives no line numbers. So the
-// text is first checked and rewritten into a form that it cannot misread, and then it parses that.
+// iniparser parses the file. It has no line numbers, lets a repeated key win in silence, and misreads
+// some things that people type. So each heading and key first gets its line's number in front, and
+// the lines that it would misread are respelt.
 #include "app/config/ini.h"
 
 #include <ctype.h>
@@ -13,15 +14,15 @@
 #include "app/io/text_reader.h"
 #include "instrument/base/text.h"
 
-// A value is written in hexadecimal, in parts that keep its lines under iniparser's limit.
-enum { PART_BYTES = 256 };
+enum { LONGEST_VALUE = 800, MOST_ENTRIES = 2000 };
+// Stands for a value that iniparser has no spelling for, before its number.
+static const char SET_ASIDE = '\1';
 
 typedef struct {
     TextReader reader;
-    Status *status;
     FILE *clean;
-    char section[32], place[sizeof(Text) + 32];
-    int lines[MAX_OPTIONS];
+    int entries;
+    char *set_aside[MOST_ENTRIES + 1];
 } Normaliser;
 
 // No-break and zero-width spaces, which come with text pasted from the web.
@@ -57,25 +58,6 @@ static bool is_comment_or_end(char *text)
     return !*text || *text == ';' || *text == '#';
 }
 
-static bool take_section(Normaliser *state, char *line)
-{
-    char *close = strchr(line, ']'), nearest[32];
-    if (!close || !is_comment_or_end(close + 1))
-        return status_fail(state->status, EXIT_INPUT,
-                           "%sa section heading stands alone on its line, as [matrix]",
-                           state->place);
-    *close = '\0';
-    char *name = trim_blanks(line + 1);
-    snprintf(state->section, sizeof state->section, "%s", name);
-    if (option_section_exists(name))
-        return true;
-    const char *sections = RUN_SECTIONS " plan bench sweep slurm compare";
-    nearest_word(name, sections, nearest, sizeof nearest);
-    return status_fail(state->status, EXIT_INPUT, "%sunknown section [%.60s]; %s %s%s",
-                       state->place, name, nearest[0] ? "did you mean" : "the sections are",
-                       nearest[0] ? nearest : sections, nearest[0] ? "?" : "");
-}
-
 // Within straight quotes, a doubled quote stands for itself. NULL when they do not close.
 static char *unquote(char *value, const char *open, const char *close)
 {
@@ -95,7 +77,8 @@ static char *unquote(char *value, const char *open, const char *close)
     return NULL;
 }
 
-static char *clean_value(char *value, const Option *option)
+// In a path, only a mark that follows a space starts a comment.
+static char *clean_value(char *value)
 {
     static const char *const QUOTES[][2] = {{"\"", "\""},
                                             {"'", "'"},
@@ -105,11 +88,9 @@ static char *clean_value(char *value, const Option *option)
     for (int i = 0; i < COUNT_OF(QUOTES); i++)
         if (strncmp(start, QUOTES[i][0], strlen(QUOTES[i][0])) == 0)
             return unquote(start, QUOTES[i][0], QUOTES[i][1]);
-    // In a path, only a mark that follows a space starts a comment.
-    bool anywhere = option->kind != VALUE_TEXT;
     for (char *c = value; *c;) {
         char *next = skip_blanks(c);
-        if ((anywhere || next > c) && is_comment_or_end(next))
+        if (next > c && is_comment_or_end(next))
             *c = '\0';
         else
             c = next + 1;
@@ -117,87 +98,134 @@ static char *clean_value(char *value, const Option *option)
     return trim_blanks(value);
 }
 
-static void write_clean(FILE *clean, const Option *option, const char *value)
+static bool iniparser_reads_it(const char *value)
 {
-    size_t length = strnlen(value, sizeof(Text));
-    fprintf(clean, "[%s]\n", option->name);
-    for (size_t first = 0; first < length; first += PART_BYTES) {
-        fprintf(clean, "part%zu = ", first / PART_BYTES);
-        for (size_t i = first; i < length && i < first + PART_BYTES; i++)
-            fprintf(clean, "%02x", (unsigned char)value[i]);
-        fputc('\n', clean);
-    }
+    size_t comment = strcspn(value, ";#");
+    for (const char *c = value; *c; c++)
+        if (!(*c == '\t' || (*c >= ' ' && *c <= '~')) || strchr("\"'\\", *c))
+            return false;
+    return strlen(value) <= LONGEST_VALUE && (!value[comment] || (comment > 0 && isblank((unsigned char)value[comment - 1])));
 }
 
-static bool take_setting(Normaliser *state, char *line)
+static bool refuse_line(const Normaliser *state, const char *before, const char *text, const char *after)
 {
-    char *separator = strpbrk(line, "=:"), name[160];
-    if (!separator || separator == line)
-        return status_fail(state->status, EXIT_INPUT,
-                           "%sexpected key = value, a [section] or a ; comment, but found '%.60s'",
-                           state->place, line);
-    *separator = '\0';
-    char *key = trim_blanks(line);
-    bool qualified = strchr(key, '.') || !state->section[0];
-    snprintf(name, sizeof name, "%s%s%s", qualified ? "" : state->section, qualified ? "" : ".",
-             key);
-    const Option *option = option_find(name, state->place, state->status);
-    if (!option)
-        return false;
-    int *first_line = &state->lines[option - OPTIONS];
-    if (*first_line)
-        return status_fail(state->status, EXIT_INPUT,
-                           "%s%s is repeated; it is already set on line %d, so remove one",
-                           state->place, option->name, *first_line);
-    *first_line = (int)state->reader.line;
-    const char *value = clean_value(separator + 1, option);
-    if (!value)
-        return status_fail(state->status, EXIT_INPUT,
-                           "%sthe quotes of %s must close, with only a comment after them",
-                           state->place, option->name);
-    write_clean(state->clean, option, value);
+    return status_fail(state->reader.status, EXIT_INPUT, "%s:%lld: %s%.60s%s", state->reader.path,
+                       (long long)state->reader.line, before, text, after);
+}
+
+static bool respell_heading(Normaliser *state, char *line)
+{
+    char *close = strchr(line, ']');
+    if (!close || !is_comment_or_end(close + 1))
+        return refuse_line(state, "a section heading stands alone on its line, as [matrix]", "", "");
+    *close = '\0';
+    fprintf(state->clean, "[%lld %.80s]\n", (long long)state->reader.line, trim_blanks(line + 1));
     return true;
 }
 
-static bool normalise(Normaliser *state)
+static bool respell_setting(Normaliser *state, char *line)
 {
-    for (char *line; state->status->code == 0 && (line = text_reader_next(&state->reader));) {
-        line = skip_blanks(line);
-        if (state->reader.bytes_read > LARGEST_INI_BYTES)
-            return status_fail(state->status, EXIT_INPUT,
-                               "%s: a config file may have at most 4 MiB; is this the right file?",
-                               state->reader.path);
-        if (is_comment_or_end(line))
-            continue;
-        snprintf(state->place, sizeof state->place, "%s:%lld: ", state->reader.path,
-                 (long long)state->reader.line);
-        (line[0] == '[' ? take_section : take_setting)(state, line);
-    }
-    return state->status->code == 0;
+    char *value = strpbrk(line, "=:");
+    if (!value || value == line)
+        return refuse_line(state, "expected key = value, a [section] or a ; comment, but found '", line, "'");
+    *value++ = '\0';
+    const char *key = trim_blanks(line);
+    fprintf(state->clean, "%lld %.80s = ", (long long)state->reader.line, key);
+    if (iniparser_reads_it(value))
+        return fprintf(state->clean, "%s\n", value) > 0;
+    if (!(value = clean_value(value)))
+        return refuse_line(state, "the quotes of ", key, " must close, with only a comment after them");
+    if (strlen(value) <= LONGEST_VALUE && !strpbrk(value, "\"\\\1") && *value &&
+        !isspace((unsigned char)*value) && !isspace((unsigned char)value[strlen(value) - 1]))
+        return fprintf(state->clean, "\"%s\"\n", value) > 0;
+    state->set_aside[state->entries] = text_format("%s", value);
+    return fprintf(state->clean, "%c%d\n", SET_ASIDE, state->entries) > 0;
 }
 
-static bool apply(Config *config, const dictionary *parsed, const int *lines, Status *status)
+// There are far fewer keys than MOST_ENTRIES, so the entries up to that show what is wrong.
+static bool normalise(Normaliser *state)
 {
-    for (int index = 0; index < OPTION_COUNT && status->code == 0; index++) {
-        char value[sizeof(Text) + 1];
-        size_t length = 0;
-        for (const char *part; length % PART_BYTES == 0;) {
-            Label key = label("%s:part%zu", OPTIONS[index].name, length / PART_BYTES);
-            if (!(part = iniparser_getstring(parsed, key.text, NULL)))
-                break;
-            for (; part[0] && part[1]; part += 2)
-                value[length++] = (char)strtol((char[]){part[0], part[1], '\0'}, NULL, 16);
-        }
-        value[length] = '\0';
-        if (lines[index])
-            config_set(config, &OPTIONS[index], value, lines[index], status);
+    Status *status = state->reader.status;
+    fputs("[0]\n", state->clean);
+    for (char *line; status->code == 0 && (line = text_reader_next(&state->reader));) {
+        line = skip_blanks(line);
+        if (state->reader.source.position > LARGEST_INI_BYTES)
+            return status_fail(status, EXIT_INPUT,
+                               "%s: a config file may have at most 4 MiB; is this the right file?",
+                               state->reader.path);
+        if (!is_comment_or_end(line) && ++state->entries <= MOST_ENTRIES)
+            (line[0] == '[' ? respell_heading : respell_setting)(state, line);
     }
     return status->code == 0;
 }
 
+// Splits "12 rows" into the line's number, which it returns, and the name.
+static int take_number(const char **name)
+{
+    char *rest;
+    int line = (int)strtol(*name, &rest, 10);
+    *name = rest + (*rest == ' ');
+    return line;
+}
+
+static bool check_section(const char *path, const char *numbered, Status *status)
+{
+    const char *name = numbered, *sections = RUN_SECTIONS " plan bench sweep slurm compare";
+    int line = take_number(&name);
+    char nearest[32];
+    if (line == 0 || option_section_exists(name))
+        return true;
+    nearest_word(name, sections, nearest, sizeof nearest);
+    return status_fail(status, EXIT_INPUT, "%s:%d: unknown section [%.60s]; %s %s%s", path, line, name,
+                       nearest[0] ? "did you mean" : "the sections are",
+                       nearest[0] ? nearest : sections, nearest[0] ? "?" : "");
+}
+
+static void apply_setting(Config *config, const char *section, const char *key, const char *value,
+                          Status *status)
+{
+    char name[200], place[sizeof(Text) + 32];
+    int line = take_number(&key);
+    take_number(&section);
+    bool qualified = strchr(key, '.') || !section[0];
+    snprintf(name, sizeof name, "%s%s%s", qualified ? "" : section, qualified ? "" : ".", key);
+    snprintf(place, sizeof place, "%s:%d: ", config->file, line);
+    const Option *option = option_find(name, place, status);
+    if (option && config->origin[option - OPTIONS] > 0)
+        status_set(status, EXIT_INPUT, "%s%s is repeated; it is already set on line %d, so remove one",
+                   place, option->name, config->origin[option - OPTIONS]);
+    if (!option || status->code != 0)
+        return;
+    // Outside a path, a comment needs no space before it.
+    char *text = text_format("%.*s", (int)strcspn(value, option->kind == VALUE_TEXT ? "" : ";#"), value);
+    config_set(config, option, text, line, status);
+    free(text);
+}
+
+static void apply(Config *config, const dictionary *parsed, const Normaliser *state, Status *status)
+{
+    const char *keys[MOST_ENTRIES];
+    int settings = 0;
+    for (int index = 0; index < iniparser_getnsec(parsed) && status->code == 0; index++) {
+        const char *section = iniparser_getsecname(parsed, index);
+        int count = iniparser_getsecnkeys(parsed, section);
+        if (!check_section(config->file, section, status) || !iniparser_getseckeys(parsed, section, keys))
+            continue;
+        for (int key = 0; key < count && status->code == 0; key++, settings++) {
+            const char *value = iniparser_getstring(parsed, keys[key], "");
+            apply_setting(config, section, keys[key] + strlen(section) + 1,
+                          *value == SET_ASIDE ? state->set_aside[strtol(value + 1, NULL, 10)] : value, status);
+        }
+    }
+    if (state->entries > MOST_ENTRIES)
+        status_set(status, EXIT_INPUT, "%s has more than %d headings and keys", config->file, MOST_ENTRIES);
+    if (status->code == 0 && settings == 0)
+        fprintf(stderr, "gridmul: warning: %s sets no key, so the defaults apply\n", config->file);
+}
+
 bool ini_read(Config *config, const char *path, Status *status)
 {
-    Normaliser state = {.status = status};
+    Normaliser state = {0};
     snprintf(config->file, sizeof config->file, "%s", path);
     if (!text_reader_open(&state.reader, path, status))
         return false;
@@ -207,14 +235,14 @@ bool ini_read(Config *config, const char *path, Status *status)
     dictionary *parsed = NULL;
     if (state.clean && normalise(&state) && fflush(state.clean) == 0)
         parsed = iniparser_load(label("/proc/self/fd/%d", descriptor).text);
-    if (parsed && iniparser_getnsec(parsed) == 0)
-        fprintf(stderr, "gridmul: warning: %s sets no key, so the defaults apply\n", path);
     if (parsed) {
-        apply(config, parsed, state.lines, status);
+        apply(config, parsed, &state, status);
         iniparser_freedict(parsed);
     } else {
         status_set(status, EXIT_MACHINE, "cannot parse %s: %s", path, strerror(errno));
     }
+    for (int entry = 0; entry <= MOST_ENTRIES; entry++)
+        free(state.set_aside[entry]);
     if (state.clean)
         fclose(state.clean);
     text_reader_close(&state.reader);

@@ -9,7 +9,7 @@
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/text.h"
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 enum { LONGEST_WORD = 63 };
 

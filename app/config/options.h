@@ -12,6 +12,7 @@
 
 typedef enum {
     VALUE_INTEGER,
+    VALUE_SIZE,
     VALUE_BYTES,
     VALUE_REAL,
     VALUE_SECONDS,

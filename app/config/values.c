@@ -1,71 +1,22 @@
 #include "app/config/values.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "instrument/base/json.h"
+#include "instrument/base/parse.h"
 #include "instrument/base/text.h"
 
-// Decimal only: strtod alone would also take hexadecimal, inf and nan.
-static bool take_real(const char **text, double *value)
+static bool parse_share(const char *text, Size *size)
 {
-    char *end;
-    *value = strtod(*text, &end);
-    size_t length = (size_t)(end - *text);
-    bool plain = length > 0 && strspn(*text, "0123456789+-.eE") >= length && isfinite(*value);
-    *text = end + strspn(end, " ");
-    return plain;
-}
-
-static bool parse_integer(const char *text, int64_t *value)
-{
-    char *end;
-    errno = 0;
-    *value = strtoll(text, &end, 10);
-    if (end > text && *end == '\0')
-        return errno == 0;
-    // 1e3 is a thousand. 3.000 might be three or three thousand, so it is refused.
-    double real;
-    if (!strpbrk(text, "eE") || !take_real(&text, &real) || *text || real != floor(real) ||
-        fabs(real) > 0x1p53)
+    double percent;
+    if (!take_real(&text, &percent) || strcmp(text, "%") != 0 || percent <= 0 || percent > 100)
         return false;
-    *value = (int64_t)real;
+    *size = (Size){SHARE_OF_MEMORY, percent / 100};
     return true;
-}
-
-static bool parse_bytes(const char *text, int64_t *value)
-{
-    static const char PREFIXES[] = "kmgtp";
-    double amount;
-    if (parse_integer(text, value))
-        return true;
-    if (!take_real(&text, &amount) || !*text)
-        return false;
-    const char *prefix = strchr(PREFIXES, tolower((unsigned char)*text));
-    text += prefix != NULL;
-    bool decimal = strcasecmp(text, "b") == 0;
-    if (!decimal && !(prefix && (!*text || strcasecmp(text, "ib") == 0)))
-        return false;
-    amount *= pow(decimal ? 1000 : 1024, prefix ? (double)(prefix - PREFIXES) + 1 : 0);
-    *value = fabs(amount) < 9e18 ? llround(amount) : INT64_MAX;
-    return true;
-}
-
-// The position of `word` among `choices`, or -1.
-static int choice_index(const char *choices, const char *word)
-{
-    size_t length = strlen(word);
-    for (int index = 0; *choices; index++) {
-        size_t span = strcspn(choices, "|");
-        if (span == length && strncasecmp(choices, word, length) == 0)
-            return index;
-        choices += span + (choices[span] == '|');
-    }
-    return -1;
 }
 
 static bool parse_seconds(const char *text, double *value)
@@ -107,16 +58,6 @@ static bool parse_scalar(const char *text, Scalar *value)
             return true;
     }
     return false;
-}
-
-static bool parse_choice(const Option *option, const char *text, int64_t *value)
-{
-    *value = choice_index(option->choices, text);
-    if (*value < 0 && strcmp(option->choices, "off|on") == 0) {
-        int index = choice_index("no|yes|false|true|0|1", text);
-        *value = index < 0 ? -1 : index % 2;
-    }
-    return *value >= 0;
 }
 
 static bool in_range(const Option *option, int64_t value)
@@ -189,6 +130,9 @@ bool value_parse(const Option *option, const char *text, void *field, char *expe
     case VALUE_INTEGER:
         describe_range(option, "a whole number without separators,", expected, size);
         return parse_integer(text, integer) && in_range(option, *integer);
+    case VALUE_SIZE:
+        describe_range(option, "a share of memory such as 80%, or a whole number", expected, size);
+        return parse_share(text, field) || (parse_integer(text, integer) && in_range(option, *integer));
     case VALUE_BYTES:
         describe_range(option, "a size such as 4096, 64MB or 8GiB, in bytes", expected, size);
         return parse_bytes(text, integer) && in_range(option, *integer);
@@ -205,7 +149,7 @@ bool value_parse(const Option *option, const char *text, void *field, char *expe
         return parse_scalar(text, field);
     case VALUE_CHOICE:
         snprintf(expected, size, "one of %s", option->choices);
-        return parse_choice(option, text, integer);
+        return parse_choice(option->choices, text, integer);
     case VALUE_TEXT:
         snprintf(field, sizeof(Text), "%s",
                  *text && strcmp(text, "none") != 0 ? text : option->fallback);
@@ -257,8 +201,11 @@ json_t *value_to_json(const Option *option, const void *field)
 {
     const int64_t *integer = field;
     switch (option->kind) {
+    case VALUE_SIZE:
     case VALUE_INTEGER:
     case VALUE_BYTES:
+        if (option->kind == VALUE_SIZE && *integer == SHARE_OF_MEMORY)
+            return json_sprintf("%.15g%%", 100 * ((const Size *)field)->share);
         return *integer == AUTO ? json_string("auto") : json_integer(*integer);
     case VALUE_CHOICE:
         return *integer == AUTO ? json_string("auto") : choice_to_json(option->choices, *integer);

@@ -8,8 +8,8 @@
 #include "instrument/machine/cpu.h"
 #include "instrument/machine/host.h"
 #include "instrument/region.h"
-#include "kernels/blis_library.h"
-#include "kernels/rate.h"
+#include "kernels/micro/blis_library.h"
+#include "kernels/micro/rate.h"
 
 static void put_extensions(json_t *facts, const char *key, unsigned extensions)
 {

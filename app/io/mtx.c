@@ -2,10 +2,10 @@
 
 #include "app/io/mtx_syntax.h"
 #include "app/io/number_lines.h"
-#include "kernels/integers.h"
-#include "kernels/team.h"
+#include "kernels/matrix/integers.h"
+#include "kernels/matrix/team.h"
 
-enum { ENTRIES_AHEAD = 16 };
+enum { ENTRIES_AHEAD = 16, LISTED = 1, MIRRORED = 2, ORIGINS_IN_A_BYTE = 4 };
 
 // The entries that have been read so far.
 typedef struct {
@@ -17,20 +17,24 @@ typedef struct {
     int64_t row, col;
     int part;
     double parts[2];
+    // With a symmetry, two bits for each local entry: it was listed, and its mirror image was.
+    Buffer origins;
 } Entries;
 
-bool mtx_probe(const char *path, int64_t file_bytes, MatrixFile *file, Status *status)
+bool mtx_probe(MatrixFile *file, Status *status)
 {
     Mtx mtx = {0};
-    if (!text_reader_open(&mtx.reader, path, status))
+    if (!text_reader_open(&mtx.reader, file->path, status))
         return false;
-    if (mtx_read_header(&mtx) && 2 * mtx.entries > (double)file_bytes)
+    if (mtx_read_header(&mtx) && 2 * mtx.entries > (double)mtx.reader.source.most_bytes)
         mtx_refuse(&mtx,
-                   "the header promises %.0f entries, but the file has only %lld bytes; it is "
+                   "the header promises %.0f entries, but the file has at most %lld bytes; it is "
                    "cut short or damaged",
-                   mtx.entries, (long long)file_bytes);
-    *file =
-        (MatrixFile){FORMAT_MTX, mtx.rows, mtx.cols, mtx.values == 2 ? COMPLEX128 : FLOAT64, {0}};
+                   mtx.entries, (long long)mtx.reader.source.most_bytes);
+    file->format = FORMAT_MTX;
+    file->rows = mtx.rows;
+    file->cols = mtx.cols;
+    file->type = mtx.values == 2 ? COMPLEX128 : FLOAT64;
     text_reader_close(&mtx.reader);
     return status->code == 0;
 }
@@ -54,12 +58,48 @@ SPECIALISED char *place_of(const Entries *entries, int64_t row, int64_t col)
     return row < 0 ? NULL : view_at(matrix->view, row, col);
 }
 
-SPECIALISED void store(const Entries *entries, int64_t row, int64_t col, Scalar value)
+// Columns start on a byte, since threads share them out.
+static int64_t origin_column_bytes(const Matrix *matrix)
+{
+    return ceil_div(matrix->view.rows, ORIGINS_IN_A_BYTE);
+}
+
+static void note_origin(const Entries *entries, int64_t row, int64_t col, int origin)
+{
+    const Matrix *matrix = entries->matrix;
+    row = local_index(&matrix->part.rows, row);
+    entries->origins.data[local_index(&matrix->part.cols, col) * origin_column_bytes(matrix) +
+                          row / ORIGINS_IN_A_BYTE] |= (char)(origin << 2 * (row % ORIGINS_IN_A_BYTE));
+}
+
+// The mirror image would be added to an entry that the file lists too.
+static void refuse_both_triangles(const Entries *entries)
+{
+    const Matrix *matrix = entries->matrix;
+    for (int64_t index = 0; index < entries->origins.bytes; index++) {
+        unsigned byte = (unsigned char)entries->origins.data[index], both = byte & byte >> 1 & 0x55;
+        if (!both)
+            continue;
+        int64_t local_row =
+            index % origin_column_bytes(matrix) * ORIGINS_IN_A_BYTE + __builtin_ctz(both) / 2;
+        long long row = axis_global(matrix->part.rows, local_row) + 1;
+        long long col = axis_global(matrix->part.cols, index / origin_column_bytes(matrix)) + 1;
+        status_set(entries->mtx.reader.status, EXIT_INPUT,
+                   "%s lists both (%lld,%lld) and (%lld,%lld), but its banner names a symmetry, "
+                   "which supplies one from the other; keep one triangle, or write general there",
+                   entries->mtx.reader.path, row, col, col, row);
+        return;
+    }
+}
+
+SPECIALISED void store(const Entries *entries, int64_t row, int64_t col, Scalar value, int origin)
 {
     const Matrix *matrix = entries->matrix;
     char *place = place_of(entries, row, col);
     if (!place)
         return;
+    if (entries->origins.data && value != 0)
+        note_origin(entries, row, col, origin);
     // A coordinate file may list an entry more than once, and means the sum.
     if (entries->mtx.coordinate)
         value += element_load(matrix->view.type, place);
@@ -70,13 +110,13 @@ SPECIALISED void add_entry(Entries *entries, int64_t row, int64_t col, Scalar va
 {
     Symmetry symmetry = entries->mtx.symmetry;
     entries->found++;
-    store(entries, row, col, value);
+    store(entries, row, col, value, LISTED);
     if (symmetry == GENERAL || row == col)
         return;
     if (symmetry == SKEW_SYMMETRIC)
         value = -value;
     int64_t mirror_row = col, mirror_col = row;
-    store(entries, mirror_row, mirror_col, symmetry == HERMITIAN ? conj(value) : value);
+    store(entries, mirror_row, mirror_col, symmetry == HERMITIAN ? conj(value) : value, MIRRORED);
 }
 
 // `numbers` are the row, the column and the value's parts.
@@ -132,12 +172,26 @@ static bool read_coordinate_line(Entries *entries, const char *line)
     return true;
 }
 
+// Whether the first line holds a whole row, or the second that of a triangle.
+static bool looks_like_a_row(const Entries *entries, int64_t found_before)
+{
+    const Mtx *mtx = &entries->mtx;
+    int64_t on_line = entries->found - found_before;
+    if (mtx->symmetry == GENERAL)
+        return found_before == 0 && on_line == mtx->cols && mtx->cols > 1 && mtx->rows > 1;
+    return found_before == 1 && on_line == 2 && mtx->entries > 3;
+}
+
 static bool read_array_line(Entries *entries, const char *line)
 {
+    int64_t before = entries->found;
     for (double number; !mtx_line_ends(line); add_array_number(entries, number))
         if (!has_room(entries) || !mtx_take_number(&entries->mtx, &line, &number))
             return false;
-    return true;
+    return !looks_like_a_row(entries, before) ||
+           mtx_refuse(&entries->mtx,
+                      "this line holds a row of the matrix, but an array file lists its entries "
+                      "column after column; write one entry on each line, in that order");
 }
 
 static bool are_sound(const Entries *entries, const NumberLines *parsed, int per_entry)
@@ -208,10 +262,12 @@ static void read_entries(Entries *entries, int threads)
     for (const char *line; (line = mtx_next_line(mtx));) {
         if (!(mtx->coordinate ? read_coordinate_line : read_array_line)(entries, line))
             break;
+        if (entries->found < 2)
+            continue;
         // One try for each refill of the reader keeps the time linear.
-        if (tried_at != mtx->reader.bytes_read)
+        if (tried_at != mtx->reader.source.position)
             read_plain_lines(entries, &parsed, threads);
-        tried_at = mtx->reader.bytes_read;
+        tried_at = mtx->reader.source.position;
     }
     number_lines_free(&parsed);
     if (mtx->reader.status->code == 0 && (double)entries->found < mtx->entries)
@@ -219,19 +275,23 @@ static void read_entries(Entries *entries, int threads)
                    (long long)entries->found, mtx->entries);
 }
 
-bool mtx_read(const char *path, const MatrixFile *file, const Matrix *matrix, int threads,
-              Status *status)
+bool mtx_read(const MatrixFile *file, const Matrix *matrix, int threads, Status *status)
 {
     Entries entries = {.matrix = matrix, .end_col = matrix->view.cols};
     Mtx *mtx = &entries.mtx;
-    if (!text_reader_open(&mtx->reader, path, status))
+    if (!text_reader_open(&mtx->reader, file->path, status))
         return false;
     if (mtx_read_header(mtx)) {
         if (mtx->rows != file->rows || mtx->cols != file->cols)
             mtx_refuse(mtx, "the sizes are not those that rank 0 read; the file has changed");
+        else if (mtx->coordinate && mtx->symmetry != GENERAL &&
+                 !buffer_allocate(&entries.origins, origin_column_bytes(matrix) * matrix->view.cols))
+            status_set(status, EXIT_MACHINE, "out of memory for reading %s", file->path);
         else
             read_entries(&entries, threads);
     }
+    refuse_both_triangles(&entries);
+    buffer_free(&entries.origins);
     text_reader_close(&mtx->reader);
     return status->code == 0;
 }

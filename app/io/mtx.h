@@ -4,11 +4,10 @@
 
 #include <stdio.h>
 
-#include "app/io/matrix_file.h"
+#include "app/io/matrix_format.h"
 
-bool mtx_probe(const char *path, int64_t file_bytes, MatrixFile *file, Status *status);
-bool mtx_read(const char *path, const MatrixFile *file, const Matrix *matrix, int threads,
-              Status *status);
+bool mtx_probe(MatrixFile *file, Status *status);
+bool mtx_read(const MatrixFile *file, const Matrix *matrix, int threads, Status *status);
 // A FileWriter for a View.
 void mtx_write(FILE *out, const void *view);
 

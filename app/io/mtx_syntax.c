@@ -101,8 +101,9 @@ static bool read_banner(Mtx *mtx)
     if (line)
         split_banner(line + strspn(line, "%"), words);
     if (strcasecmp(words[0], "MatrixMarket") != 0 || strcasecmp(words[1], "matrix") != 0)
-        return mtx_refuse(mtx, "this is neither a .npy file nor Matrix Market, which starts like "
-                               "%%%%MatrixMarket matrix array real general");
+        return mtx_refuse(mtx, "this is neither .npy, .npz, HDF5 nor Matrix Market, which starts "
+                               "like %%%%MatrixMarket matrix array real general; convert a table "
+                               "of numbers with numpy.save(NEW, numpy.loadtxt(OLD))");
     int layout = word_index(words[2], LAYOUTS, COUNT_OF(LAYOUTS));
     int field = word_index(words[3], FIELDS, COUNT_OF(FIELDS));
     int symmetry = word_index(words[4], SYMMETRIES, COUNT_OF(SYMMETRIES));
@@ -120,6 +121,7 @@ static bool read_banner(Mtx *mtx)
 
 bool mtx_read_header(Mtx *mtx)
 {
+    enum { LONGEST_ENTRY = 200 };
     const int64_t largest = (int64_t)1 << 50;
     int64_t listed = 0;
     if (!read_banner(mtx))
@@ -141,5 +143,6 @@ bool mtx_read_header(Mtx *mtx)
         mtx->symmetry == GENERAL ? rows * (double)mtx->cols : rows * (rows + diagonal) / 2;
     if (mtx->coordinate)
         mtx->entries = (double)listed;
+    mtx->reader.most_inflated += LONGEST_ENTRY * mtx->entries;
     return true;
 }

@@ -4,19 +4,19 @@
 
 #include <stdio.h>
 
-#include "app/io/matrix_file.h"
+#include "app/io/matrix_format.h"
 
 #define NPY_MAGIC "\x93NUMPY"
 
 enum { NPY_WRITTEN_HEADER_BYTES = 128 };
 
 // npy_header.c
-bool npy_probe(const char *path, int64_t file_bytes, MatrixFile *file, Status *status);
+bool npy_probe(MatrixFile *file, Status *status);
 // Results are written in Fortran order.
 void npy_write_header(FILE *out, ElementType type, int64_t rows, int64_t cols);
 
 // npy_read.c
-bool npy_read(const char *path, const MatrixFile *file, const Matrix *matrix, int threads,
+bool npy_read(const MatrixFile *file, const Matrix *matrix, int threads,
               Status *status);
 
 // npy_write.c. A FileWriter for a View.

@@ -1,10 +1,10 @@
 #include "app/io/npy.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "app/io/source.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/text.h"
 
@@ -72,8 +72,8 @@ static bool parse_header(const char *path, const char *header, int64_t file_byte
     double sizes[2] = {0, 0};
     const char *type = value_of(header, "descr"), *order = value_of(header, "fortran_order");
     int dimensions = parse_shape(value_of(header, "shape"), sizes);
-    file->npy.by_columns = strncmp(order, "True", 4) == 0;
-    if (!*type || dimensions < 0 || (!file->npy.by_columns && strncmp(order, "False", 5) != 0))
+    file->by_columns = strncmp(order, "True", 4) == 0;
+    if (!*type || dimensions < 0 || (!file->by_columns && strncmp(order, "False", 5) != 0))
         return status_fail(status, EXIT_INPUT,
                            "%s: the header lacks a valid descr, fortran_order "
                            "or shape; the file is damaged",
@@ -83,7 +83,10 @@ static bool parse_header(const char *path, const char *header, int64_t file_byte
                            "%s: the header's dtype %.*s is an object, structured or other type "
                            "that gridmul cannot multiply; save the array with astype(float)",
                            path, (int)strcspn(type, ",}") % 64, type);
-    if (dimensions != 2)
+    if (dimensions == 1) {
+        sizes[1] = 1;
+        file->is_vector = file->by_columns = true;
+    } else if (dimensions != 2)
         return status_fail(status, EXIT_INPUT,
                            "%s: the header's shape has %d dimensions, and a "
                            "matrix has 2; reshape the array, as with reshape(-1, 1)",
@@ -93,7 +96,7 @@ static bool parse_header(const char *path, const char *header, int64_t file_byte
         sizes[1] > 0x1p50)
         return status_fail(status, EXIT_INPUT,
                            "%s: the header's shape %.0f x %.0f needs %.0f bytes after byte %lld, "
-                           "but the file ends at byte %lld; it is truncated or damaged",
+                           "but the file ends at byte %lld at the latest; it is truncated or damaged",
                            path, sizes[0], sizes[1], promised, (long long)file->npy.data_offset,
                            (long long)file_bytes);
     file->rows = (int64_t)sizes[0];
@@ -102,10 +105,11 @@ static bool parse_header(const char *path, const char *header, int64_t file_byte
 }
 
 // Returns the header's length, or 0.
-static size_t read_preamble(FILE *in, const char *path, Status *status)
+static size_t read_preamble(Source *source, Status *status)
 {
+    const char *path = source->path;
     unsigned char start[MAGIC_BYTES + 2] = {0}, bytes[4] = {0};
-    if (fread(start, 1, sizeof start, in) != sizeof start ||
+    if (source_read(source, start, sizeof start, status) != sizeof start ||
         memcmp(start, NPY_MAGIC, MAGIC_BYTES) != 0)
         return status_fail(status, EXIT_INPUT,
                            "%s: byte 0 does not start a NumPy header; write "
@@ -118,7 +122,7 @@ static size_t read_preamble(FILE *in, const char *path, Status *status)
                            "reads 1 to 3",
                            path, version);
     size_t length = 0;
-    for (size_t i = fread(bytes, 1, version == 1 ? 2 : 4, in); i > 0; i--)
+    for (int64_t i = source_read(source, bytes, version == 1 ? 2 : 4, status); i > 0; i--)
         length = length << 8 | bytes[i - 1];
     if (length == 0 || length > LONGEST_HEADER)
         return status_fail(status, EXIT_INPUT,
@@ -128,24 +132,23 @@ static size_t read_preamble(FILE *in, const char *path, Status *status)
     return length;
 }
 
-bool npy_probe(const char *path, int64_t file_bytes, MatrixFile *file, Status *status)
+bool npy_probe(MatrixFile *file, Status *status)
 {
-    FILE *in = fopen(path, "rbe");
-    if (!in)
-        return status_fail(status, EXIT_INPUT, "cannot open %s: %s", path, strerror(errno));
-    size_t length = read_preamble(in, path, status);
+    Source source;
+    if (!source_open(&source, file->path, file->name[0] ? file->name : NULL, status))
+        return false;
+    size_t length = read_preamble(&source, status);
     char *header = allocate(length + 1, 1);
     file->format = FORMAT_NPY;
-    if (length > 0 && fread(header, 1, length, in) != length)
+    if (length > 0 && source_read(&source, header, (int64_t)length, status) != (int64_t)length)
         status_set(status, EXIT_INPUT,
-                   "%s: the file ends at byte %lld, inside its header; it is "
-                   "truncated",
-                   path, (long long)file_bytes);
-    file->npy.data_offset = ftell(in);
+                   "%s: the file ends at byte %lld, inside its header; it is truncated", file->path,
+                   (long long)source.position);
+    file->npy.data_offset = source.position;
     if (status->code == 0)
-        parse_header(path, header, file_bytes, file, status);
+        parse_header(file->path, header, source.most_bytes, file, status);
     free(header);
-    fclose(in);
+    source_close(&source);
     return status->code == 0;
 }
 

@@ -1,5 +1,6 @@
 // A "line" is what the file stores contiguously: a row, or in Fortran order a column. Threads read
-// tiles of a few lines, pick out and convert this rank's entries, and copy them into place.
+// tiles of a few lines, pick out and convert this rank's entries, and copy them into place. A
+// compressed file is read by one thread, from start to end.
 #include "app/io/npy.h"
 
 #include <errno.h>
@@ -10,15 +11,18 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "app/io/source.h"
 #include "instrument/base/memory.h"
-#include "kernels/integers.h"
-#include "kernels/team.h"
+#include "kernels/matrix/integers.h"
+#include "kernels/matrix/team.h"
 
 enum { TILE_ELEMENTS = 1 << 16, LONGEST_SPAN = 1 << 11, WIDEST_ELEMENT = 16, ENDED_EARLY = -1 };
 
 typedef struct {
     const MatrixFile *file;
     int descriptor;
+    Source *compressed;
+    Status *status;
     View target; // lines are its columns
     Axis along, across;
     int64_t line_length;
@@ -26,10 +30,27 @@ typedef struct {
     atomic_int error;
 } Reading;
 
+// Inflates up to `offset`, and then `bytes` into `to`.
+static void read_in_order(Reading *reading, char *to, int64_t offset, int64_t bytes)
+{
+    Source *source = reading->compressed;
+    char skipped[1 << 15];
+    while (source->position < offset + bytes && !reading->error) {
+        int64_t gap = offset - source->position;
+        int64_t wanted = gap > 0 ? min64(gap, sizeof skipped) : bytes;
+        if (source_read(source, gap > 0 ? skipped : to, wanted, reading->status) != wanted)
+            reading->error = ENDED_EARLY;
+    }
+}
+
 static void read_elements(Reading *reading, char *to, int64_t line, int64_t first, int64_t count)
 {
     int64_t size = reading->file->npy.size, left = count * size;
     int64_t offset = reading->file->npy.data_offset + (line * reading->line_length + first) * size;
+    if (reading->compressed) {
+        read_in_order(reading, to, offset, left);
+        return;
+    }
     for (ssize_t got; left > 0 && !reading->error; left -= got, offset += got, to += got)
         if ((got = pread(reading->descriptor, to, (size_t)left, offset)) <= 0) {
             reading->error = got < 0 ? errno : ENDED_EARLY;
@@ -117,7 +138,8 @@ static void read_share(void *context, int thread, int threads)
         return;
     }
     char *raw = allocate(2 * (size_t)TILE_ELEMENTS, WIDEST_ELEMENT);
-    int64_t span = min64(along.extent, LONGEST_SPAN), lines = TILE_ELEMENTS / span;
+    int64_t span = min64(along.extent, reading->compressed ? TILE_ELEMENTS : LONGEST_SPAN);
+    int64_t lines = TILE_ELEMENTS / span;
     for (; line < last && !reading->error; line += lines)
         for (int64_t row = 0; row < target.rows;) {
             int64_t first = span == along.extent ? along.offset : axis_global(along, row);
@@ -130,11 +152,23 @@ static void read_share(void *context, int thread, int threads)
     free(raw);
 }
 
-bool npy_read(const char *path, const MatrixFile *file, const Matrix *matrix, int threads,
-              Status *status)
+// The checksum comes last.
+static void read_to_the_end(Reading *reading)
 {
-    bool by_columns = file->npy.by_columns;
+    const MatrixFile *file = reading->file;
+    char extra;
+    read_in_order(reading, NULL, file->npy.data_offset + file->rows * file->cols * file->npy.size, 0);
+    if (!reading->error && source_read(reading->compressed, &extra, 1, reading->status) > 0)
+        status_set(reading->status, EXIT_INPUT,
+                   "%s inflates past the size that its header states; it is damaged", file->path);
+}
+
+bool npy_read(const MatrixFile *file, const Matrix *matrix, int threads, Status *status)
+{
+    const char *path = file->path;
+    bool by_columns = file->by_columns;
     Reading reading = {.file = file,
+                       .status = status,
                        .target = by_columns ? matrix->view : view_transpose(matrix->view),
                        .along = by_columns ? matrix->part.rows : matrix->part.cols,
                        .across = by_columns ? matrix->part.cols : matrix->part.rows,
@@ -144,16 +178,23 @@ bool npy_read(const char *path, const MatrixFile *file, const Matrix *matrix, in
                                  file->npy.size == ELEMENTS[file->type].size};
     if (view_bytes(matrix->view) == 0)
         return true;
-    reading.descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (reading.descriptor < 0)
-        return status_fail(status, EXIT_INPUT,
-                           "cannot open %s: %s; every rank that reads must "
-                           "see the file",
-                           path, strerror(errno));
-    team_run("read", team_size_for(view_bytes(matrix->view), threads), read_share, &reading);
-    close(reading.descriptor);
-    return !reading.error ||
-           status_fail(status, EXIT_INPUT, "cannot read %s: %s", path,
-                       reading.error == ENDED_EARLY ? "it is shorter than its header promises"
-                                                    : strerror(reading.error));
+    Source source;
+    if (!source_open(&source, path, file->name[0] ? file->name : NULL, status))
+        return false;
+    if (source.compressed) {
+        reading.compressed = &source;
+        read_share(&reading, 0, 1);
+        read_to_the_end(&reading);
+    } else if ((reading.descriptor = open(path, O_RDONLY | O_CLOEXEC)) >= 0) {
+        team_run("read", team_size_for(view_bytes(matrix->view), threads), read_share, &reading);
+        close(reading.descriptor);
+    } else {
+        reading.error = errno;
+    }
+    source_close(&source);
+    if (reading.error)
+        status_set(status, EXIT_INPUT, "cannot read %s: %s", path,
+                   reading.error == ENDED_EARLY ? "it is shorter than its header promises"
+                                                : strerror(reading.error));
+    return status->code == 0;
 }

@@ -10,7 +10,7 @@
 #include "comm/ranks/world.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/output_file.h"
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 void npy_write(FILE *out, const void *contents)
 {
@@ -147,6 +147,21 @@ static int write_parts(Writing *writing, const char *path)
     return (int)all_reduce_figure(writing->error, MPI_MAX, MPI_COMM_WORLD);
 }
 
+// An NFS client takes a page past the end of a file for zeros, and writes it back whole, over what
+// other hosts put there. So the file has its size before anything is written.
+static void prepare_file(const OutputFile *file, const Matrix *c, Status *status)
+{
+    int64_t m = c->part.rows.extent, n = c->part.cols.extent;
+    int descriptor = fileno(file->stream);
+    bool sized = !file->target[0] ||
+                 ftruncate(descriptor, NPY_WRITTEN_HEADER_BYTES + m * n * ELEMENTS[c->view.type].size) == 0;
+    if (sized)
+        npy_write_header(file->stream, c->view.type, m, n);
+    if (!sized || fflush(file->stream) != 0 || fsync(descriptor) != 0)
+        status_set(status, EXIT_MACHINE, "cannot write %s: %s; any earlier file is intact", file->path,
+                   strerror(errno));
+}
+
 void npy_write_parallel(const char *path, const Matrix *c, Status *status)
 {
     OutputFile file = {0};
@@ -158,8 +173,7 @@ void npy_write_parallel(const char *path, const Matrix *c, Status *status)
     // behind.
     all_barrier(MPI_COMM_WORLD);
     if (rank == 0 && output_file_open(&file, path, true, status)) {
-        npy_write_header(file.stream, c->view.type, c->part.rows.extent, c->part.cols.extent);
-        fflush(file.stream);
+        prepare_file(&file, c, status);
     }
     if (all_true(status->code == 0, MPI_COMM_WORLD)) {
         all_broadcast(file.temporary, sizeof file.temporary, 0, MPI_COMM_WORLD);

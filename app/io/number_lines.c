@@ -5,8 +5,8 @@
 
 #include "app/io/decimal.h"
 #include "instrument/base/memory.h"
-#include "kernels/integers.h"
-#include "kernels/team.h"
+#include "kernels/matrix/integers.h"
+#include "kernels/matrix/team.h"
 
 typedef struct {
     NumberLines *parsed;

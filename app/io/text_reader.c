@@ -1,10 +1,8 @@
 #include "app/io/text_reader.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "instrument/base/memory.h"
 
@@ -13,17 +11,16 @@ enum { CHUNK = 512 << 10, TEXT_BYTES = LONGEST_LINE + 2 * CHUNK + 16 };
 
 static bool read_raw(TextReader *reader)
 {
-    while (reader->raw_length < CHUNK && !reader->at_end) {
-        ssize_t got =
-            read(reader->descriptor, reader->raw + reader->raw_length, CHUNK - reader->raw_length);
-        if (got < 0)
-            return status_fail(reader->status, EXIT_INPUT, "cannot read %s: %s", reader->path,
-                               strerror(errno));
-        reader->raw_length += (size_t)got;
-        reader->bytes_read += got;
-        reader->at_end = got == 0;
-    }
-    return true;
+    int64_t wanted = CHUNK - (int64_t)reader->raw_length;
+    int64_t got = source_read(&reader->source, reader->raw + reader->raw_length, wanted, reader->status);
+    if (got < 0)
+        return false;
+    reader->raw_length += (size_t)got;
+    reader->at_end = got < wanted;
+    return !reader->source.compressed || (double)reader->source.position <= reader->most_inflated ||
+           status_fail(reader->status, EXIT_INPUT,
+                       "%s inflates far past the size that its header states; it is damaged",
+                       reader->path);
 }
 
 // These formats start with ASCII, so the pattern of zeros tells the encoding when no mark does.
@@ -60,10 +57,9 @@ static bool decode_raw(TextReader *reader)
 
 bool text_reader_open(TextReader *reader, const char *path, Status *status)
 {
-    *reader = (TextReader){.path = path, .status = status};
-    reader->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (reader->descriptor < 0)
-        return status_fail(status, EXIT_INPUT, "cannot open %s: %s", path, strerror(errno));
+    *reader = (TextReader){.path = path, .status = status, .most_inflated = SPARE_INFLATED};
+    if (!source_open(&reader->source, path, NULL, status))
+        return false;
     reader->raw = reallocate(NULL, CHUNK, 1);
     reader->text = allocate(TEXT_BYTES, 1);
     const char *encoding =
@@ -139,7 +135,7 @@ void text_reader_close(TextReader *reader)
 {
     if (reader->converting)
         iconv_close(reader->converter);
-    close(reader->descriptor);
+    source_close(&reader->source);
     free(reader->raw);
     free(reader->text);
 }

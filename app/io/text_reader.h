@@ -5,16 +5,16 @@
 #include <iconv.h>
 #include <stdint.h>
 
-#include "instrument/base/status.h"
+#include "app/io/source.h"
 
-enum { LONGEST_LINE = 1 << 20 };
+enum { LONGEST_LINE = 1 << 20, SPARE_INFLATED = 16 << 20 };
 
 typedef struct {
     const char *path;
     Status *status;
     int64_t line; // the number of the last one returned
-    int64_t bytes_read;
-    int descriptor;
+    Source source;
+    double most_inflated; // bytes of a compressed file
     bool converting, at_end, after_return;
     iconv_t converter;
     char *raw, *text;

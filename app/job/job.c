@@ -16,7 +16,8 @@
 #include "instrument/machine/launcher.h"
 #include "instrument/profile/exchange.h"
 #include "instrument/record/record.h"
-#include "kernels/blis_library.h"
+#include "instrument/base/report.h"
+#include "kernels/micro/blis_library.h"
 
 static void abort_job(int code)
 {
@@ -158,16 +159,31 @@ static void keep_exit_code_visible(int code)
     _exit(!written);
 }
 
-int job_finish(Job *job)
+void job_settle(Job *job)
 {
+    if (job->settled)
+        return;
     if (job->is_root)
         status_check_stdout(&job->status);
-    int code = (int)all_reduce_figure(job->status.code, MPI_MAX, MPI_COMM_WORLD);
+    int most[] = {job->status.code, interrupt_signal()};
+    all_reduce(most, 2, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    if (most[1] != 0)
+        interrupt_save(most[1]);
+    job->settled = true;
+    job->exit_code = most[1] != 0 ? EXIT_SIGNAL + most[1] : most[0];
+    interrupt_close(job->exit_code);
+}
+
+int job_finish(Job *job)
+{
+    job_settle(job);
+    int code = job->exit_code;
     // After a launcher mismatch every process is the root of its own world.
     if (job->is_root)
         (job->world.size > 1 ? status_report : launcher_report_once)(&job->status);
     json_decref(job->record);
     free(job->config);
+    placement_release(&job->placement);
     world_close(&job->world);
     all_barrier(MPI_COMM_WORLD);
     if (job->world.nodes.count > 1)

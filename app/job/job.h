@@ -17,6 +17,8 @@ typedef struct {
     KernelChoice kernel;
     Placement placement;
     size_t warnings_shown;
+    bool settled;
+    int exit_code;
 } Job;
 
 // Starts BLIS and MPI, and reads the config on the root. Call job_finish whatever it returns.
@@ -31,7 +33,9 @@ void job_warn(Job *job, const char *warning);
 void job_show_warnings(Job *job);
 // An array of every rank's value on the root, and an empty one elsewhere. Takes `mine` over.
 json_t *job_gather(const Job *job, json_t *mine);
-// Reports a failure once, finalizes MPI, and returns the exit code.
+// Agrees on the exit code. A signal that any rank has had until now stops the job, and none after.
+void job_settle(Job *job);
+// Settles, reports a failure once, finalizes MPI, and returns the exit code.
 int job_finish(Job *job);
 
 #endif

@@ -3,38 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "instrument/base/text.h"
 #include "instrument/machine/cpu.h"
-#include "kernels/blis_library.h"
-
-enum { NEEDS_AVX2 = EXTENSION_AVX | EXTENSION_FMA | EXTENSION_AVX2 };
-
-typedef struct {
-    const char *name;
-    unsigned needs;
-    double typical_rate;
-} Kernel;
-
-// Fastest first. Kernels for other processors are not listed, and are left to BLIS.
-static const Kernel KERNELS[] = {
-    {"skx", NEEDS_AVX2 | EXTENSION_AVX512, 80e9},
-    {"haswell", NEEDS_AVX2, 40e9},
-    {"zen3", NEEDS_AVX2, 40e9},
-    {"zen2", NEEDS_AVX2, 40e9},
-    {"zen", NEEDS_AVX2, 40e9},
-    {"sandybridge", EXTENSION_AVX, 20e9},
-    {"penryn", 0, 10e9},
-    {"generic", 0, 5e9},
-};
-
-static const Kernel *kernel_named(const char *name)
-{
-    for (int i = 0; i < COUNT_OF(KERNELS) && name; i++)
-        if (strcmp(KERNELS[i].name, name) == 0)
-            return &KERNELS[i];
-    return NULL;
-}
+#include "kernels/micro/blis_library.h"
+#include "kernels/micro/families.h"
 
 static int id_of(const char *name)
 {
@@ -44,17 +19,17 @@ static int id_of(const char *name)
     return -1;
 }
 
-static bool can_run(const Kernel *kernel, unsigned usable)
+static bool can_run(const Family *kernel, unsigned usable)
 {
     return kernel && blis_arch_is_built(kernel->name) && (kernel->needs & ~usable) == 0;
 }
 
 static int best_id(int own_id, unsigned usable)
 {
-    const Kernel *own = kernel_named(blis_arch_name(own_id));
+    const Family *own = family_named(blis_arch_name(own_id));
     if (own_id >= 0 && !own)
         return own_id;
-    for (const Kernel *kernel = KERNELS; kernel < KERNELS + COUNT_OF(KERNELS); kernel++)
+    for (const Family *kernel = FAMILIES; kernel->name; kernel++)
         if (can_run(kernel, usable))
             return can_run(own, usable) && own->typical_rate >= kernel->typical_rate
                        ? own_id
@@ -72,7 +47,7 @@ KernelChoice kernel_choose(int own_id, const char *request, unsigned usable)
     long number = strtol(request, &end, 10);
     int id = end > request && !*end && number < 1000 ? (int)number : id_of(request);
     const char *name = blis_arch_name(id);
-    if (name && (id == choice.id || can_run(kernel_named(name), usable)))
+    if (name && (id == choice.id || can_run(family_named(name), usable)))
         choice.id = id;
     else
         snprintf(choice.warning, sizeof choice.warning, "%s='%.40s' %s, so %s is used; unset it",
@@ -83,16 +58,44 @@ KernelChoice kernel_choose(int own_id, const char *request, unsigned usable)
     return choice;
 }
 
+static void set_arch_variable(const char *value)
+{
+    if (value[0])
+        setenv(ARCH_VARIABLE, value, 1);
+    else
+        unsetenv(ARCH_VARIABLE);
+}
+
+static int blis_own_choice(void)
+{
+    // BLIS chooses once in a process, so a child has to ask.
+    int outcome = 0;
+    pid_t child = fork();
+    if (child == 0) {
+        set_arch_variable("");
+        _exit(blis_settle());
+    }
+    return child > 0 && waitpid(child, &outcome, 0) == child && WIFEXITED(outcome)
+               ? WEXITSTATUS(outcome)
+               : -1;
+}
+
+static void blis_start(int id)
+{
+    char number[16], earlier[64];
+    const char *setting = getenv(ARCH_VARIABLE);
+    snprintf(earlier, sizeof earlier, "%s", setting ? setting : "");
+    snprintf(number, sizeof number, "%d", id);
+    set_arch_variable(id >= 0 ? number : "");
+    blis_settle();
+    // Child processes choose for themselves, perhaps on other CPUs.
+    set_arch_variable(earlier);
+}
+
 KernelChoice kernel_start(void)
 {
     KernelChoice choice = kernel_choose(blis_own_choice(), getenv(ARCH_VARIABLE),
                                         extensions_of(cpu_registers()).usable);
     blis_start(choice.id);
     return choice;
-}
-
-double kernel_typical_rate(void)
-{
-    const Kernel *kernel = kernel_named(blis_arch_in_use());
-    return kernel ? kernel->typical_rate : 20e9;
 }

@@ -3,7 +3,7 @@
 #define APP_JOB_KERNEL_CHOICE_H
 
 typedef struct {
-    int id;            // for blis_start
+    int id;            // BLIS's number for it
     const char *own;   // what BLIS would have picked
     char warning[320]; // about BLIS_ARCH_TYPE, or empty
 } KernelChoice;
@@ -12,7 +12,5 @@ typedef struct {
 KernelChoice kernel_choose(int own_id, const char *request, unsigned usable);
 // Chooses, and starts BLIS. Call it once, before MPI_Init.
 KernelChoice kernel_start(void);
-// A typical float64 rate of one core with the kernel in use, for planning without a measurement.
-double kernel_typical_rate(void);
 
 #endif

@@ -12,7 +12,9 @@ static const char *const OUTPUT_KEYS[] = {"output.c", "output.json", "output.htm
 
 static const char *path_of(const Config *config, int output)
 {
-    return (const char *[]){config->output.c, config->output.json, config->output.html,
+    static MatrixFile result;
+    matrix_file_destination(config->output.c, &result);
+    return (const char *[]){result.path, config->output.json, config->output.html,
                             config->output.trace}[output];
 }
 
@@ -65,16 +67,19 @@ bool outputs_check(const Config *config, const char *selection, Status *status)
         const char *key = OUTPUT_KEYS[output], *path = path_of(config, output);
         if (!path[0] || !option_selected(option_find(key, "", status), selection))
             continue;
-        if (output == 0 && matrix_file_format(path) == FORMAT_NONE)
-            return status_fail(status, EXIT_INPUT, "%s: %.2000s must end in .npy or .mtx",
-                               config_place(config, key), path);
+        MatrixFile file;
+        matrix_file_destination(config->output.c, &file);
+        if (output == 0 && !matrix_file_check_destination(&file, config_place(config, key), status))
+            return false;
         output_file_check(path, config_place(config, key), status);
         spares(config, output, config->file, status);
         for (int earlier = 0; earlier < output; earlier++)
             spares(config, output, path_of(config, earlier), status);
         // The result may replace an operand, as in C = A B + C.
-        for (int operand = 0; operand < OPERANDS && output > 0; operand++)
-            spares(config, output, config->matrix.files[operand], status);
+        for (int operand = 0; operand < OPERANDS && output > 0; operand++) {
+            matrix_file_locate(config->matrix.files[operand], &file);
+            spares(config, output, file.path, status);
+        }
     }
     return status->code == 0;
 }

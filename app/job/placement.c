@@ -3,7 +3,6 @@
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "app/job/split.h"
 #include "instrument/base/json.h"
@@ -12,28 +11,36 @@
 #include "instrument/base/text.h"
 #include "instrument/machine/host.h"
 #include "instrument/region.h"
-#include "kernels/integers.h"
-#include "kernels/team.h"
+#include "kernels/matrix/integers.h"
+#include "kernels/matrix/team.h"
 
 // With OMP_PROC_BIND, libgomp narrows the main thread's mask before main, but its places remember.
-static CpuMask process_mask(void)
+static hwloc_bitmap_t cpus_of_process(void)
 {
-    CpuMask mask = mask_of_thread();
-    int cpus[MAX_CPUS];
+    hwloc_bitmap_t cpus = cpus_of_thread();
     for (int place = 0; omp_get_proc_bind() != omp_proc_bind_false && place < omp_get_num_places();
          place++) {
-        omp_get_place_proc_ids(place, cpus);
-        for (int i = 0; i < omp_get_place_num_procs(place); i++)
-            mask_add(&mask, cpus[i] % MAX_CPUS);
+        int count = omp_get_place_num_procs(place), *numbers = allocate((size_t)count, sizeof(int));
+        omp_get_place_proc_ids(place, numbers);
+        for (int i = 0; i < count; i++)
+            hwloc_bitmap_set(cpus, (unsigned)numbers[i]);
+        free(numbers);
     }
-    return mask;
+    return cpus;
 }
 
 void placement_survey(Placement *placement)
 {
-    placement->cpus = process_mask();
-    topology_read(&placement->topology);
+    placement->cpus = cpus_of_process();
+    placement->topology = topology_load();
     placement->limits = limits_read();
+}
+
+void placement_release(Placement *placement)
+{
+    hwloc_bitmap_free(placement->cpus);
+    if (placement->topology)
+        hwloc_topology_destroy(placement->topology);
 }
 
 // Ranks compete for cores when they are on one machine, even if MPI is told that they are not.
@@ -55,134 +62,169 @@ static MPI_Comm ranks_on_my_machine(const World *world)
 
 static int default_threads(const Placement *placement, double share_of_cores, int ranks)
 {
-    if (getenv("OMP_NUM_THREADS"))
+    if (getenv("OMP_NUM_THREADS") && getenv("OMP_NUM_THREADS")[0])
         return omp_get_max_threads();
     return (int)fmax(1, fmin(share_of_cores + 1e-6, placement->limits.cgroup_cpus / ranks));
 }
 
 int placement_predict_threads(const Placement *placement, int ranks)
 {
-    CpuMask cores = mask_cores(&placement->cpus, &placement->topology);
-    return default_threads(placement, (double)mask_count(&cores) / ranks, ranks);
+    return default_threads(placement, (double)core_count(placement->topology, placement->cpus) / ranks, ranks);
+}
+
+// The ranks of one machine, and the cores that each may use.
+typedef struct {
+    MPI_Comm comm;
+    int ranks, me;
+    hwloc_bitmap_t *cores;
+} Neighbours;
+
+static Neighbours meet_neighbours(const Placement *placement, const World *world)
+{
+    Neighbours all = {.comm = ranks_on_my_machine(world)};
+    MPI_Comm_size(all.comm, &all.ranks);
+    MPI_Comm_rank(all.comm, &all.me);
+    hwloc_bitmap_t mine = cores_of_cpus(placement->topology, placement->cpus);
+    size_t length = (size_t)all_reduce_figure(hwloc_bitmap_nr_ulongs(mine), MPI_MAX, all.comm);
+    unsigned long *words = allocate(length * ((size_t)all.ranks + 1), sizeof *words);
+    hwloc_bitmap_to_ulongs(mine, (unsigned)length, words);
+    all_gather(words, (int)(length * sizeof *words), words + length, all.comm);
+    all.cores = allocate((size_t)all.ranks, sizeof(hwloc_bitmap_t));
+    for (size_t rank = 0; rank < (size_t)all.ranks; rank++) {
+        all.cores[rank] = cpus_none();
+        hwloc_bitmap_from_ulongs(all.cores[rank], (unsigned)length, words + (rank + 1) * length);
+    }
+    hwloc_bitmap_free(mine);
+    free(words);
+    return all;
+}
+
+static void leave_neighbours(Neighbours *all)
+{
+    for (int rank = 0; rank < all->ranks; rank++)
+        hwloc_bitmap_free(all->cores[rank]);
+    free(all->cores);
+    comm_release(&all->comm);
 }
 
 // A core that several ranks may use counts as a fraction for each.
-static double fair_share(const CpuMask *cores, int ranks, int me)
+static double fair_share(const Neighbours *all)
 {
     double share = 0;
-    for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-        int users = 0;
-        for (int rank = 0; rank < ranks && mask_has(&cores[me], cpu); rank++)
-            users += mask_has(&cores[rank], cpu);
-        share += users ? 1.0 / users : 0;
+    for (int core = -1; (core = hwloc_bitmap_next(all->cores[all->me], core)) >= 0;) {
+        int others = 0;
+        for (int rank = 0; rank < all->ranks; rank++)
+            others += rank != all->me && hwloc_bitmap_isset(all->cores[rank], (unsigned)core);
+        share += 1.0 / (1 + others);
     }
     return share;
 }
 
-// The CPUs of `count` cores of this rank's mask, from core number `first` on.
-static CpuMask cores_of_mask(const Placement *placement, int first, int count)
-{
-    CpuMask all = mask_cores(&placement->cpus, &placement->topology), cores = {0}, cpus = {0};
-    for (int cpu = 0, index = 0; cpu < MAX_CPUS; cpu++) {
-        if (mask_has(&all, cpu) && index++ >= first && index <= first + count)
-            mask_add(&cores, cpu);
-        if (mask_has(&placement->cpus, cpu) && mask_has(&cores, placement->topology.core_of[cpu]))
-            mask_add(&cpus, cpu);
-    }
-    return cpus;
-}
-
-// Only when the ranks that share a mask fill it exactly: a job that leaves cores free may have
+// Only when the ranks that share their CPUs fill them exactly: a job that leaves cores free may have
 // neighbours, which binding would run into.
-static void bind_if_full(Placement *placement, const CpuMask *cores, const int *threads, int ranks,
-                         int me)
+static void bind_if_full(Placement *placement, const Neighbours *all, const int *threads)
 {
-    int before = 0, total = 0;
-    for (int rank = 0; rank < ranks; rank++)
-        if (memcmp(&cores[rank], &cores[me], sizeof *cores) == 0) {
+    int before = 0, total = 0, me = all->me;
+    for (int rank = 0; rank < all->ranks; rank++)
+        if (hwloc_bitmap_isequal(all->cores[rank], all->cores[me])) {
             before += rank < me ? threads[rank] : 0;
             total += threads[rank];
         }
-    if (total != mask_count(&cores[me]) || total == threads[me] ||
+    if (total != hwloc_bitmap_weight(all->cores[me]) || total == threads[me] ||
         omp_get_proc_bind() != omp_proc_bind_false)
         return;
-    placement->cpus = cores_of_mask(placement, before, threads[me]);
-    mask_bind_thread(&placement->cpus);
+    hwloc_bitmap_t mine = cpus_of_cores(placement->topology, placement->cpus, before, threads[me]);
+    hwloc_bitmap_free(placement->cpus);
+    placement->cpus = mine;
+    cpus_bind_thread(mine);
     placement->bound_here = true;
 }
 
-static void read_thread_mask(void *masks, int thread, int threads)
+static void read_thread_cpus(void *sets, int thread, int threads)
 {
     (void)threads;
-    ((CpuMask *)masks)[thread] = mask_of_thread();
+    ((hwloc_bitmap_t *)sets)[thread] = cpus_of_thread();
 }
 
-// The main thread keeps the whole mask, because threads that BLIS starts later inherit it. The
+// The main thread keeps all the CPUs, because threads that BLIS starts later inherit them. The
 // scheduler gives it the core that the others leave free.
 static void bind_worker(void *context, int thread, int threads)
 {
     const Placement *placement = context;
-    CpuMask mine = cores_of_mask(placement, thread, 1);
+    hwloc_bitmap_t mine = cpus_of_cores(placement->topology, placement->cpus, thread, 1);
     (void)threads;
     if (thread > 0)
-        mask_bind_thread(&mine);
+        cpus_bind_thread(mine);
+    hwloc_bitmap_free(mine);
 }
 
-// The caller frees them.
-static CpuMask *thread_masks(const Placement *placement)
+// The caller frees each set, and the array.
+static hwloc_bitmap_t *cpus_by_thread(const Placement *placement)
 {
-    CpuMask *masks = allocate((size_t)placement->threads, sizeof *masks);
-    team_run("survey", placement->threads, read_thread_mask, masks);
-    return masks;
+    hwloc_bitmap_t *sets = allocate((size_t)placement->threads, sizeof(hwloc_bitmap_t));
+    team_run("survey", placement->threads, read_thread_cpus, sets);
+    return sets;
 }
 
 static void describe_threads(Placement *placement)
 {
-    CpuMask *masks = thread_masks(placement);
+    hwloc_bitmap_t *sets = cpus_by_thread(placement);
     char text[200];
     for (int thread = 0; thread < placement->threads; thread++) {
-        mask_text(&masks[thread], text, sizeof text);
+        hwloc_bitmap_list_snprintf(text, sizeof text, sets[thread]);
         text_append(placement->thread_cpus, sizeof placement->thread_cpus, "%s%s",
                     thread ? " " : "", text);
+        hwloc_bitmap_free(sets[thread]);
     }
-    free(masks);
+    free(sets);
 }
 
-// Each thread spreads a load of 1 over its CPUs. A CPU with more than 1 is contended.
+// Each thread spreads a load of 1 over its cores. The caller frees the machine's load by core.
+static float *load_on_cores(const Placement *placement, MPI_Comm machine, int *count)
+{
+    hwloc_bitmap_t *sets = cpus_by_thread(placement), mine = cores_of_cpus(placement->topology, placement->cpus);
+    *count = (int)all_reduce_figure(hwloc_bitmap_last(mine) + 1, MPI_MAX, machine);
+    float *load = allocate((size_t)*count, sizeof *load);
+    for (int thread = 0; thread < placement->threads; thread++) {
+        hwloc_bitmap_t cores = cores_of_cpus(placement->topology, sets[thread]);
+        for (int core = -1; (core = hwloc_bitmap_next(cores, core)) >= 0 && core < *count;)
+            load[core] += 1.0F / (float)hwloc_bitmap_weight(cores);
+        hwloc_bitmap_free(cores);
+        hwloc_bitmap_free(sets[thread]);
+    }
+    hwloc_bitmap_free(mine);
+    free(sets);
+    all_reduce(load, *count, MPI_FLOAT, MPI_SUM, machine);
+    return load;
+}
+
+// A core with a load of more than 1 is contended, even if it has hyperthreads.
 static bool find_overlap(Placement *placement, MPI_Comm machine)
 {
-    CpuMask *masks = thread_masks(placement), crowded = {0};
-    float *load = allocate(MAX_CPUS, sizeof *load);
+    hwloc_bitmap_t crowded = cpus_none();
     char text[200];
-    int cpus = 1;
-    for (int thread = 0; thread < placement->threads; thread++) {
-        for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-            if (mask_has(&masks[thread], cpu)) {
-                load[cpu] += 1.0F / (float)mask_count(&masks[thread]);
-                cpus = cpu >= cpus ? cpu + 1 : cpus;
-            }
-    }
-    cpus = (int)all_reduce_figure(cpus, MPI_MAX, machine);
-    all_reduce(load, cpus, MPI_FLOAT, MPI_SUM, machine);
+    int cores;
+    float *load = load_on_cores(placement, machine, &cores);
     double contending = 0, total = 0;
-    for (int cpu = 0; cpu < cpus; cpu++) {
-        total += load[cpu];
-        if (load[cpu] > 1.001F) {
-            mask_add(&crowded, cpu);
-            contending += load[cpu];
+    for (int core = 0; core < cores; core++) {
+        total += load[core];
+        if (load[core] > 1.001F) {
+            hwloc_bitmap_set(crowded, (unsigned)core);
+            contending += load[core];
         }
     }
-    free(masks);
+    hwloc_bitmap_list_snprintf(text, sizeof text, crowded);
+    hwloc_bitmap_free(crowded);
     free(load);
-    mask_text(&crowded, text, sizeof text);
     bool over_quota = total > ceil(placement->limits.cgroup_cpus) + 0.01;
     if (contending > 0)
         snprintf(placement->overlap_warning, sizeof placement->overlap_warning,
-                 "threads overlap on %.100s: %.0f share CPU %s, so timings are oversubscribed; %s",
+                 "threads overlap on %.100s: %.0f share core %s, so timings are oversubscribed; %s",
                  host_name(), contending, text,
                  omp_get_proc_bind() != omp_proc_bind_false
                      ? "unset OMP_PROC_BIND and OMP_PLACES, or have the launcher bind each rank"
-                     : "use fewer ranks, lower grid.threads, or give each rank more cores");
+                     : "use fewer ranks, lower grid.threads, or give each rank more cores, which "
+                       "hyperthreads are not");
     else if (over_quota)
         snprintf(
             placement->overlap_warning, sizeof placement->overlap_warning,
@@ -194,44 +236,35 @@ static bool find_overlap(Placement *placement, MPI_Comm machine)
 
 void placement_settle(Placement *placement, const World *world, int64_t threads, bool bind)
 {
-    int ranks, me;
-    MPI_Comm machine = ranks_on_my_machine(world);
-    MPI_Comm_size(machine, &ranks);
-    MPI_Comm_rank(machine, &me);
     placement_survey(placement);
-    CpuMask *cores = allocate((size_t)ranks, sizeof *cores);
-    CpuMask my_cores = mask_cores(&placement->cpus, &placement->topology);
-    int *all_threads = allocate((size_t)ranks, sizeof *all_threads);
-    all_gather(&my_cores, sizeof my_cores, cores, machine);
-    int wanted = threads != AUTO ? (int)threads
-                                 : default_threads(placement, fair_share(cores, ranks, me), ranks);
+    Neighbours all = meet_neighbours(placement, world);
+    int *all_threads = allocate((size_t)all.ranks, sizeof *all_threads);
+    int wanted = threads != AUTO ? (int)threads : default_threads(placement, fair_share(&all), all.ranks);
     int allowed = (int)min64(wanted, omp_get_thread_limit());
-    all_gather(&allowed, sizeof allowed, all_threads, machine);
+    all_gather(&allowed, sizeof allowed, all_threads, all.comm);
     if (bind)
-        bind_if_full(placement, cores, all_threads, ranks, me);
+        bind_if_full(placement, &all, all_threads);
     // Threads start here, and inherit the binding.
     placement->threads = team_size_granted(allowed);
     if (placement->threads < wanted)
         snprintf(placement->limit_warning, sizeof placement->limit_warning,
                  "OpenMP gives %d of the %d threads asked for; check OMP_THREAD_LIMIT",
                  placement->threads, wanted);
-    bool crowded = find_overlap(placement, machine);
-    my_cores = mask_cores(&placement->cpus, &placement->topology);
-    if (bind && !crowded && placement->threads == mask_count(&my_cores) &&
+    bool crowded = find_overlap(placement, all.comm);
+    if (bind && !crowded && placement->threads == core_count(placement->topology, placement->cpus) &&
         omp_get_proc_bind() == omp_proc_bind_false)
         team_run("bind", placement->threads, bind_worker, placement);
     describe_threads(placement);
     placement->oversubscribed = !all_true(!crowded, MPI_COMM_WORLD);
-    free(cores);
     free(all_threads);
-    comm_release(&machine);
+    leave_neighbours(&all);
 }
 
 json_t *placement_describe(const Placement *placement, const World *world)
 {
     char cpus[200];
     json_t *binding = json_object();
-    mask_text(&placement->cpus, cpus, sizeof cpus);
+    hwloc_bitmap_list_snprintf(cpus, sizeof cpus, placement->cpus);
     put_count(binding, "rank", world->rank);
     put_text(binding, "host", host_name());
     put_count(binding, "node", world->node_id);

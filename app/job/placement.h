@@ -10,12 +10,12 @@
 #include "instrument/machine/topology.h"
 
 typedef struct {
-    Topology topology;
+    hwloc_topology_t topology;
     Limits limits;
     int threads;
     bool oversubscribed; // anywhere in the job
     bool bound_here;     // by gridmul rather than by the launcher
-    CpuMask cpus;
+    hwloc_bitmap_t cpus;
     char thread_cpus[512]; // one list for each thread, separated by spaces
     char limit_warning[200], overlap_warning[700];
 } Placement;
@@ -27,5 +27,6 @@ json_t *placement_describe(const Placement *placement, const World *world);
 int placement_predict_threads(const Placement *placement, int ranks);
 // Reads the topology and the limits. No MPI.
 void placement_survey(Placement *placement);
+void placement_release(Placement *placement);
 
 #endif

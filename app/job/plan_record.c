@@ -5,7 +5,7 @@
 
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 void plan_resolve_config(const RunPlan *run, const Machine *machine, Config *config)
 {
@@ -57,7 +57,7 @@ void plan_add_warnings(const Config *config, const Site *site, const RunPlan *ru
                     "ranks use different micro-kernels, so panels travel unpacked, and the "
                     "slowest nodes set the pace");
     if (!run->root_populates && run->root_gathers && site->ranks > 1)
-        append_text(warnings, "a .mtx result is gathered whole on the root; name a .npy file to "
+        append_text(warnings, "a .mtx or HDF5 result is gathered whole on the root; name a .npy file to "
                               "write it in parallel");
 }
 

@@ -4,10 +4,20 @@
 #include "app/io/matrix_file.h"
 #include "app/job/site.h"
 
+// The same on every rank.
+typedef struct {
+    MatrixFile files[OPERANDS];
+    Machine machine;
+    RunPlan plan;
+} Planning;
+
 // Checks the inputs, the outputs in `output_keys` and the memory, and gives every rank the plan.
 // Everything that a run can refuse is refused here. Collective, after job_survey. Free the site's
 // `node_of` whatever it returns.
-bool job_plan(Job *job, const char *output_keys, MatrixFile files[OPERANDS], Machine *machine,
-              RunPlan *plan);
+bool job_plan(Job *job, const char *output_keys, Planning *planning);
+
+#define TOO_LITTLE_SHARED_MEMORY                                                                   \
+    "shared memory is too small for the panels, so summa.transport = mpi is used; enlarge "        \
+    "/dev/shm or lower summa.panel"
 
 #endif

@@ -26,15 +26,92 @@ static void describe_file(char *text, size_t size, const Config *config, const M
                 is_transposed(config, operand) ? ", transposed" : "");
 }
 
-static bool resolve_sizes(Config *config, const MatrixFile *files, Status *status)
+// The command line beats the file, and within either m, n and k beat matrix.size.
+static bool size_applies(const Config *config, int which)
+{
+    const int64_t sizes[SIZES] = {config->matrix.m, config->matrix.n, config->matrix.k};
+    return config->matrix.size.count != AUTO &&
+           (sizes[which] == AUTO || (config_is_from_command_line(config, "matrix.size") &&
+                                     !config_is_from_command_line(config, SIZE_KEYS[which])));
+}
+
+static bool apply_size(Config *config, const MatrixFile *files, const char **keys, Status *status)
+{
+    int64_t *sizes[SIZES] = {&config->matrix.m, &config->matrix.n, &config->matrix.k};
+    for (int operand = 0; operand < OPERANDS; operand++)
+        if (files[operand].format != FORMAT_NONE && config->matrix.size.count == SHARE_OF_MEMORY)
+            return status_fail(status, EXIT_INPUT,
+                               "%s changes the sizes, which input files fix; remove one or the other",
+                               config_place(config, "matrix.size"));
+    for (int which = 0; which < SIZES; which++)
+        if (size_applies(config, which)) {
+            *sizes[which] = config->matrix.size.count;
+            keys[which] = "matrix.size";
+        }
+    return true;
+}
+
+static int64_t size_in_file(const Config *config, const MatrixFile *files, int operand, int side)
+{
+    return side != is_transposed(config, operand) ? files[operand].cols : files[operand].rows;
+}
+
+static bool shapes_conform(const Config *config, const MatrixFile *files)
+{
+    int64_t sizes[SIZES] = {config->matrix.m, config->matrix.n, config->matrix.k};
+    for (int operand = 0; operand < OPERANDS; operand++)
+        for (int side = 0; side < 2 && files[operand].format != FORMAT_NONE; side++) {
+            int64_t *size = &sizes[SIZES_OF[operand][side]];
+            if (*size != AUTO && *size != size_in_file(config, files, operand, side))
+                return false;
+            *size = size_in_file(config, files, operand, side);
+        }
+    return true;
+}
+
+static void turn_vectors(MatrixFile *files, unsigned which)
+{
+    for (int operand = 0; operand < OPERANDS; operand++)
+        if (which >> operand & 1)
+            matrix_file_turn(&files[operand]);
+}
+
+// Each 1-D array becomes a row or a column, if just one choice conforms.
+static bool orient_vectors(const Config *config, MatrixFile *files, Status *status)
+{
+    unsigned vectors = 0, chosen = 0;
+    int ways = 0;
+    for (int operand = 0; operand < OPERANDS; operand++)
+        vectors |= (unsigned)(files[operand].is_vector && files[operand].rows != 1) << operand;
+    for (unsigned turned = 0; turned <= vectors && vectors; turned++) {
+        if (turned & ~vectors)
+            continue;
+        turn_vectors(files, turned);
+        if (shapes_conform(config, files)) {
+            ways++;
+            chosen = turned;
+        }
+        turn_vectors(files, turned);
+    }
+    turn_vectors(files, chosen);
+    return ways <= 1 ||
+           status_fail(status, EXIT_INPUT,
+                       "%s has 1 dimension, and could be a row or a column here; set matrix.m, n or "
+                       "k to decide, or reshape the array",
+                       config->matrix.files[__builtin_ctz(vectors)]);
+}
+
+static bool resolve_sizes(Config *config, MatrixFile *files, Status *status)
 {
     int64_t *sizes[SIZES] = {&config->matrix.m, &config->matrix.n, &config->matrix.k};
     int source[SIZES] = {-1, -1, -1};
+    const char *keys[SIZES] = {SIZE_KEYS[SIZE_M], SIZE_KEYS[SIZE_N], SIZE_KEYS[SIZE_K]};
+    if (!apply_size(config, files, keys, status) || !orient_vectors(config, files, status))
+        return false;
     for (int operand = 0; operand < OPERANDS; operand++)
         for (int side = 0; side < 2 && files[operand].format != FORMAT_NONE; side++) {
             int which = SIZES_OF[operand][side];
-            int64_t size =
-                side != is_transposed(config, operand) ? files[operand].cols : files[operand].rows;
+            int64_t size = size_in_file(config, files, operand, side);
             if (*sizes[which] == AUTO) {
                 *sizes[which] = size;
                 source[which] = operand;
@@ -43,7 +120,7 @@ static bool resolve_sizes(Config *config, const MatrixFile *files, Status *statu
                 continue;
             char text[3400] = "";
             if (source[which] < 0)
-                text_append(text, sizeof text, "%s = %lld", config_place(config, SIZE_KEYS[which]),
+                text_append(text, sizeof text, "%s = %lld", config_place(config, keys[which]),
                             (long long)*sizes[which]);
             else
                 describe_file(text, sizeof text, config, files, source[which]);

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "comm/layout/spread.h"
-#include "app/run/verify.h"
+#include "comm/layout/redistribute.h"
+#include "comm/summa/verify.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/text.h"
 
@@ -39,12 +39,13 @@ MemoryCost plan_memory(const RunPlan *plan, const Site *site)
         return (MemoryCost){share, share, share * site->ranks_per_node};
     }
     double parts = stored_bytes(plan, OPERAND_A, 0) + stored_bytes(plan, OPERAND_B, 0) + own_c;
+    const Layout *layout = &plan->summa.layout;
     Workspace workspace = cost_workspace(&plan->summa, site);
     double other = BASE_BYTES + parts + workspace.own + workspace.rings + plan->keeps_c * own_c +
-                   (plan->verify ? verify_bytes(&plan->summa.layout) : 0);
+                   plan->verify * (double)verify_bytes(plan->summa.type, layout->m, layout->n, layout->k);
     // A lone rank multiplies the root's copies where they are.
     bool copies = site->ranks > 1;
-    double root = other + (plan->root_gathers && copies) * (whole_c + STAGING_BYTES);
+    double root = other + (plan->root_gathers && copies) * (whole_c + (double)redistribute_bytes(site->ranks, whole_c));
     if (plan->root_populates && copies)
         root = fmax(root, BASE_BYTES + inputs + parts);
     if (plan->sequential)
@@ -66,7 +67,7 @@ bool plan_fits(const RunPlan *plan, const Machine *machine)
     return load_on(plan, machine) <= 1;
 }
 
-Settings settings_of(const Config *config)
+static Settings settings_of(const Config *config)
 {
     return (Settings){config->grid.rows,     config->grid.cols,       config->grid.layers,
                       config->grid.block,    config->grid.kblock,     config->summa.panel,
@@ -96,14 +97,13 @@ static bool plan_best(const Config *config, const Machine *machine, RunPlan *pla
         .verify = config->run.verify,
         .root_populates = config->matrix.populate == POPULATE_ROOT,
         .reads_c = config->matrix.beta != 0};
-    plan->root_gathers = plan->root_populates || text_ends_with(config->output.c, ".mtx");
-    plan->keeps_c = plan->reads_c && (plan->verify || config->run.repeat + config->run.warmup > 1);
+    plan->root_gathers = plan->root_populates || (config->output.c[0] && !text_ends_with(config->output.c, ".npy"));
+    plan->keeps_c = plan->reads_c && (plan->verify || config->run.repeat + config->run.warmup > 1 || isfinite(config->run.seconds));
     Surroundings surroundings = {*plan, machine};
     Planner planner = {.settings = settings_of(config),
                        .site = &machine->site,
                        .memory_load = memory_load,
-                       .context = &surroundings,
-                       .sample = PLANNER_SAMPLE};
+                       .context = &surroundings};
     Plan outline = plan_outline(&planner, (ElementType)config->matrix.type, config->matrix.m,
                                 config->matrix.n, config->matrix.k, config->matrix.alpha);
     Contest contest = contest_hold(&planner, contest_enter_grids, &outline);
@@ -135,17 +135,44 @@ static bool refuse_grid(const Config *config, int ranks, Status *status)
         side_label(config->grid.layers).text, ranks, (long long)layers, grids);
 }
 
-bool plan_make(const Config *config, const Machine *machine, RunPlan *plan, Status *status)
+// Sets the sizes that go by a share of memory to the largest that fit in it.
+static bool fill_share(Config *config, const Machine *share, Status *status)
+{
+    int64_t *sizes[] = {&config->matrix.m, &config->matrix.n, &config->matrix.k}, largest = 0;
+    bool by_share[COUNT_OF(sizes)], any = false, has_grid = false;
+    RunPlan plan;
+    for (int i = 0; i < COUNT_OF(sizes); i++)
+        any |= by_share[i] = *sizes[i] == SHARE_OF_MEMORY;
+    for (int64_t step = (int64_t)1 << 32; step >= 0 && any; step = step ? step / 2 : -1) {
+        for (int i = 0; i < COUNT_OF(sizes); i++)
+            *sizes[i] = by_share[i] ? largest + step : *sizes[i];
+        has_grid = plan_best(config, share, &plan);
+        largest += has_grid && plan_fits(&plan, share) ? step : 0;
+    }
+    return !has_grid || largest > 0 ||
+           status_fail(status, EXIT_MACHINE,
+                       "not enough memory: %s leaves %s on a node, in which nothing fits",
+                       config_place(config, "matrix.size"), label_bytes(share->node_memory).text);
+}
+
+bool plan_make(Config *config, const Machine *machine, RunPlan *plan, Status *status)
 {
     const Site *site = &machine->site;
     const Layout *layout = &plan->summa.layout;
-    if (!plan_best(config, machine, plan))
+    Machine within = *machine;
+    if (config->matrix.size.count == SHARE_OF_MEMORY) {
+        within.node_memory *= config->matrix.size.share;
+        within.rank_memory *= config->matrix.size.share;
+    }
+    if (!fill_share(config, &within, status))
+        return false;
+    if (!plan_best(config, &within, plan))
         return refuse_grid(config, site->ranks, status);
     if (config->run.sequential == AUTO && plan->root_populates) {
         double flops = element_flops(plan->summa.type, layout->m, layout->n, layout->k);
         plan->sequential = true;
         plan->sequential = flops / (site->flop_rate * site->threads) <= LONGEST_BASELINE_SECONDS &&
-                           plan_fits(plan, machine);
+                           plan_fits(plan, &within);
     }
     return true;
 }

@@ -9,6 +9,7 @@
 typedef struct {
     Site site;
     double node_memory, rank_memory;
+    double shared_memory;
 } Machine;
 
 typedef struct {
@@ -25,12 +26,9 @@ typedef struct {
     double node;        // of the root's node, counting shared panels once
 } MemoryCost;
 
-// Ranks that the planner looks at for each grid's busiest link.
-enum { PLANNER_SAMPLE = 256 };
-
-Settings settings_of(const Config *config);
-// The config's sizes and type must be resolved. Fails only for a grid that cannot exist.
-bool plan_make(const Config *config, const Machine *machine, RunPlan *plan, Status *status);
+// The config's sizes and type must be resolved; this settles those that go by a share of memory.
+// Fails for a grid that cannot exist, and a share that holds nothing.
+bool plan_make(Config *config, const Machine *machine, RunPlan *plan, Status *status);
 MemoryCost plan_memory(const RunPlan *plan, const Site *site);
 bool plan_fits(const RunPlan *plan, const Machine *machine);
 // Fails with what is needed, what there is, and what would fit.

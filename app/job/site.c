@@ -17,24 +17,18 @@ static Machine machine_here(const Config *config, const Placement *placement, in
 {
     ElementType type = (ElementType)config->matrix.type;
     const Limits *limits = &placement->limits;
-    Microkernel kernel;
     Site site = {.ranks = ranks,
                  .ranks_per_node = ranks_per_node,
                  .threads = placement->threads,
-                 .has_microkernel = microkernel_query(type, &kernel),
                  .same_kernel_everywhere = true,
                  .within_node = ASSUMED_WITHIN_NODE,
                  .between_nodes = ASSUMED_BETWEEN_NODES};
-    if (!site.has_microkernel)
-        kernel = (Microkernel){.rows = 8, .cols = 8};
-    site.blocking =
-        blocking_choose(type, &kernel, placement->topology.l1_bytes, placement->topology.l2_bytes);
-    site_set_rate(&site, config, kernel_typical_rate());
+    site_use_kernel(&site, type);
     return (Machine){site,
                      config->run.memory != AUTO
                          ? (double)config->run.memory
                          : fmin(limits->available_bytes, limits->cgroup_free_bytes),
-                     limits->address_space_free_bytes};
+                     limits->address_space_free_bytes, fmin(INFINITY, limits->shared_free_bytes)};
 }
 
 Machine machine_of_job(const Job *job)
@@ -44,10 +38,11 @@ Machine machine_of_job(const Job *job)
     Site *site = &machine.site;
     double rows = (double)site->blocking.tile_rows, cols = (double)site->blocking.tile_cols;
     double least[] = {
-        machine.node_memory, machine.rank_memory, site->has_microkernel, rows, -rows, cols, -cols};
+        machine.node_memory, machine.rank_memory, site->has_microkernel, rows, -rows, cols, -cols, machine.shared_memory};
     all_reduce(least, sizeof least / sizeof *least, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
     machine.node_memory = least[0];
     machine.rank_memory = least[1];
+    machine.shared_memory = least[7];
     site->has_microkernel = least[2] != 0;
     site->same_kernel_everywhere = least[3] == -least[4] && least[5] == -least[6];
     site->nodes = &world->nodes;

@@ -11,7 +11,7 @@
 #include "instrument/base/statistics.h"
 #include "instrument/base/text.h"
 #include "instrument/region.h"
-#include "kernels/rate.h"
+#include "kernels/micro/rate.h"
 
 static const int64_t SIZES[] = {8, 256 << 10, 1 << 20, 2 << 20, 4 << 20};
 static const double SECONDS_PER_SIZE = 0.25;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "instrument/base/memory.h"
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 const char *const OPERATION_NAMES[OPERATIONS] = {"PingPong",  "Sendrecv",  "Bcast",
                                                  "Allgather", "Allreduce", "Reduce_scatter",

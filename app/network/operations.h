@@ -3,7 +3,7 @@
 #define APP_NETWORK_OPERATIONS_H
 
 #include "comm/ranks/world.h"
-#include "kernels/buffer.h"
+#include "kernels/matrix/buffer.h"
 
 typedef enum {
     PINGPONG,

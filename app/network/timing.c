@@ -9,7 +9,7 @@
 #include "instrument/base/statistics.h"
 #include "instrument/base/system_file.h"
 #include "instrument/region.h"
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 enum { BYTES_PER_SIZE = 40 << 20 };
 

@@ -1,4 +1,4 @@
-#include "app/run/run.h"
+#include "app/run/advice.h"
 
 #include <math.h>
 

@@ -1,189 +1,216 @@
-// The phases that fill, move and store the matrices.
-#include "app/run/run.h"
+#include "app/run/operands.h"
 
 #include <math.h>
 
 #include "app/io/npy.h"
-#include "comm/layout/spread.h"
+#include "app/run/phase.h"
+#include "instrument/base/json.h"
 #include "instrument/region.h"
-#include "kernels/blis_library.h"
+#include "kernels/micro/blis_library.h"
 
-bool run_require_memory(Run *run, bool allocated, const char *what)
+// A rank of -1 has the whole.
+static bool allocate_matrix(Matrix *matrix, Job *job, const RunPlan *plan, Operand operand, int rank,
+                            const char *what)
 {
-    if (!allocated)
-        status_set(&run->job->status, EXIT_MACHINE,
-                   "out of memory for %s; raise the job's memory "
-                   "limit, use more nodes, or set matrix.populate = local",
-                   what);
-    return allocated;
+    return matrix_allocate(matrix, plan_stored_part(plan, operand, rank), plan->summa.type) ||
+           status_fail(&job->status, EXIT_MACHINE,
+                       "out of memory for %s; raise the job's memory limit, use more nodes, or set "
+                       "matrix.populate = local",
+                       what);
 }
 
-Matrix run_operand(const Run *run, const Matrix *stored, Operand operand)
+static bool allocate_touched(Matrix *matrix, Job *job, const RunPlan *plan, Operand operand, int rank,
+                             const char *what)
 {
-    const Config *config = run->job->config;
-    if (!run->plan.transposed[operand])
-        return (Matrix){stored->part, stored->view, {0}};
-    Matrix matrix = {{stored->part.cols, stored->part.rows}, view_transpose(stored->view), {0}};
-    matrix.view.conjugate =
-        (operand == OPERAND_A ? config->matrix.transa : config->matrix.transb) == TRANS_CONJUGATE;
-    return matrix;
+    if (!allocate_matrix(matrix, job, plan, operand, rank, what))
+        return false;
+    buffer_touch(&matrix->buffer, job->placement.threads);
+    return true;
 }
 
-static int input_count(const Run *run)
+static int input_count(const RunPlan *plan)
 {
-    return run->plan.reads_c ? OPERANDS : OPERAND_C;
+    return plan->reads_c ? OPERANDS : OPERAND_C;
 }
 
-static void fill_inputs(Run *run, Matrix *matrices, bool whole)
+static void fill_inputs(Matrix *matrices, Job *job, const Planning *planning, int rank)
 {
-    Job *job = run->job;
-    for (int operand = 0; operand < input_count(run) && job->status.code == 0; operand++) {
-        Matrix *matrix = &matrices[operand];
-        Part part = plan_stored_part(&run->plan, operand, whole ? -1 : job->world.rank);
-        if (!run_require_memory(run, matrix_allocate(matrix, part, run->plan.summa.type),
-                                "an operand"))
-            return;
-        if (run->files[operand].format == FORMAT_NONE) {
-            matrix_generate(matrix, (uint64_t)job->config->matrix.seed, operand,
-                            job->placement.threads);
-            continue;
-        }
+    int threads = job->placement.threads;
+    for (int operand = 0; operand < input_count(&planning->plan) && job->status.code == 0; operand++) {
+        const MatrixFile *file = &planning->files[operand];
         // A sparse file would leave pages untouched, to be faulted in by the timed multiply.
-        if (run->files[operand].format == FORMAT_MTX)
-            buffer_touch(&matrix->buffer, job->placement.threads);
-        matrix_file_read(job->config->matrix.files[operand], &run->files[operand], matrix,
-                         job->placement.threads, &job->status);
+        if (!(file->format == FORMAT_MTX ? allocate_touched : allocate_matrix)(
+                &matrices[operand], job, &planning->plan, operand, rank, "an operand"))
+            return;
+        if (file->format == FORMAT_NONE)
+            matrix_generate(&matrices[operand], (uint64_t)job->config->matrix.seed, operand, threads);
+        else
+            matrix_file_read(file, &matrices[operand], threads, &job->status);
     }
 }
 
-static void free_whole_inputs(Run *run)
+static void free_wholes(Operands *operands)
 {
     for (int operand = 0; operand < OPERANDS; operand++)
-        matrix_free(&run->whole[operand]);
+        matrix_free(&operands->whole[operand]);
 }
 
-bool run_populate(Run *run)
+bool operands_populate(Operands *operands, Job *job, const Planning *planning)
 {
-    bool on_root = run->plan.root_populates, works = run->job->is_root || !on_root;
+    bool on_root = planning->plan.root_populates, works = job->is_root || !on_root;
     Phase phase = phase_begin("populate");
     if (works)
-        fill_inputs(run, on_root ? run->whole : run->mine, on_root);
-    phase_end(run, phase, works);
-    return job_agree(run->job);
+        fill_inputs(on_root ? operands->whole : operands->mine, job, planning,
+                    on_root ? -1 : job->world.rank);
+    phase_end(job, phase, works);
+    return job_agree(job);
 }
 
-static double time_whole_product(Run *run)
+static View applied(View stored, int64_t op)
 {
-    const Config *config = run->job->config;
-    int threads = run->job->placement.threads;
+    stored.conjugate = op == TRANS_CONJUGATE;
+    return op == TRANS_NONE ? stored : view_transpose(stored);
+}
+
+static double time_whole_product(Operands *operands, Job *job, const Planning *planning)
+{
+    const Config *config = job->config;
+    const RunPlan *plan = &planning->plan;
+    const Matrix *whole = operands->whole;
+    int threads = job->placement.threads;
     Matrix c;
-    if (!run->plan.root_populates)
-        fill_inputs(run, run->whole, true);
-    if (run->job->status.code != 0 ||
-        !run_require_memory(
-            run,
-            matrix_allocate(&c, plan_stored_part(&run->plan, OPERAND_C, -1), run->plan.summa.type),
-            "the sequential baseline"))
+    if (!plan->root_populates)
+        fill_inputs(operands->whole, job, planning, -1);
+    if (job->status.code != 0 ||
+        !allocate_touched(&c, job, plan, OPERAND_C, -1, "the sequential baseline"))
         return NAN;
-    buffer_touch(&c.buffer, threads);
-    if (run->plan.reads_c)
-        view_copy_parallel(c.view, run->whole[OPERAND_C].view, threads);
+    if (plan->reads_c)
+        view_copy_parallel(c.view, whole[OPERAND_C].view, threads);
     double begin = clock_now();
     parallel_begin();
-    blis_gemm(config->matrix.alpha, run_operand(run, &run->whole[OPERAND_A], OPERAND_A).view,
-              run_operand(run, &run->whole[OPERAND_B], OPERAND_B).view, config->matrix.beta, c.view,
+    blis_gemm(config->matrix.alpha, applied(whole[OPERAND_A].view, config->matrix.transa),
+              applied(whole[OPERAND_B].view, config->matrix.transb), config->matrix.beta, c.view,
               threads);
     parallel_end();
     double seconds = clock_now() - begin;
     matrix_free(&c);
-    if (!run->plan.root_populates)
-        free_whole_inputs(run);
+    if (!plan->root_populates)
+        free_wholes(operands);
     return seconds;
 }
 
-bool run_sequential(Run *run)
+bool operands_time_sequential(Operands *operands, Job *job, const Planning *planning)
 {
-    bool root = run->job->is_root;
-    if (!run->plan.sequential)
+    if (!planning->plan.sequential)
         return true;
     region_enter("sequential");
-    double seconds = root ? time_whole_product(run) : NAN, begin = clock_now();
+    double seconds = job->is_root ? time_whole_product(operands, job, planning) : NAN;
+    double begin = clock_now();
     all_barrier(MPI_COMM_WORLD);
-    double waited = clock_now() - begin;
+    double waited = clock_now() - begin, flops = get_figure(job->record, "plan.flops");
     region_leave("sequential");
-    record_phase(run, "sequential", seconds);
-    record_phase(run, "root_wait", root ? waited : NAN);
-    return job_agree(run->job);
+    phase_record(job, "sequential", seconds);
+    phase_record(job, "root_wait", job->is_root ? waited : NAN);
+    put_figure(get(job->record, "phases.sequential"), "gflops", flops > 0 ? flops / seconds / 1e9 : NAN);
+    return job_agree(job);
 }
 
-static bool allocate_parts(Run *run)
+static bool spread_inputs(Operands *operands, Job *job, const RunPlan *plan, const Multiplier *multiplier)
 {
-    for (int operand = 0; operand < input_count(run); operand++)
-        if (!matrix_allocate(&run->mine[operand],
-                             plan_stored_part(&run->plan, operand, run->job->world.rank),
-                             run->plan.summa.type))
-            return false;
-    for (int operand = 0; operand < input_count(run); operand++)
-        buffer_touch(&run->mine[operand].buffer, run->job->placement.threads);
-    return true;
-}
-
-static Spreading spreading_of(const Run *run, Operand operand)
-{
-    return (Spreading){&run->job->world, &run->plan.summa.layout, operand,
-                       run->plan.transposed[operand], run->staging.data};
-}
-
-bool run_spread(Run *run)
-{
-    bool alone = run->job->world.size == 1;
-    if (run->plan.root_gathers && !alone)
-        run_require_memory(run, buffer_allocate(&run->staging, STAGING_BYTES), "moving matrices");
-    if (!run->plan.root_populates)
-        return job_agree(run->job);
-    Phase phase = phase_begin("spread");
-    run_require_memory(run, alone || allocate_parts(run), "a part of an operand");
-    bool ready = job_agree(run->job);
-    for (int operand = 0; operand < input_count(run) && ready; operand++) {
-        if (alone) {
-            // A lone rank's part is the whole.
-            run->mine[operand] = run->whole[operand];
-            run->whole[operand] = (Matrix){0};
-        } else {
-            Spreading spreading = spreading_of(run, operand);
-            matrix_spread(&spreading, &run->whole[operand], &run->mine[operand]);
-        }
+    for (int operand = 0; operand < input_count(plan) && job->status.code == 0; operand++)
+        allocate_touched(&operands->mine[operand], job, plan, operand, job->world.rank,
+                         "a part of an operand");
+    bool well = job_agree(job);
+    for (int operand = 0; operand < input_count(plan) && well; operand++) {
+        gridmul_matrix part = multiplier_matrix(multiplier, operand, &operands->mine[operand]);
+        View whole = operands->whole[operand].view;
+        well = multiplier_check(multiplier, job,
+                                gridmul_spread(multiplier->context, 0, whole.data, whole.col_stride, &part));
     }
-    phase_end(run, phase, true);
-    free_whole_inputs(run);
-    return ready;
+    return well;
 }
 
-bool run_gather(Run *run)
+bool operands_spread(Operands *operands, Job *job, const RunPlan *plan, const Multiplier *multiplier)
 {
-    if (!run->plan.root_gathers)
+    if (!plan->root_populates)
         return true;
-    Spreading spreading = spreading_of(run, OPERAND_C);
-    Phase phase = phase_begin("gather");
-    if (run->job->world.size == 1)
-        run->whole[OPERAND_C] = run_operand(run, &run->mine[OPERAND_C], OPERAND_C);
-    else
-        matrix_gather(&spreading, &run->whole[OPERAND_C], &run->mine[OPERAND_C]);
-    phase_end(run, phase, true);
-    return true;
+    Phase phase = phase_begin("spread");
+    bool alone = job->world.size == 1, well = alone || spread_inputs(operands, job, plan, multiplier);
+    // A lone rank's part is the whole.
+    for (int operand = 0; operand < OPERANDS && alone; operand++) {
+        operands->mine[operand] = operands->whole[operand];
+        operands->whole[operand] = (Matrix){0};
+    }
+    phase_end(job, phase, true);
+    free_wholes(operands);
+    return well;
 }
 
-bool run_write_result(Run *run)
+static bool allocate_results(Operands *operands, Job *job, const RunPlan *plan)
 {
-    Job *job = run->job;
+    int rank = job->world.rank;
+    Matrix *c = &operands->mine[OPERAND_C];
+    if ((!plan->reads_c && !allocate_touched(c, job, plan, OPERAND_C, rank, "the result")) ||
+        (plan->keeps_c && !allocate_matrix(&operands->initial_c, job, plan, OPERAND_C, rank, "the result")))
+        return false;
+    if (plan->keeps_c)
+        view_copy_parallel(operands->initial_c.view, c->view, job->placement.threads);
+    bool gathers_here = plan->root_gathers && job->is_root && job->world.size > 1;
+    return !gathers_here ||
+           allocate_matrix(&operands->whole[OPERAND_C], job, plan, OPERAND_C, -1, "the result");
+}
+
+bool operands_set_up(Operands *operands, Job *job, RunPlan *plan, const Multiplier *multiplier)
+{
+    gridmul_timings prepared;
+    Phase phase = phase_begin("setup");
+    allocate_results(operands, job, plan);
+    bool well = job_agree(job) &&
+                multiplier_check(multiplier, job, multiplier_prepare(multiplier, operands->mine));
+    phase_end(job, phase, true);
+    gridmul_last_timings(multiplier->context, &prepared);
+    if (well && plan->summa.shared && !plan->summa.idle && !prepared.shared) {
+        job_warn(job, TOO_LITTLE_SHARED_MEMORY);
+        plan->summa.shared = false;
+        job->config->summa.transport = TRANSPORT_MPI;
+    }
+    return well;
+}
+
+bool operands_gather(Operands *operands, Job *job, const RunPlan *plan, const Multiplier *multiplier)
+{
+    if (!plan->root_gathers)
+        return true;
+    gridmul_matrix part = multiplier_matrix(multiplier, OPERAND_C, &operands->mine[OPERAND_C]);
+    View *whole = &operands->whole[OPERAND_C].view;
+    int code = GRIDMUL_SUCCESS;
+    Phase phase = phase_begin("gather");
+    if (job->world.size == 1)
+        *whole = operands->mine[OPERAND_C].view;
+    else
+        code = gridmul_gather(multiplier->context, 0, whole->data, whole->col_stride, &part);
+    phase_end(job, phase, true);
+    return multiplier_check(multiplier, job, code);
+}
+
+bool operands_write_result(const Operands *operands, Job *job, const RunPlan *plan)
+{
     const char *path = job->config->output.c;
     if (!path[0])
         return true;
     Phase phase = phase_begin("write");
-    if (!run->plan.root_gathers)
-        npy_write_parallel(path, &run->mine[OPERAND_C], &job->status);
+    if (!plan->root_gathers)
+        npy_write_parallel(path, &operands->mine[OPERAND_C], &job->status);
     else if (job->is_root)
-        matrix_file_write(path, run->whole[OPERAND_C].view, &job->status);
-    phase_end(run, phase, job->is_root || !run->plan.root_gathers);
+        matrix_file_write(path, operands->whole[OPERAND_C].view, &job->status);
+    phase_end(job, phase, job->is_root || !plan->root_gathers);
     return job_agree(job);
+}
+
+void operands_free(Operands *operands)
+{
+    free_wholes(operands);
+    for (int operand = 0; operand < OPERANDS; operand++)
+        matrix_free(&operands->mine[operand]);
+    matrix_free(&operands->initial_c);
 }

@@ -1,174 +1,161 @@
-// The multiplies: their buffers, their timing, and what a signal keeps of them.
-#include "app/run/run.h"
+#include "app/run/repetitions.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+#include "app/run/acceptance.h"
+#include "app/run/phase.h"
+#include "app/run/progress.h"
+#include "app/run/step_record.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
-#include "instrument/base/text.h"
 #include "instrument/machine/interrupt.h"
-#include "instrument/record/record.h"
 #include "instrument/region.h"
-#include "kernels/integers.h"
 
 enum { STEPS_IN_RECORD = 10000, QUIET_SECONDS = 3 };
 
-static bool allocate_results(Run *run)
+// What the root notes while a multiply goes on.
+typedef struct {
+    Progress progress;
+    gridmul_step *steps;
+    int64_t step_count, most_steps;
+} Watch;
+
+static void note_flops(void *data, double flops)
 {
-    const RunPlan *plan = &run->plan;
-    const World *world = &run->job->world;
-    int threads = run->job->placement.threads;
-    Part part = plan_stored_part(plan, OPERAND_C, world->rank);
-    if (!plan->reads_c) {
-        if (!matrix_allocate(&run->mine[OPERAND_C], part, plan->summa.type))
-            return false;
-        buffer_touch(&run->mine[OPERAND_C].buffer, threads);
-    }
-    if (plan->keeps_c) {
-        if (!matrix_allocate(&run->initial_c, part, plan->summa.type))
-            return false;
-        view_copy_parallel(run->initial_c.view, run->mine[OPERAND_C].view, threads);
-    }
-    bool gathers_here = plan->root_gathers && world->rank == 0 && world->size > 1;
-    return !gathers_here ||
-           matrix_allocate(&run->whole[OPERAND_C], plan_stored_part(plan, OPERAND_C, -1),
-                           plan->summa.type);
+    progress_add(&((Watch *)data)->progress, flops);
 }
 
-static Readiness arrange(Run *run)
+static void note_step(void *data, const gridmul_step *step)
 {
-    const Plan *plan = &run->plan.summa;
-    ProductSpec spec =
-        plan_product_spec(plan, &run->machine.site.blocking, run->job->placement.threads, run->at);
-    if (plan->packed)
-        microkernel_query(plan->type, &spec.kernel);
-    return (Readiness)all_reduce_figure(engine_arrange(&run->engine, plan, &spec), MPI_MAX,
-                                        MPI_COMM_WORLD);
+    Watch *watch = data;
+    if (watch->step_count < watch->most_steps)
+        watch->steps[watch->step_count++] = *step;
 }
 
-static void give_up_shared_memory(Run *run)
+static void start_watching(Watch *watch, const Job *job, const Plan *plan, gridmul_context *context,
+                           bool quiet_start)
 {
-    Job *job = run->job;
-    job_warn(job, "shared memory is too small for the panels, so summa.transport = mpi is used; "
-                  "enlarge /dev/shm or lower summa.panel");
-    run->plan.summa.shared = false;
-    job->config->summa.transport = TRANSPORT_MPI;
-    plan_choose_routes(&(Planner){.settings = settings_of(job->config),
-                                  .site = &run->machine.site,
-                                  .sample = PLANNER_SAMPLE},
-                       &run->plan.summa);
-    all_broadcast(&run->plan, sizeof run->plan, 0, MPI_COMM_WORLD);
+    const Config *config = job->config;
+    int64_t steps = plan_steps(plan, (Position){0});
+    watch->most_steps = config->output.steps == STEPS_ALL ? steps : min64(steps, STEPS_IN_RECORD);
+    watch->steps = allocate((size_t)watch->most_steps, sizeof *watch->steps);
+    if (config->output.progress)
+        progress_start(&watch->progress,
+                       (double)(config->run.warmup + config->run.repeat) * plan_rank_flops(plan, (Position){0}),
+                       config->run.seconds, quiet_start ? QUIET_SECONDS : 0);
+    gridmul_observe(context, note_flops, note_step, watch);
 }
 
-bool run_set_up(Run *run)
-{
-    Job *job = run->job;
-    Phase phase = phase_begin("setup");
-    int64_t steps = plan_steps(&run->plan.summa, run->at);
-    if (job->is_root)
-        run->account.steps_kept =
-            job->config->output.steps == STEPS_ALL ? steps : min64(steps, STEPS_IN_RECORD);
-    run->account.steps = allocate((size_t)run->account.steps_kept, sizeof(StepTiming));
-    Readiness readiness = engine_open(&run->engine, &job->world) ? arrange(run) : ENGINE_NO_MEMORY;
-    if (readiness == ENGINE_NEEDS_WINDOW) {
-        if (!engine_grow_window(&run->engine))
-            give_up_shared_memory(run);
-        readiness = arrange(run);
-    }
-    run_require_memory(run, readiness == ENGINE_READY && allocate_results(run),
-                       "the panels and the result");
-    run->own_samples = allocate((size_t)job->config->run.repeat, sizeof(double));
-    interrupt_lock();
-    run->samples = allocate((size_t)job->config->run.repeat, sizeof(double));
-    interrupt_unlock();
-    phase_end(run, phase, true);
-    return job_agree(job);
-}
-
-static void save_interrupted(int signal_number, void *context)
-{
-    Run *run = context;
-    const Layout *layout = &run->plan.summa.layout;
-    json_t *record = run->interrupted_record;
-    Status status = {0};
-    record_samples(record, run->samples, run->finished,
-                   run->plan.summa.idle
-                       ? 0
-                       : element_flops(run->plan.summa.type, layout->m, layout->n, layout->k));
-    if (!json_is_string(get(record, "verify.reason")) &&
-        text_is(record, "verify.status", "skipped"))
-        put_text(get(record, "verify"), "reason", "the run was interrupted");
-    record_mark_interrupted(record, signal_number);
-    record_save(record, run->job->config->output.json, run->job->config->output.html, &status);
-    status_report(&status);
-}
-
-void run_prepare_for_interrupt(Run *run)
-{
-    if (!run->job->is_root)
-        return;
-    json_t *copy = json_deep_copy(run->job->record);
-    interrupt_lock();
-    json_decref(run->interrupted_record);
-    run->interrupted_record = copy;
-    interrupt_unlock();
-    interrupt_set_saver(save_interrupted, run);
-}
+typedef struct {
+    int code;
+    double own_seconds;
+    double seconds, signal_number, elapsed; // the most of any rank
+} Repetition;
 
 // Timed from a barrier, with every operand held once and unpacked, until the last rank is done.
-// Returns the signal that any rank has had, or 0.
-static int multiply_once(Run *run, bool timed)
+static Repetition multiply_once(const Multiplier *multiplier, const Operands *operands, bool timed,
+                                double start)
 {
-    const Config *config = run->job->config;
     const char *region = timed ? "multiply" : "warmup";
     all_barrier(MPI_COMM_WORLD);
     region_enter(region);
     double begin = clock_now();
-    arrange(run);
-    summa_multiply(&run->engine, &run->account, config->matrix.alpha,
-                   run_operand(run, &run->mine[OPERAND_A], OPERAND_A).view,
-                   run_operand(run, &run->mine[OPERAND_B], OPERAND_B).view, config->matrix.beta,
-                   run->mine[OPERAND_C].view);
+    int code = multiplier_multiply(multiplier, operands->mine);
     double own = clock_now() - begin;
     all_barrier(MPI_COMM_WORLD);
-    double latest[2] = {clock_now() - begin, interrupt_signal()};
+    double end = clock_now(), most[] = {end - begin, interrupt_signal(), end - start};
     region_leave(region);
-    all_reduce(latest, 2, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    if (timed) {
-        interrupt_lock();
-        run->own_samples[run->finished] = own;
-        run->samples[run->finished++] = latest[0];
-        interrupt_unlock();
-    }
-    return (int)latest[1];
+    all_reduce(most, 3, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    return (Repetition){code, own, most[0], most[1], most[2]};
 }
 
-bool run_multiply(Run *run)
+static int verify_once(const Multiplier *multiplier, const Operands *operands, History *history)
 {
-    Job *job = run->job;
+    region_enter("verify");
+    double begin = clock_now();
+    int code = multiplier_verify(multiplier, operands->mine, &operands->initial_c);
+    history->verify_seconds += clock_now() - begin;
+    region_leave("verify");
+    return code;
+}
+
+// Repetitions count from 1, and warm-ups up to 0. Returns whether another may follow.
+static bool repeat_once(Job *job, const Multiplier *multiplier, Operands *operands, History *history,
+                        int64_t number, double start, Repetition *done)
+{
+    gridmul_timings timings;
+    gridmul_verification found;
+    *done = multiply_once(multiplier, operands, number > 0, start);
+    gridmul_last_timings(multiplier->context, &timings);
+    if (done->code == GRIDMUL_SUCCESS && job->config->run.verify)
+        done->code = verify_once(multiplier, operands, history);
+    if (done->code != GRIDMUL_SUCCESS && done->code != GRIDMUL_WRONG_RESULT)
+        return multiplier_check(multiplier, job, done->code);
+    gridmul_last_verification(multiplier->context, &found);
+    interrupt_lock();
+    if (number > 0) {
+        history_add(history, done->seconds, done->own_seconds, done->elapsed);
+        history->product_seconds += timings.steps.product_seconds;
+        history->verified += found.outcome == GRIDMUL_PASSED || found.outcome == GRIDMUL_FAILED;
+    }
+    if (job->config->run.verify)
+        history_add_verification(history, found);
+    interrupt_unlock();
+    if (done->code == GRIDMUL_WRONG_RESULT)
+        blame_wrong_result(job, gridmul_error(multiplier->context), found, number);
+    return done->code == GRIDMUL_SUCCESS && done->signal_number == 0;
+}
+
+static void record_repetitions(Job *job, const Planning *planning, const Multiplier *multiplier,
+                               History *history, const Watch *watch)
+{
+    const Plan *plan = &planning->plan.summa;
+    gridmul_timings last;
+    gridmul_last_timings(multiplier->context, &last);
+    int64_t moved[2] = {last.network_bytes, last.shared_bytes};
+    all_reduce(moved, 2, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    phase_record(job, "multiply", history_own_median(history));
+    phase_record(job, "verify", job->config->run.verify ? history->verify_seconds : NAN);
+    double flops = plan_rank_flops(plan, layout_position(&plan->layout, job->world.rank));
+    if (job->is_root) {
+        history_describe(history, job->record);
+        record_steps(job->record, plan, &last, watch->steps, watch->step_count);
+        put_count(get(job->record, "multiply"), "network_bytes", moved[0]);
+        put_count(get(job->record, "multiply"), "shared_bytes", moved[1]);
+    }
+    judge_repetitions(job, history, flops);
+}
+
+bool repetitions_run(Job *job, const Planning *planning, const Multiplier *multiplier,
+                     Operands *operands, History *history, bool quiet_start)
+{
     const Config *config = job->config;
-    int64_t rounds = config->run.warmup + config->run.repeat;
-    double flops = plan_rank_flops(&run->plan.summa, run->at);
-    if (job->is_root && config->output.progress) {
-        progress_start(&run->progress, (double)rounds * flops,
-                       run->progress_at_once ? 0 : QUIET_SECONDS);
-        run->account.observer = (Poll){progress_add, &run->progress};
-    }
-    for (int64_t round = 0; round < rounds; round++) {
-        if (round > 0 && run->plan.reads_c)
-            view_copy_parallel(run->mine[OPERAND_C].view, run->initial_c.view,
+    const Plan *plan = &planning->plan.summa;
+    Watch watch = {0};
+    Repetition done = {0};
+    double start = 0;
+    if (job->is_root)
+        start_watching(&watch, job, plan, multiplier->context, quiet_start);
+    for (int64_t round = 0, goes_on = true; goes_on; round++) {
+        int64_t number = round - config->run.warmup + 1;
+        if (round > 0 && planning->plan.reads_c)
+            view_copy_parallel(operands->mine[OPERAND_C].view, operands->initial_c.view,
                                job->placement.threads);
-        int signal_number = multiply_once(run, round >= config->run.warmup);
-        if (signal_number) {
-            interrupt_save(signal_number);
-            job->status.code = EXIT_SIGNAL + signal_number;
-            return false;
-        }
+        watch.step_count = 0;
+        start = number == 1 ? clock_now() : start;
+        goes_on = repeat_once(job, multiplier, operands, history, number, start, &done) &&
+                  (number < config->run.repeat ||
+                   (isfinite(config->run.seconds) && done.elapsed < config->run.seconds));
         // Small products never poll, and threads' shares are only estimated.
-        run->progress.done = (double)(round + 1) * flops;
-        if (run->account.observer.function)
-            progress_add(&run->progress, 0);
+        progress_finish(&watch.progress, (double)(round + 1) * plan_rank_flops(plan, (Position){0}),
+                        history->flops / done.seconds / 1e9);
     }
-    record_multiply(run);
-    return true;
+    bool reports = done.code == GRIDMUL_WRONG_RESULT ||
+                   (done.code == GRIDMUL_SUCCESS && done.signal_number == 0);
+    if (reports)
+        record_repetitions(job, planning, multiplier, history, &watch);
+    gridmul_observe(multiplier->context, NULL, NULL, NULL);
+    free(watch.steps);
+    return reports;
 }

@@ -7,7 +7,7 @@
 
 #include "instrument/base/text.h"
 #include "instrument/machine/launcher.h"
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 static bool launcher_is_auto(const Study *study)
 {
@@ -61,11 +61,10 @@ static void add_srun_options(const Study *study, const Point *point, bool open_m
 
 static void add_mpiexec_options(const Study *study, const Point *point, bool open_mpi, Words *words)
 {
-    CpuMask cores = mask_cores(&study->here.cpus, &study->here.topology);
     // Launchers count cores from the machine's first, whatever this process is confined to.
     bool binds =
-        launcher_is_auto(study) && point->ranks * point->planned_threads <= mask_count(&cores) &&
-        mask_count(&study->here.cpus) == sysconf(_SC_NPROCESSORS_ONLN) && study->config->grid.bind;
+        launcher_is_auto(study) && point->ranks * point->planned_threads <= core_count(study->here.topology, study->here.cpus) &&
+        hwloc_bitmap_weight(study->here.cpus) == sysconf(_SC_NPROCESSORS_ONLN) && study->config->grid.bind;
     words_add(words, "-n");
     words_add(words, "%lld", (long long)point->ranks);
     if (binds)

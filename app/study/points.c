@@ -12,9 +12,9 @@
 #include "instrument/base/memory.h"
 #include "instrument/base/text.h"
 #include "instrument/region.h"
-#include "kernels/blis_library.h"
-#include "kernels/integers.h"
-#include "kernels/rate.h"
+#include "kernels/micro/blis_library.h"
+#include "kernels/matrix/integers.h"
+#include "kernels/micro/rate.h"
 
 enum { BY_SIZE, BY_RANKS, BY_GRID, BY_THREADS, BY_BLOCK, BY_PANEL, DIMENSIONS };
 
@@ -126,11 +126,16 @@ static bool settle_config(Study *study, Status *status)
     Config *config = study->config;
     MatrixFile files[OPERANDS];
     json_t *unused_warnings = json_array();
-    bool resolved = problem_resolve(config, files, unused_warnings, status);
+    if (config->matrix.size.count == SHARE_OF_MEMORY)
+        status_set(status, EXIT_INPUT,
+                   "%s: a share of memory would change from point to point; give a number, with "
+                   "sweep.scaling = weak to keep the memory for each rank",
+                   config_place(config, "matrix.size"));
+    bool resolved = status->code == 0 && problem_resolve(config, files, unused_warnings, status);
     json_decref(unused_warnings);
     for (int operand = 0; operand < OPERANDS && resolved; operand++) {
         struct stat facts;
-        if (stat(config->matrix.files[operand], &facts) != 0)
+        if (stat(files[operand].path, &facts) != 0)
             continue;
         if (config->sweep.size.count > 0 || config->sweep.scaling == SCALING_WEAK)
             return status_fail(

@@ -11,7 +11,7 @@
 #include "instrument/base/output_file.h"
 #include "instrument/base/system_file.h"
 #include "instrument/base/text.h"
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 // SLURM's default MaxArraySize allows no more.
 enum { LARGEST_ARRAY = 1000, SECONDS_FOR_SLURM = 120, TIMEOUT_EXIT = 124 };

@@ -11,6 +11,7 @@ typedef struct {
     int64_t offset, extent, block;
     int owners, me;
     int64_t shift;
+    int64_t excess; // indices that come before all that, and make the first block longer
 } Axis;
 
 typedef struct {
@@ -18,9 +19,11 @@ typedef struct {
 } Range;
 
 Axis axis_whole(int64_t extent);
+// The hand of the first owner, which is the largest.
+Axis axis_first(int64_t extent, int64_t block, int owners);
 // The same axis as another owner sees it.
 Axis axis_for(Axis axis, int owner);
-// My own indices, numbered from 0, with their blocks dealt on to `owners`.
+// Neither of these takes an excess. My own indices, numbered from 0, with their blocks dealt on to `owners`.
 Axis axis_within(Axis axis, int owners, int me);
 // The same hand of that second dealing, in global indices.
 Axis axis_refined(Axis axis, int owners, int me);

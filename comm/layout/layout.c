@@ -1,6 +1,6 @@
 #include "comm/layout/layout.h"
 
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 Part part_transposed(Part part)
 {
@@ -14,6 +14,13 @@ void layout_set_grid(Layout *layout, int rows, int cols, int layers)
     layout->layers = layers;
     layout->row_stride = 1;
     layout->layer_stride = rows * cols;
+}
+
+Layout layout_aligned(Layout layout)
+{
+    layout.m_cycle.shift = layout.n_cycle.shift = 0;
+    layout.k_cycles[OPERAND_A].shift = layout.k_cycles[OPERAND_B].shift = 0;
+    return layout;
 }
 
 int layout_ranks(const Layout *layout)
@@ -38,7 +45,7 @@ Line layout_line(const Layout *layout, Operand operand, int rank)
 
 static Axis axis_of(int64_t extent, Cycle cycle, int owners, int me)
 {
-    return (Axis){0, extent, cycle.block, owners, me, cycle.shift};
+    return (Axis){0, extent, cycle.block, owners, me, cycle.shift, 0};
 }
 
 Axis layout_m_axis(const Layout *layout, Position at)

@@ -42,6 +42,8 @@ Part part_transposed(Part part);
 
 // Ranks run down the columns of the grid, layer after layer.
 void layout_set_grid(Layout *layout, int rows, int cols, int layers);
+// Without its shifts, so that rank 0 has as much of everything as any rank has with them.
+Layout layout_aligned(Layout layout);
 int layout_ranks(const Layout *layout);
 Position layout_position(const Layout *layout, int rank);
 // The ranks that share an operand with `rank`: a process row for A, a process column for B, and

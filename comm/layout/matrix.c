@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "kernels/integers.h"
-#include "kernels/random.h"
-#include "kernels/team.h"
+#include "kernels/matrix/integers.h"
+#include "kernels/matrix/random.h"
+#include "kernels/matrix/team.h"
 
 int64_t matrix_bytes(Part part, ElementType type)
 {

@@ -3,7 +3,7 @@
 #define COMM_LAYOUT_MATRIX_H
 
 #include "comm/layout/layout.h"
-#include "kernels/view.h"
+#include "kernels/matrix/view.h"
 
 typedef struct {
     Part part;

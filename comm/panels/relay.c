@@ -1,6 +1,6 @@
 #include "comm/panels/relay.h"
 
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 // Both bound the requests that MPI has to test.
 enum { MOST_CHUNKS_IN_A_SLOT = 2048, MOST_SENDS = 256 };

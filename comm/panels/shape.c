@@ -1,6 +1,6 @@
 #include "comm/panels/shape.h"
 
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 int64_t panel_steps(const PanelShape *shape)
 {

@@ -6,7 +6,7 @@
 #define COMM_PANELS_SHAPE_H
 
 #include "comm/layout/axis.h"
-#include "kernels/factor.h"
+#include "kernels/matrix/factor.h"
 
 // Pieces start on multiples of this, as micro-kernels need.
 enum { PIECE_UNIT = CACHE_LINE };

@@ -5,10 +5,12 @@
 #include <mpi.h>
 #include <stdbool.h>
 
-#include "kernels/arena.h"
+#include "kernels/matrix/arena.h"
 
 // MPI's counts are ints.
 enum { LARGEST_MESSAGE = 1 << 30 };
+// Tags below this are for moving whole matrices. A multiply shares the rest among its operands.
+enum { FIRST_MULTIPLY_TAG = 1 };
 
 typedef struct {
     MPI_Comm comm;

@@ -1,6 +1,6 @@
 #include "comm/ranks/teams.h"
 
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 void teams_arrange(Teams *teams, int ranks, Arena *arena)
 {

@@ -4,7 +4,7 @@
 #define COMM_RANKS_TEAMS_H
 
 #include "comm/layout/layout.h"
-#include "kernels/arena.h"
+#include "kernels/matrix/arena.h"
 
 // Members are numbered along the line, and teams in the order of their first members.
 typedef struct {

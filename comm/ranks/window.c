@@ -5,8 +5,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "kernels/integers.h"
-#include "kernels/sanitizer.h"
+#include "kernels/matrix/integers.h"
+#include "kernels/matrix/sanitizer.h"
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
@@ -15,11 +15,10 @@
 // MPI hands out a window even when /dev/shm cannot back it, and the first touch is then a SIGBUS.
 static bool shared_memory_has_room(const World *world, int64_t my_bytes)
 {
-    enum { MARGIN = 4 << 20 };
     struct statvfs space;
     double needed = all_reduce_figure((double)my_bytes, MPI_SUM, world->node);
     return needed == 0 || statvfs("/dev/shm", &space) != 0 || space.f_blocks == 0 ||
-           (double)space.f_bavail * (double)space.f_frsize >= needed + MARGIN;
+           (double)space.f_bavail * (double)space.f_frsize >= needed + SHARED_MEMORY_MARGIN;
 }
 
 bool window_populate(char *memory, int64_t bytes)
@@ -59,9 +58,8 @@ static bool allocate_window(Window *window, const World *world, int64_t bytes)
     window->ranks = world->node_size;
     if (!window->open || bytes == 0)
         return window->open;
-    Segment mine = segment_at(window, world->node_rank);
-    window->bytes = mine.bytes;
-    return window_populate(mine.data, mine.bytes);
+    window->bytes = segment_at(window, world->node_rank).bytes;
+    return true;
 }
 
 bool window_resize(Window *window, const World *world, int64_t bytes)

@@ -4,6 +4,9 @@
 
 #include "comm/ranks/world.h"
 
+// Left free for MPI's own use.
+enum { SHARED_MEMORY_MARGIN = 4 << 20 };
+
 typedef struct {
     bool open;
     MPI_Win handle;
@@ -16,7 +19,7 @@ typedef struct {
     int64_t bytes;
 } Segment;
 
-// Collective. Replaces the window by one where this rank has `bytes`, with their pages in place.
+// Collective. Replaces the window by one where this rank has `bytes`.
 // False on every rank, with the window closed, when a node's shared memory is too small.
 bool window_resize(Window *window, const World *world, int64_t bytes);
 // Collective over the node.

@@ -4,7 +4,7 @@
 #include <sched.h>
 
 #include "instrument/region.h"
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 enum { REDUCE_CHUNK = 1 << 20, SPINS_BEFORE_YIELDING = 8 };
 

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "comm/ranks/teams.h"
-#include "kernels/buffer.h"
+#include "kernels/matrix/buffer.h"
 
 typedef struct {
     MPI_Comm comm;

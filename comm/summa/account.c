@@ -4,12 +4,9 @@
 
 static const char *const PANEL_NAMES[2] = {"panel of A", "panel of B"};
 
-void account_begin(Account *account)
+Account account_begin(Observer observer)
 {
-    *account = (Account){.observer = account->observer,
-                         .steps = account->steps,
-                         .steps_kept = account->steps_kept,
-                         .sum_seconds = NAN};
+    return (Account){.observer = observer, .sum_seconds = NAN};
 }
 
 void account_product(Account *account, Engine *engine, int64_t step, double begin)
@@ -50,8 +47,8 @@ void account_step(Account *account, const Engine *engine, int64_t step, const Pa
     timing->depth = range.end - range.first;
     total->depth += timing->depth;
     total->gemm_seconds += timing->gemm_seconds;
-    if (step < account->steps_kept)
-        account->steps[step] = *timing;
+    if (account->observer.step_done)
+        account->observer.step_done(account->observer.context, timing);
     *timing = (StepTiming){0};
 }
 
@@ -64,6 +61,7 @@ void account_end(Account *account, const Engine *engine, double sum_begin)
     if (engine->plan.layout.layers == 1)
         return;
     account->mpi_bytes += engine->sum.sent_bytes;
-    account->sum_seconds = clock_now() - sum_begin;
-    timeline_step("sum of layers", 0, sum_begin, sum_begin + account->sum_seconds);
+    double end = clock_now();
+    account->sum_seconds = (isnan(account->sum_seconds) ? 0 : account->sum_seconds) + end - sum_begin;
+    timeline_step("sum of layers", 0, sum_begin, end);
 }

@@ -11,17 +11,22 @@ typedef struct {
     double gemm_seconds;
 } StepTiming;
 
+// Either function may be NULL.
 typedef struct {
-    // The caller sets these three.
-    Poll observer;     // told of flops as they are done
-    StepTiming *steps; // of the first `steps_kept`
-    int64_t steps_kept;
+    void (*flops_done)(void *context, double flops);
+    void (*step_done)(void *context, const StepTiming *step);
+    void *context;
+} Observer;
+
+// It adds up over the multiplies since it began.
+typedef struct {
+    Observer observer; // the caller sets it
     StepTiming total, open[MAX_SLOTS];
     double sum_seconds; // from the last product until the layers were summed; NaN without layers
     int64_t mpi_bytes, shared_bytes;
 } Account;
 
-void account_begin(Account *account);
+Account account_begin(Observer observer);
 // A local product that began then has just ended.
 void account_product(Account *account, Engine *engine, int64_t step, double begin);
 void account_step(Account *account, const Engine *engine, int64_t step,

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "comm/ranks/probe.h"
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 // One thread's copying into its own cache, and its reading of a packed panel.
 static const double PACK_RATE = 20e9, READ_RATE = 40e9;

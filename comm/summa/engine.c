@@ -1,7 +1,8 @@
 #include "comm/summa/engine.h"
 
 #include "comm/ranks/probe.h"
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
+#include "kernels/matrix/sanitizer.h"
 
 static void arrange_tables(Engine *engine, Arena *arena)
 {
@@ -25,6 +26,7 @@ void engine_release(Engine *engine)
 {
     window_close(&engine->window);
     buffer_free(&engine->workspace);
+    engine->touched = 0;
 }
 
 void engine_close(Engine *engine)
@@ -62,7 +64,7 @@ static void arrange_workspace(Engine *engine, const ProductSpec *spec, Arena *ar
 
 // A leader's segment starts with its ring for A and ends with its ring for B, so that a team finds
 // one without knowing the size of the other.
-static bool arrange_shared_rings(Engine *engine)
+static Readiness arrange_shared_rings(Engine *engine)
 {
     Arena sizes[2] = {{0}};
     engine->ring_bytes = 0;
@@ -72,7 +74,7 @@ static bool arrange_shared_rings(Engine *engine)
             engine->ring_bytes += (engine->streams[operand].place == 0) * sizes[operand].used;
         }
     if (engine->ring_bytes > engine->window.bytes)
-        return false;
+        return ENGINE_NEEDS_WINDOW;
     for (int operand = OPERAND_A; operand <= OPERAND_B; operand++) {
         const Teams *teams = &engine->teams[operand];
         int64_t bytes = sizes[operand].used;
@@ -82,20 +84,40 @@ static bool arrange_shared_rings(Engine *engine)
             window_segment(&engine->window, engine->world,
                            line_rank(teams->line, teams_member(teams, teams_mine(teams), 0)));
         if (segment.bytes < bytes)
-            return false;
+            return ENGINE_NEEDS_WINDOW;
         char *ring = segment.data + (operand == OPERAND_A ? 0 : segment.bytes - bytes);
-        if (engine->window_is_new)
-            window_populate(ring, bytes);
+        bool leads = engine->streams[operand].place == 0;
+        if ((leads ? bytes > engine->populated[operand] : engine->window_is_new) &&
+            !window_populate(ring, bytes))
+            return ENGINE_NO_SHARED_MEMORY;
+        engine->populated[operand] = max64(engine->populated[operand], leads * bytes);
         stream_arrange_ring(&engine->streams[operand], &(Arena){ring, 0});
     }
     engine->window_is_new = false;
+    return ENGINE_READY;
+}
+
+bool engine_reserve(Engine *engine, int64_t bytes, int64_t spare, int threads)
+{
+    Buffer *workspace = &engine->workspace;
+    if (bytes > workspace->bytes) {
+        buffer_free(workspace);
+        engine->touched = 0;
+        if (!buffer_allocate(workspace, bytes + spare) && !buffer_allocate(workspace, bytes))
+            return false;
+    }
+    sanitizer_fence(workspace->data, bytes, workspace->bytes);
+    if (bytes > engine->touched)
+        buffer_touch(&(Buffer){.data = workspace->data, .bytes = bytes}, threads);
+    engine->touched = max64(engine->touched, bytes);
     return true;
 }
 
-Readiness engine_arrange(Engine *engine, const Plan *plan, const ProductSpec *spec)
+Readiness engine_arrange(Engine *engine, const Plan *plan, const ProductSpec *spec, int64_t kept,
+                         int64_t spare)
 {
     const World *world = engine->world;
-    Arena sizes = {0};
+    Arena sizes = {.used = kept};
     engine->plan = *plan;
     // The size of messages has no effect on the result, so it can follow a measurement.
     for (int operand = 0; operand < OPERANDS && engine->slow_links; operand++)
@@ -105,19 +127,20 @@ Readiness engine_arrange(Engine *engine, const Plan *plan, const ProductSpec *sp
                    plan->shared || operand == OPERAND_C ? world->nodes.team_of : NULL,
                    world->scratch);
     arrange_workspace(engine, spec, &sizes);
-    if (sizes.used > engine->workspace.bytes) {
-        buffer_free(&engine->workspace);
-        if (!buffer_allocate(&engine->workspace, sizes.used))
-            return ENGINE_NO_MEMORY;
-        buffer_touch(&engine->workspace, spec->threads);
-    }
-    arrange_workspace(engine, spec, &(Arena){engine->workspace.data, 0});
-    return arrange_shared_rings(engine) ? ENGINE_READY : ENGINE_NEEDS_WINDOW;
+    if (!engine_reserve(engine, sizes.used, spare, spec->threads))
+        return ENGINE_NO_MEMORY;
+    arrange_workspace(engine, spec, &(Arena){engine->workspace.data, kept});
+    return arrange_shared_rings(engine);
 }
 
-bool engine_grow_window(Engine *engine)
+// Which ranks lead changes with the plan, so with any spare room every segment can hold any ring.
+bool engine_grow_window(Engine *engine, int64_t spare)
 {
+    const World *world = engine->world;
+    int64_t needed = max64(engine->ring_bytes, engine->populated[0] + engine->populated[1]);
+    int64_t roomy = (int64_t)all_reduce_figure((double)needed, MPI_MAX, world->node) + spare;
     engine->window_is_new = true;
-    return window_resize(&engine->window, engine->world,
-                         max64(engine->ring_bytes, engine->window.bytes));
+    engine->populated[0] = engine->populated[1] = 0;
+    return (spare > 0 && window_resize(&engine->window, world, roomy)) ||
+           window_resize(&engine->window, world, needed);
 }

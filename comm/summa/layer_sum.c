@@ -1,6 +1,6 @@
 #include "comm/summa/layer_sum.h"
 
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 enum { FEWEST_IN_FLIGHT = 3, MOST_IN_FLIGHT = 64, BYTES_IN_FLIGHT = 1 << 20 };
 
@@ -20,7 +20,7 @@ static LayerSum measured(const SumShape *shape)
     Axis dealt = dealt_axis(shape);
     int64_t size = ELEMENTS[shape->type].size, elements = max64(1, shape->route.chunk / size);
     // No layer is dealt more than it would be with the first whole block.
-    int64_t widest = axis_count((Axis){0, dealt.extent, dealt.block, dealt.owners, 0, 0});
+    int64_t widest = axis_count(axis_first(dealt.extent, dealt.block, dealt.owners));
     LayerSum sum = {.shape = *shape};
     if (shape->deals_rows) {
         sum.chunk_width = even_chunk(widest, elements);
@@ -168,7 +168,7 @@ static View buffer_of(const LayerSum *sum, const Round *round, int owner, int in
 
 static int tag_of(const LayerSum *sum, int64_t number, int owner)
 {
-    return OPERAND_C + OPERANDS * (int)(sum->most_in_flight * owner + number % sum->most_in_flight);
+    return FIRST_MULTIPLY_TAG + OPERAND_C + OPERANDS * (int)(sum->most_in_flight * owner + number % sum->most_in_flight);
 }
 
 static void open_round(LayerSum *sum, int64_t number)

@@ -8,7 +8,7 @@
 
 #include "comm/ranks/mail.h"
 #include "comm/ranks/teams.h"
-#include "kernels/view.h"
+#include "kernels/matrix/view.h"
 
 // Bands cross the dimension that is dealt to the layers, so that each band has work for every link.
 typedef struct {

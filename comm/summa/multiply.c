@@ -19,7 +19,6 @@ static void multiply_step(Pipeline *pipeline, int64_t step, Band band, Scalar al
 void summa_multiply(Engine *engine, Account *account, Scalar alpha, View a, View b, Scalar beta,
                     View c)
 {
-    account_begin(account);
     if (engine->plan.idle) {
         view_scale(c, beta, engine->product.spec.threads);
         return;

@@ -1,6 +1,6 @@
 #include "comm/summa/pipeline.h"
 
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 // True once the layers are summed, or if there are none.
 static bool progress(Pipeline *pipeline)
@@ -14,11 +14,11 @@ static bool progress(Pipeline *pipeline)
 static void poll_during_product(void *context, double flops)
 {
     Pipeline *pipeline = context;
-    Poll observer = pipeline->account->observer;
+    Observer observer = pipeline->account->observer;
     mail_poll(&pipeline->engine->mail);
     progress(pipeline);
-    if (observer.function)
-        observer.function(observer.context, flops);
+    if (observer.flops_done)
+        observer.flops_done(observer.context, flops);
 }
 
 // Step by step, so that the links get A and B in the order that the products need them.

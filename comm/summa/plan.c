@@ -1,6 +1,13 @@
 #include "comm/summa/plan.h"
 
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
+
+Plan plan_aligned(const Plan *plan)
+{
+    Plan aligned = *plan;
+    aligned.layout = layout_aligned(plan->layout);
+    return aligned;
+}
 
 PanelShape plan_panel_shape(const Plan *plan, const Blocking *blocking, Operand operand,
                             Position at)

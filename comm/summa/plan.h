@@ -5,7 +5,7 @@
 #include "comm/panels/shape.h"
 #include "comm/summa/layer_sum.h"
 #include "comm/summa/site.h"
-#include "kernels/product.h"
+#include "kernels/product/product.h"
 
 typedef struct {
     Layout layout;
@@ -26,6 +26,8 @@ typedef struct {
     Route routes[OPERANDS];
 } Plan;
 
+// The cost model looks at rank 0, and needs it to have the most.
+Plan plan_aligned(const Plan *plan);
 PanelShape plan_panel_shape(const Plan *plan, const Blocking *blocking, Operand operand,
                             Position at);
 SumShape plan_sum_shape(const Plan *plan, Position at);

@@ -3,12 +3,12 @@
 #include <math.h>
 
 #include "comm/summa/schedule.h"
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 // An unmeasured network may be far slower than assumed. So the plans that come this close to the
-// fastest are also timed on links that need that many times the computing, and 2% less there is
-// worth 1% more here.
-static const double CLOSE_TO_FASTEST = 1.12, SLOW_LINKS = 3;
+// fastest are also timed on links that need that many times the computing. The product of the two
+// times decides.
+static const double CLOSE_TO_FASTEST = 1.12, SLOW_LINKS = 2;
 // Hidden transfers still count for a little, since real networks are shared.
 static const double WEIGHT_OF_HIDDEN = 0.02;
 
@@ -26,12 +26,6 @@ Plan plan_outline(const Planner *planner, ElementType type, int64_t m, int64_t n
     plan.strassen = plan.packed ? (int)settings->strassen : 0;
     plan.packed_panels = plan.packed && site->same_kernel_everywhere && plan.strassen == 0;
     return plan;
-}
-
-void plan_choose_routes(const Planner *planner, Plan *plan)
-{
-    LinkLoad load = traffic_link_load(plan, planner->site, planner->sample);
-    schedule_routes(plan, &planner->settings, planner->site, &load);
 }
 
 // Smaller slabs make Strassen sum its operands more often.
@@ -56,26 +50,30 @@ static void enter_variant(Contest *contest, const Plan *outline, int all_owner_s
 {
     const Planner *planner = contest->planner;
     const Site *site = planner->site;
-    Plan plan;
-    LinkLoad link = {0};
-    double memory = INFINITY;
-    for (int64_t depth = schedule_longest_run(outline, site); memory > 1; depth /= 2) {
+    Plan plan, aligned;
+    LinkLoad link;
+    double memory;
+    for (int64_t depth = schedule_longest_run(outline, site);; depth /= 2) {
         plan = *outline;
         schedule_panels(&plan, &planner->settings, site, depth, all_owner_steps);
-        link = traffic_link_load(&plan, site, planner->sample);
-        schedule_routes(&plan, &planner->settings, site, &link);
+        aligned = plan_aligned(&plan);
+        link = traffic_link_load(&aligned, site, PLANNER_SAMPLE);
+        schedule_routes(&aligned, &planner->settings, site, &link);
+        aligned.layout = plan.layout;
+        plan = aligned;
         memory = choose_slab(planner, &plan);
-        if (depth < 32 || planner->settings.panel != AUTO)
+        if (memory <= 1 || depth < 32 || planner->settings.panel != AUTO)
             break;
     }
     bool fits = memory <= 1;
-    TimeCost time = cost_time(&plan, site, &link);
+    aligned = plan_aligned(&plan);
+    TimeCost time = cost_time(&aligned, site, &link);
     double seconds = seconds_on(contest, &plan, site, time);
     if (seconds > contest->limit || fits < contest->fits)
         return;
     double score = fits ? seconds + WEIGHT_OF_HIDDEN * time.network : memory;
     if (fits && isfinite(contest->limit))
-        score *= sqrt(seconds_on(contest, &plan, &contest->slow, cost_time(&plan, &contest->slow, &link)));
+        score *= (seconds_on(contest, &plan, &contest->slow, cost_time(&aligned, &contest->slow, &link)));
     if (contest->found && fits == contest->fits && score >= contest->score)
         return;
     contest->best = plan;
@@ -142,13 +140,13 @@ Contest contest_hold(const Planner *planner, Entries entries, const void *contex
     const Site *site = planner->site;
     Contest first = {.planner = planner, .limit = INFINITY};
     entries(&first, context);
-    if (!first.fits || first.link_bytes == 0 || site->between_nodes.measured)
+    if (!first.fits || site->ranks == site->ranks_per_node || site->between_nodes.measured)
         return first;
     Contest second = {.planner = planner,
                       .limit = CLOSE_TO_FASTEST * seconds_on(&first, &first.best, site, first.time),
                       .slow = *site};
     second.slow.between_nodes.bandwidth =
-        fmin(site->between_nodes.bandwidth, first.link_bytes / (SLOW_LINKS * first.time.compute));
+        fmin(site->between_nodes.bandwidth, fmax(first.link_bytes, 1e3) / (SLOW_LINKS * first.time.compute));
     entries(&second, context);
     return second;
 }

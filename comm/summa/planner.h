@@ -5,6 +5,9 @@
 #include "comm/summa/cost.h"
 #include "comm/summa/settings.h"
 
+// Ranks that are looked at for each plan's busiest link.
+enum { PLANNER_SAMPLE = 128 };
+
 typedef struct Planner {
     Settings settings;
     const Site *site;
@@ -13,7 +16,6 @@ typedef struct Planner {
     // Seconds that a plan's layout costs besides the multiply. May be NULL.
     double (*extra_seconds)(const struct Planner *planner, const Plan *plan, const Site *site);
     const void *context;
-    int sample; // see traffic_link_load
 } Planner;
 
 // Keeps the best of the plans that it is shown.
@@ -39,7 +41,5 @@ void contest_enter(Contest *contest, const Plan *outline);
 void contest_enter_grids(Contest *contest, const void *outline);
 // The winner among what `entries` enters. If none fits, it is the one that needs least memory.
 Contest contest_hold(const Planner *planner, Entries entries, const void *context);
-// Chooses the routes again, as after a change of transport.
-void plan_choose_routes(const Planner *planner, Plan *plan);
 
 #endif

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "comm/panels/ring.h"
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 // Runs of k shorter than SHORTEST_RUN keep the micro-kernel from its rate.
 enum { LARGEST_BLOCK = 256, SHORTEST_RUN = 100, BLOCKS_OVER_A_NETWORK = 8 };
@@ -12,7 +12,7 @@ static const Position FIRST = {0, 0, 0};
 
 static bool is_balanced(int64_t extent, int64_t block, int64_t owners, double tolerance)
 {
-    return (double)axis_count((Axis){0, extent, block, (int)owners, 0, 0}) <=
+    return (double)axis_count(axis_first(extent, block, (int)owners)) <=
            (double)ceil_div(extent, owners) * (1 + tolerance);
 }
 
@@ -47,7 +47,7 @@ static int64_t balanced_kblock(int64_t k, int64_t depth, int64_t owners, int64_t
 // Panels in flight may add about a tenth to a rank's share of the matrices.
 static bool ring_is_affordable(const Plan *plan, const Site *site)
 {
-    const Layout *layout = &plan->layout;
+    const Layout aligned = layout_aligned(plan->layout), *layout = &aligned;
     double m = (double)layout->m, n = (double)layout->n, k = (double)layout->k;
     double size = (double)ELEMENTS[plan->type].size;
     double extents = (layout->cols > 1) * (double)axis_count(layout_m_axis(layout, FIRST)) +
@@ -147,12 +147,12 @@ void schedule_panels(Plan *plan, const Settings *settings, const Site *site, int
     choose_cycles(plan, settings, site, k, depth, all_owner_steps);
     if (layout->cyclic_layers)
         k = max64(
-            1, axis_count((Axis){0, layout->k, layout->k_cycles[0].block, layout->layers, 0, 0}));
+            1, axis_count(axis_first(layout->k, layout->k_cycles[0].block, layout->layers)));
     plan->slots = settings->overlap ? 2 : 1;
     plan->panel = settings->panel != AUTO
                       ? settings->panel
                       : choose_panel(plan, site, k, depth, shortest, all_owner_steps);
-    plan->merge = plan->run < min64(plan->panel, k) && (plan->run < shortest || plan->strassen);
+    plan->merge = plan->run < min64(plan->panel, k) && (plan->run < SHORTEST_RUN || plan->strassen);
     // A third panel in flight lets ranks drift further apart before one has to wait.
     if (settings->overlap) {
         plan->slots = MAX_SLOTS;
@@ -167,9 +167,7 @@ static void choose_bands(Plan *plan, const Settings *settings, const Site *site,
 {
     enum { NARROWEST_BAND = 128, MOST_BANDS = 8, SMALLEST_PARCEL = 16 << 10 };
     const Layout *layout = &plan->layout;
-    // No rank has more than one that starts with a whole block.
-    Axis across = layout->deals_rows ? layout_n_axis(layout, FIRST) : layout_m_axis(layout, FIRST);
-    int64_t extent = axis_count((Axis){0, across.extent, across.block, across.owners, 0, 0});
+    int64_t extent = plan_banded_extent(plan, FIRST);
     const Flow *sum = &load->flows[OPERAND_C];
     plan->tail = 1;
     plan->band = max64(1, extent);

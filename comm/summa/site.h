@@ -3,7 +3,7 @@
 #define COMM_SUMMA_SITE_H
 
 #include "comm/ranks/teams.h"
-#include "kernels/tiling.h"
+#include "kernels/product/tiling.h"
 
 typedef struct {
     double latency;   // seconds
@@ -24,5 +24,8 @@ typedef struct {
 // Without a calibration: a shared-memory copy, and a 100 Gbit/s network.
 #define ASSUMED_WITHIN_NODE ((Link){.latency = 1e-6, .bandwidth = 5e9})
 #define ASSUMED_BETWEEN_NODES ((Link){.latency = 3e-6, .bandwidth = 10e9})
+
+// Sets what follows from the kernel that this process has for `type`, and returns that kernel.
+Microkernel site_use_kernel(Site *site, ElementType type);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "kernels/integers.h"
+#include "kernels/matrix/integers.h"
 
 // The bytes that a rank's line has of an operand, and those that the rank owns.
 typedef struct {

@@ -1,20 +1,51 @@
 #include "instrument/base/json.h"
 
+#include <limits.h>
+#include <malloc.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "instrument/base/memory.h"
 #include "instrument/base/text.h"
 
+// What jansson holds, with the allocator's own word for each block, and the most that it may.
+static atomic_llong held;
+static long long most_held = LLONG_MAX;
+
 static void *checked_malloc(size_t bytes)
 {
-    return reallocate(NULL, bytes, 1);
+    if ((long long)bytes > most_held - held) {
+        most_held = 0;
+        return NULL;
+    }
+    void *memory = reallocate(NULL, bytes, 1);
+    held += (long long)(malloc_usable_size(memory) + sizeof(size_t));
+    return memory;
+}
+
+static void counted_free(void *memory)
+{
+    held -= memory ? (long long)(malloc_usable_size(memory) + sizeof(size_t)) : 0;
+    free(memory);
 }
 
 void json_use_checked_memory(void)
 {
-    json_set_alloc_funcs(checked_malloc, free);
+    json_set_alloc_funcs(checked_malloc, counted_free);
+}
+
+json_t *json_load_within(FILE *in, int64_t bytes, json_error_t *error, bool *too_large)
+{
+    most_held = bytes;
+    json_t *value = json_loadf(in, 0, error);
+    *too_large = most_held == 0;
+    most_held = LLONG_MAX;
+    if (!*too_large)
+        return value;
+    json_decref(value);
+    return NULL;
 }
 
 json_t *figure_json(double value)

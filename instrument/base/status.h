@@ -13,15 +13,16 @@ typedef struct {
     char message[5000];
 } Status;
 
+static inline void status_clear(Status *status)
+{
+    status->code = 0;
+    status->message[0] = '\0';
+}
+
 // Keeps the first failure only.
 __attribute__((format(printf, 3, 4))) void status_set(Status *status, int code, const char *format,
                                                       ...);
 // Evaluates to false, so that a function can `return status_fail(...)`.
 #define status_fail(...) (status_set(__VA_ARGS__), false)
-
-// Fails if what was printed could not be written, as on a full disk.
-void status_check_stdout(Status *status);
-// Prints the message, if there is one, and returns the exit code.
-int status_report(const Status *status);
 
 #endif

@@ -69,12 +69,32 @@ static void draw_steps(FILE *out, const json_t *record)
     chart_draw(out, &gather);
 }
 
+static void write_acceptance(FILE *out, const json_t *record)
+{
+    static const Field SLOW[] = {{"Rank", "rank", AS_WHOLE}, {"Host", "host", AS_TEXT}, {"GFlop/s", "gflops", AS_NUMBER}};
+    const json_t *verify = get(record, "verify"), *slow = get(record, "multiply.slow_ranks");
+    Chart chart = {CHART_LINES, "Rate over time", "time (s)", "GFlop/s", .empty_reason = "nothing was multiplied"};
+    section_open(out, "Repetitions");
+    FOR_EACH (period, get(record, "multiply.over_time"))
+        chart_add(&chart, chart_series(&chart, ""), get_figure(period, "end_seconds"),
+                  get_figure(period, "gflops"));
+    if (json_array_size(get(record, "multiply.over_time")) > 1)
+        chart_draw(out, &chart);
+    else
+        chart_discard(&chart);
+    if (json_array_size(slow) > 0)
+        html_table(out, "Slow ranks", slow, SLOW, COUNT_OF(SLOW), 128);
+    html_facts(out, "Verification", verify);
+    section_close(out);
+}
+
 void html_run_sections(FILE *out, const json_t *record)
 {
     section_open(out, "Where the time went");
     draw_phases(out, record);
     html_time_split(out, record);
     section_close(out);
+    write_acceptance(out, record);
     section_open(out, "Steps");
     draw_steps(out, record);
     section_close(out);

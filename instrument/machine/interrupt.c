@@ -10,7 +10,7 @@
 #include "instrument/base/output_file.h"
 
 // Launchers kill every rank once one exits, so the others outlast the root's saving.
-enum { ORDERLY_MS = 500, SAVING_MS = 1000, CRASH_MS = 1000 };
+enum { ORDERLY_MS = 500, SAVING_MS = 1000, CRASH_MS = 1000, ENDING_MS = 5000 };
 
 static atomic_int received, crashed;
 static sem_t wakeup;
@@ -18,6 +18,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void (*saver)(int, void *), (*job_abort)(int);
 static void *saver_context;
 static int my_rank;
+static bool saved;
+static atomic_int final_code = -1;
 
 static void sleep_ms(long milliseconds)
 {
@@ -49,18 +51,45 @@ void interrupt_set_saver(void (*save)(int signal_number, void *context), void *c
     interrupt_unlock();
 }
 
+static const char *name_of(int signal_number)
+{
+    return signal_number == SIGINT ? "SIGINT" : "SIGTERM";
+}
+
 void interrupt_save(int signal_number)
 {
-    static bool done;
     interrupt_lock();
-    if (!done && my_rank == 0) {
+    if (!saved && final_code < 0 && my_rank == 0) {
         if (saver)
             saver(signal_number, saver_context);
-        dprintf(STDERR_FILENO, "gridmul: interrupted by %s\n",
-                signal_number == SIGINT ? "SIGINT" : "SIGTERM");
+        dprintf(STDERR_FILENO, "gridmul: interrupted by %s\n", name_of(signal_number));
     }
-    done = true;
+    saved = true;
     interrupt_unlock();
+}
+
+bool interrupt_has_saved(void)
+{
+    return saved;
+}
+
+void interrupt_close(int code)
+{
+    interrupt_lock();
+    final_code = code;
+    saver = NULL;
+    interrupt_unlock();
+}
+
+// If the root had had the signal, it would have ended the job by now. srun ends no rank for another,
+// and itself names each that exits.
+static void outlast_the_root(int signal_number)
+{
+    sleep_ms(SAVING_MS + 50 * (my_rank % 8));
+    if (final_code < 0 && !job_abort)
+        dprintf(STDERR_FILENO,
+                "gridmul: interrupted by %s on rank %d, while rank 0 was busy; earlier files are intact\n",
+                name_of(signal_number), my_rank);
 }
 
 static void *watch(void *unused)
@@ -68,16 +97,19 @@ static void *watch(void *unused)
     (void)unused;
     while (sem_wait(&wakeup) != 0)
         continue;
-    int number = crashed ? crashed : received;
-    if (!crashed) {
-        sleep_ms(ORDERLY_MS);
-        interrupt_save(number);
-        sleep_ms(SAVING_MS);
-        output_files_abandon();
+    if (crashed) {
+        job_abort(EXIT_SIGNAL + crashed);
+        _exit(EXIT_SIGNAL + crashed);
     }
-    if (job_abort && crashed)
-        job_abort(EXIT_SIGNAL + number);
-    _exit(EXIT_SIGNAL + number);
+    sleep_ms(ORDERLY_MS);
+    interrupt_save(received);
+    if (my_rank > 0)
+        outlast_the_root(received);
+    // MPI_Finalize may still hang.
+    if (final_code >= 0)
+        sleep_ms(ENDING_MS);
+    output_files_abandon();
+    _exit(final_code >= 0 ? final_code : EXIT_SIGNAL + received);
 }
 
 static void on_interrupt(int number)

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "instrument/base/report.h"
 #include "instrument/base/text.h"
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "instrument/machine/limits.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,17 +12,16 @@
 
 static double cgroup_figure(const char *folder, const char *file, const char *key)
 {
-    char *path = text_format("%s/%s", folder, file);
-    double figure = system_file_figure(path, key);
-    free(path);
-    return figure;
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, file);
+    return system_file_figure(path, key);
 }
 
 static double cgroup_cpus(const char *folder)
 {
-    char *path = text_format("%s/cpu.max", folder), text[64], *period;
+    char path[2 * PATH_MAX], text[64], *period;
+    snprintf(path, sizeof path, "%s/cpu.max", folder);
     system_file_read(path, text, sizeof text);
-    free(path);
     double quota = strtod(text, &period);
     if (quota > 0)
         return quota / strtod(period, NULL);
@@ -35,11 +35,16 @@ static void apply_cgroup(Limits *limits, const char *folder)
 {
     double limit = fmin(cgroup_figure(folder, "memory.max", ""),
                         cgroup_figure(folder, "memory.limit_in_bytes", ""));
-    double used = fmax(0, fmax(cgroup_figure(folder, "memory.stat", "anon "),
-                               cgroup_figure(folder, "memory.stat", "total_rss ")));
+    // Other file pages can be dropped to make room, but those of tmpfs and the kernel's own cannot.
+    static const char *const HELD[] = {"anon ", "shmem ", "slab_unreclaimable ", "pagetables "};
+    static const char *const HELD_IN_VERSION_1[] = {"total_rss ", "total_shmem "};
+    bool version_1 = !isnan(cgroup_figure(folder, "memory.stat", HELD_IN_VERSION_1[0]));
+    double used = 0;
+    for (int i = 0; i < (version_1 ? COUNT_OF(HELD_IN_VERSION_1) : COUNT_OF(HELD)); i++)
+        used += fmax(0, cgroup_figure(folder, "memory.stat", (version_1 ? HELD_IN_VERSION_1 : HELD)[i]));
     if (limit < 0x1p62) {
         limits->cgroup_bytes = fmin(limits->cgroup_bytes, limit);
-        limits->cgroup_free_bytes = fmin(limits->cgroup_free_bytes, limit - used);
+        limits->cgroup_free_bytes = fmin(limits->cgroup_free_bytes, fmax(0, limit - used));
     }
     limits->cgroup_cpus = fmin(limits->cgroup_cpus, cgroup_cpus(folder));
 }
@@ -57,9 +62,9 @@ static void apply_cgroups(Limits *limits)
             continue;
         for (char *slash = line + strlen(line); slash; slash = strrchr(line, '/')) {
             *slash = '\0';
-            char *folder = text_format("/sys/fs/cgroup/%s%s", controllers, line);
+            char folder[PATH_MAX];
+            snprintf(folder, sizeof folder, "/sys/fs/cgroup/%s%s", controllers, line);
             apply_cgroup(limits, folder);
-            free(folder);
         }
     }
 }

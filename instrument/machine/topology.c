@@ -1,82 +1,78 @@
 #include "instrument/machine/topology.h"
 
-#include <hwloc.h>
 #include <sched.h>
 
-#include "instrument/base/text.h"
+#include "instrument/base/memory.h"
 
-static void read_cache(hwloc_topology_t tree, hwloc_obj_type_t type, int64_t *bytes)
+// The most that Linux supports.
+enum { MOST_CPUS = 8192, WORDS = MOST_CPUS / (8 * sizeof(unsigned long)) };
+
+hwloc_topology_t topology_load(void)
 {
-    hwloc_obj_t cache = hwloc_get_obj_by_type(tree, type, 0);
-    if (!cache || cache->attr->cache.size == 0)
-        return;
-    int cores = hwloc_get_nbobjs_inside_cpuset_by_type(tree, cache->cpuset, HWLOC_OBJ_CORE);
-    *bytes = (int64_t)cache->attr->cache.size / (cores > 0 ? cores : 1);
+    hwloc_topology_t topology;
+    if (hwloc_topology_init(&topology) != 0 || hwloc_topology_load(topology) != 0)
+        out_of_memory();
+    return topology;
 }
 
-void topology_read(Topology *topology)
+hwloc_bitmap_t cpus_none(void)
 {
-    hwloc_topology_t tree;
-    // Sizes that nearly every server core has at least, for when hwloc cannot tell.
-    topology->l1_bytes = 32 << 10;
-    topology->l2_bytes = 256 << 10;
-    for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-        topology->core_of[cpu] = (int16_t)cpu;
-    if (hwloc_topology_init(&tree) != 0)
-        return;
-    if (hwloc_topology_load(tree) == 0) {
-        read_cache(tree, HWLOC_OBJ_L1CACHE, &topology->l1_bytes);
-        read_cache(tree, HWLOC_OBJ_L2CACHE, &topology->l2_bytes);
-        for (hwloc_obj_t core = NULL;
-             (core = hwloc_get_next_obj_by_type(tree, HWLOC_OBJ_CORE, core));)
-            for (int cpu = hwloc_bitmap_first(core->cpuset); cpu >= 0 && cpu < MAX_CPUS;
-                 cpu = hwloc_bitmap_next(core->cpuset, cpu))
-                topology->core_of[cpu] = (int16_t)hwloc_bitmap_first(core->cpuset);
-    }
-    hwloc_topology_destroy(tree);
+    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+    if (!cpus)
+        out_of_memory();
+    return cpus;
 }
 
-CpuMask mask_of_thread(void)
+hwloc_bitmap_t cpus_of_thread(void)
 {
-    CpuMask mask = {0};
-    if (sched_getaffinity(0, sizeof mask, (cpu_set_t *)&mask) != 0)
-        mask_add(&mask, 0);
-    return mask;
+    unsigned long words[WORDS] = {1};
+    hwloc_bitmap_t cpus = cpus_none();
+    sched_getaffinity(0, sizeof words, (cpu_set_t *)words);
+    hwloc_bitmap_from_ulongs(cpus, WORDS, words);
+    return cpus;
 }
 
-void mask_bind_thread(const CpuMask *mask)
+void cpus_bind_thread(hwloc_const_bitmap_t cpus)
 {
-    sched_setaffinity(0, sizeof *mask, (const cpu_set_t *)mask);
+    unsigned long words[WORDS];
+    hwloc_bitmap_to_ulongs(cpus, WORDS, words);
+    sched_setaffinity(0, sizeof words, (const cpu_set_t *)words);
 }
 
-int mask_count(const CpuMask *mask)
+// A CPU that the topology lacks is a core of its own.
+static unsigned core_of(hwloc_topology_t topology, int cpu)
 {
-    int count = 0;
-    for (int word = 0; word < COUNT_OF(mask->words); word++)
-        count += __builtin_popcountll(mask->words[word]);
-    return count;
+    int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+    hwloc_obj_t thread = hwloc_get_pu_obj_by_os_index(topology, (unsigned)cpu);
+    hwloc_obj_t core = thread ? hwloc_get_ancestor_obj_by_depth(topology, depth, thread) : NULL;
+    return core ? core->logical_index : hwloc_get_nbobjs_by_depth(topology, depth) + (unsigned)cpu;
 }
 
-CpuMask mask_cores(const CpuMask *mask, const Topology *topology)
+hwloc_bitmap_t cores_of_cpus(hwloc_topology_t topology, hwloc_const_bitmap_t cpus)
 {
-    CpuMask cores = {0};
-    for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-        if (mask_has(mask, cpu))
-            mask_add(&cores, topology->core_of[cpu]);
+    hwloc_bitmap_t cores = cpus_none();
+    for (int cpu = -1; (cpu = hwloc_bitmap_next(cpus, cpu)) >= 0;)
+        hwloc_bitmap_set(cores, core_of(topology, cpu));
     return cores;
 }
 
-void mask_text(const CpuMask *mask, char *text, size_t size)
+int core_count(hwloc_topology_t topology, hwloc_const_bitmap_t cpus)
 {
-    text[0] = '\0';
-    for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-        if (!mask_has(mask, cpu))
-            continue;
-        int first = cpu;
-        while (cpu + 1 < MAX_CPUS && mask_has(mask, cpu + 1))
-            cpu++;
-        text_append(text, size, "%s%d", text[0] ? "," : "", first);
-        if (cpu > first)
-            text_append(text, size, "-%d", cpu);
-    }
+    hwloc_bitmap_t cores = cores_of_cpus(topology, cpus);
+    int count = hwloc_bitmap_weight(cores);
+    hwloc_bitmap_free(cores);
+    return count;
+}
+
+hwloc_bitmap_t cpus_of_cores(hwloc_topology_t topology, hwloc_const_bitmap_t cpus, int skipped, int count)
+{
+    hwloc_bitmap_t cores = cores_of_cpus(topology, cpus), chosen = cpus_none();
+    for (int core = -1, index = 0; (core = hwloc_bitmap_next(cores, core)) >= 0; index++)
+        if (index < skipped || index >= skipped + count)
+            hwloc_bitmap_clr(cores, (unsigned)core);
+    for (int cpu = -1; (cpu = hwloc_bitmap_next(cpus, cpu)) >= 0;)
+        if (hwloc_bitmap_isset(cores, core_of(topology, cpu)))
+            hwloc_bitmap_set(chosen, (unsigned)cpu);
+    hwloc_bitmap_free(cores);
+    return chosen;
 }

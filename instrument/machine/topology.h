@@ -1,41 +1,19 @@
-// Cores, caches and CPU masks.
+// Cores and sets of CPUs, through hwloc. The caller frees the sets that it gets.
 #ifndef INSTRUMENT_MACHINE_TOPOLOGY_H
 #define INSTRUMENT_MACHINE_TOPOLOGY_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <hwloc.h>
 
-enum { MAX_CPUS = 4096 };
+hwloc_topology_t topology_load(void);
+hwloc_bitmap_t cpus_none(void);
+// Of the calling thread, from the kernel even when the topology is a synthetic one.
+hwloc_bitmap_t cpus_of_thread(void);
+void cpus_bind_thread(hwloc_const_bitmap_t cpus);
 
-// Plain data, so that ranks can exchange it. The layout is the kernel's own.
-typedef struct {
-    uint64_t words[MAX_CPUS / 64];
-} CpuMask;
-
-typedef struct {
-    int64_t l1_bytes, l2_bytes; // one core's
-    int16_t core_of[MAX_CPUS];  // the lowest CPU of the same core
-} Topology;
-
-void topology_read(Topology *topology);
-
-static inline bool mask_has(const CpuMask *mask, int cpu)
-{
-    return mask->words[cpu / 64] >> cpu % 64 & 1;
-}
-
-static inline void mask_add(CpuMask *mask, int cpu)
-{
-    mask->words[cpu / 64] |= (uint64_t)1 << cpu % 64;
-}
-
-CpuMask mask_of_thread(void);
-void mask_bind_thread(const CpuMask *mask);
-int mask_count(const CpuMask *mask);
-// The cores that the mask touches, each by its lowest CPU.
-CpuMask mask_cores(const CpuMask *mask, const Topology *topology);
-// As "0-3,8".
-void mask_text(const CpuMask *mask, char *text, size_t size);
+// The cores that these CPUs are on, by hwloc's numbers, in which a NUMA domain's are consecutive.
+hwloc_bitmap_t cores_of_cpus(hwloc_topology_t topology, hwloc_const_bitmap_t cpus);
+int core_count(hwloc_topology_t topology, hwloc_const_bitmap_t cpus);
+// Those of `cpus` that are on `count` of their cores, after the first `skipped`.
+hwloc_bitmap_t cpus_of_cores(hwloc_topology_t topology, hwloc_const_bitmap_t cpus, int skipped, int count);
 
 #endif

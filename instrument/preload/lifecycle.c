@@ -24,6 +24,7 @@
 #include "instrument/record/record.h"
 #include "instrument/record/summary.h"
 #include "instrument/region.h"
+#include "instrument/base/report.h"
 #include "instrument/text/text_report.h"
 
 static enum { NOT_STARTED, RUNNING, FINISHED } state;

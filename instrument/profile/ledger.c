@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 #include "instrument/profile/activity.h"
 #include "instrument/profile/events.h"
@@ -40,13 +39,6 @@ static struct {
     atomic_int members;
     atomic_int_fast64_t worked_ns, latest_ns, waited_ns;
 } team;
-
-double clock_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 void ledger_lock(void)
 {

@@ -13,7 +13,7 @@
 #include "instrument/html/page.h"
 #include "instrument/text/text_report.h"
 
-enum { LARGEST_RECORD_MIB = 512 };
+enum { LARGEST_RECORD_MIB = 512, LARGEST_TREES_MB = 750 };
 
 // What each format must have. A name in brackets is an array, and any other an object.
 static const struct {
@@ -81,8 +81,14 @@ static json_t *parse_file(FILE *in, const char *path, Status *status)
     int first = getc(in);
     if (first != 0xef || getc(in) != 0xbb || getc(in) != 0xbf)
         ungetc(first, in);
-    json_t *record = json_loadf(in, 0, &error);
-    if (!record)
+    bool too_large;
+    json_t *record = json_load_within(in, LARGEST_TREES_MB * (int64_t)1000000, &error, &too_large);
+    if (too_large)
+        status_set(status, EXIT_INPUT,
+                   "%s is too large to open: records may take %d MB in memory, so that gridmul "
+                   "stays under 1 GB; drop its longest list, as with jq '.steps = []'",
+                   path, LARGEST_TREES_MB);
+    else if (!record)
         status_set(status, EXIT_INPUT, "%s:%d: this is a damaged record, or not JSON: %s", path,
                    error.line, error.text);
     return record;

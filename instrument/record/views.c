@@ -80,3 +80,11 @@ Label counter_extreme(const json_t *counter, const char *which)
     return label("%s (%lld)", value.text,
                  (long long)get_count(counter, label("%s_rank", which).text));
 }
+
+bool is_long_run(const json_t *record)
+{
+    const json_t *periods = get(record, "multiply.over_time");
+    size_t count = json_array_size(periods);
+    return count > 1 && (json_is_number(get(record, "config.run.seconds")) ||
+                         get_figure(json_array_get(periods, count - 1), "end_seconds") >= 10);
+}

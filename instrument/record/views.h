@@ -16,4 +16,7 @@ json_t *view_calls(const json_t *record);
 // As "12.5 (3)", for `which` of "min" and "max".
 Label counter_extreme(const json_t *counter, const char *which);
 
+// A run that was given a time, or that repeated for ten seconds.
+bool is_long_run(const json_t *record);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
+#include "instrument/record/views.h"
 
 static long long count(const json_t *object, const char *path)
 {
@@ -16,12 +17,9 @@ static Label figure(const json_t *object, const char *path)
     return label_number(get_figure(object, path), 4);
 }
 
-void print_run_grid(FILE *out, const json_t *record)
+void print_run_problem(FILE *out, const json_t *record)
 {
     const json_t *config = get(record, "config");
-    long long layers = count(config, "grid.layers");
-    print_line(out, "grid is %lld x %lld%s", count(config, "grid.rows"), count(config, "grid.cols"),
-               layers > 1 ? label(", %lld layers", layers).text : "");
     print_line(out,
                "Problem: %lld x %lld x %lld %s; block %lld, kblock %lld, panel %lld; overlap %s, "
                "transport %s%s",
@@ -30,6 +28,15 @@ void print_run_grid(FILE *out, const json_t *record)
                count(config, "grid.kblock"), count(config, "summa.panel"),
                get_text(config, "summa.overlap"), get_text(config, "summa.transport"),
                text_is(config, "summa.assist", "on") ? ", assist on" : "");
+}
+
+void print_run_grid(FILE *out, const json_t *record)
+{
+    const json_t *config = get(record, "config");
+    long long layers = count(config, "grid.layers");
+    print_line(out, "grid is %lld x %lld%s", count(config, "grid.rows"), count(config, "grid.cols"),
+               layers > 1 ? label(", %lld layers", layers).text : "");
+    print_run_problem(out, record);
     const char *own = get_text(record, "machine.blis_own_choice");
     bool replaced = own[0] && !text_is(record, "machine.blis_kernel", own);
     print_line(out, "Machine: ranks %lld, threads %lld, nodes %lld; %s kernel on BLIS's %s%s",
@@ -110,6 +117,55 @@ static void print_step(FILE *out, const json_t *step, const char *const *titles,
                effective ? ", effective rate" : "", assisted_note(gemm).text);
 }
 
+// The rate of periods `first` up to `end` together.
+static double rate_of_periods(const json_t *periods, size_t first, size_t end)
+{
+    double repetitions = 0, time = 0;
+    for (size_t index = first; index < end; index++) {
+        const json_t *period = json_array_get(periods, index);
+        repetitions += get_figure(period, "repetitions");
+        time += get_figure(period, "repetitions") / get_figure(period, "gflops");
+    }
+    return repetitions / time;
+}
+
+static void print_rate_over_time(FILE *out, const json_t *periods)
+{
+    enum { MOST_LINES = 12, BAR = 40 };
+    size_t size = json_array_size(periods), lines = size < MOST_LINES ? size : MOST_LINES;
+    double rates[MOST_LINES], fastest = 0;
+    for (size_t line = 0; line < lines; line++) {
+        rates[line] = rate_of_periods(periods, line * size / lines, (line + 1) * size / lines);
+        fastest = fmax(fastest, rates[line]);
+    }
+    if (fastest <= 0 || !isfinite(fastest))
+        return;
+    print_line(out, "Rate over time: it ends at %s of its highest",
+               label_percent(rates[lines - 1] / fastest).text);
+    for (size_t line = 0; line < lines; line++)
+        print_line(out, "  until %9s %9s GFlop/s  %.*s",
+                   label_seconds(get_figure(json_array_get(periods, (line + 1) * size / lines - 1),
+                                            "end_seconds")).text,
+                   label_number(rates[line], 4).text, (int)fmax(0, round(BAR * rates[line] / fastest)),
+                   "########################################");
+}
+
+static void print_slow_ranks(FILE *out, const json_t *record)
+{
+    enum { MOST_NAMED = 16 };
+    const json_t *slow = get(record, "multiply.slow_ranks");
+    if (json_is_array(slow) && json_array_size(slow) == 0 && is_long_run(record) &&
+        count(record, "machine.ranks") > 1)
+        print_line(out, "Slow ranks: none");
+    FOR_EACH (rank, slow)
+        if (rank_index < MOST_NAMED)
+            print_line(out, "Slow rank: %lld on %s multiplies at %s GFlop/s, and the median rank at %s",
+                       count(rank, "rank"), get_text(rank, "host"), figure(rank, "gflops").text,
+                       figure(record, "multiply.rank_gflops").text);
+    if (json_array_size(slow) > MOST_NAMED)
+        print_line(out, "Slow ranks: %zu more are in the record", json_array_size(slow) - MOST_NAMED);
+}
+
 void print_run_multiply(FILE *out, const json_t *record)
 {
     static const char *const STEP[] = {"[MC,* ] AllGather", "[* ,MR] AllGather", "Local gemm"};
@@ -117,7 +173,8 @@ void print_run_multiply(FILE *out, const json_t *record)
                                         "Total of local products"};
     const json_t *multiply = get(record, "multiply");
     bool effective = json_is_true(get(multiply, "effective"));
-    size_t samples = json_array_size(get(multiply, "samples"));
+    size_t samples = get(multiply, "repetitions") ? (size_t)count(multiply, "repetitions")
+                                                  : json_array_size(get(multiply, "samples"));
     if (text_is(record, "config.output.steps", "all")) {
         FOR_EACH (step, get(record, "steps"))
             print_step(out, step, STEP, effective);
@@ -133,6 +190,9 @@ void print_run_multiply(FILE *out, const json_t *record)
         print_line(out, "Repetitions: %zu, median %s secs, best %s secs, spread %s", samples,
                    figure(multiply, "median_seconds").text, figure(multiply, "best_seconds").text,
                    label_percent(get_figure(multiply, "spread")).text);
+    if (is_long_run(record))
+        print_rate_over_time(out, get(multiply, "over_time"));
+    print_slow_ranks(out, record);
     if (get(multiply, "assist_obstacle"))
         print_line(out, "Assisted: no, since %s", get_text(multiply, "assist_obstacle"));
     if (get_figure(multiply, "assisted") > 0)
@@ -156,6 +216,13 @@ void print_run_result(FILE *out, const json_t *record)
                    get_figure(verify, "residual"));
     else
         print_line(out, "Verified: %s (the result holds inf or NaN)", get_text(verify, "status"));
+    if (get(verify, "wrong"))
+        print_line(out, "Wrong result: %s %lld, rank %lld on %s",
+                   json_is_true(get(verify, "wrong.warmup")) ? "warm-up" : "repetition",
+                   count(verify, "wrong.repetition"), count(verify, "wrong.rank"),
+                   get_text(verify, "wrong.host"));
+    else if (count(verify, "repetitions") > 1)
+        print_line(out, "Repetitions verified: %lld", count(verify, "repetitions"));
     print_phase(out, record, "write", "Write result", "");
 }
 
@@ -190,6 +257,9 @@ void print_plan(FILE *out, const json_t *record)
     print_line(out, "Bytes moved: %s (%s by MPI, %s through shared memory)",
                label_bytes(moved).text, bytes(plan, "network_bytes").text,
                bytes(plan, "shared_bytes").text);
+    if (get_figure(plan, "busiest_link_bytes") > 0)
+        print_line(out, "Busiest link: %s into one node; a rank receives up to %lld messages",
+                   bytes(plan, "busiest_link_bytes").text, count(plan, "messages"));
     print_line(out, "Communication lower bound: %s%s", label_bytes(least).text,
                least > 0 ? label("; this plan moves %.2f times that", moved / least).text : "");
     print_line(out,

@@ -11,6 +11,7 @@ void print_record(FILE *out, const json_t *record);
 __attribute__((format(printf, 2, 3))) void print_line(FILE *out, const char *format, ...);
 
 // run_text.c
+void print_run_problem(FILE *out, const json_t *record);
 void print_run_grid(FILE *out, const json_t *record);
 void print_run_preparation(FILE *out, const json_t *record);
 void print_run_multiply(FILE *out, const json_t *record);

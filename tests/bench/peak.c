@@ -4,7 +4,7 @@
 #include <immintrin.h>
 
 #include "app/job/kernel_choice.h"
-#include "kernels/rate.h"
+#include "kernels/micro/rate.h"
 #include "tests/bench/peer.h"
 
 enum { CHAINS = 12, TURNS = 200000 };

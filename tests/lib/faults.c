@@ -1,5 +1,7 @@
 // Linked into gridmul with --wrap, to make it fail on demand. FAULT is "KIND RANK ARGUMENT":
 //   plant RANK VALUE    add VALUE, which may be nan, to one entry of the rank's result
+//   plant-in-N RANK VALUE  the same in the Nth multiply only
+//   throttle RANK SECONDS  from then on, take three times as long for each product
 //   slow RANK SECONDS   work that much longer in each multiply
 //   allocation RANK N   fail at the Nth place in the code that allocates
 //   SIGNAL RANK PHASE   raise the signal with that number on entering the phase
@@ -15,12 +17,14 @@
 #include <unistd.h>
 
 #include "comm/summa/multiply.h"
+#include "instrument/base/text.h"
 #include "instrument/machine/launcher.h"
 #include "instrument/region.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
 #define WRAPS(name) __typeof__(name) __real_##name, __wrap_##name
 WRAPS(summa_multiply);
+WRAPS(product_run);
 WRAPS(calloc);
 WRAPS(realloc);
 WRAPS(mmap64);
@@ -44,11 +48,22 @@ void __wrap_summa_multiply(Engine *engine, Account *account, Scalar alpha, View 
 {
     __real_summa_multiply(engine, account, alpha, a, b, beta, c);
     char *entry = view_at(c, c.rows / 2, c.cols / 3);
-    if (strcmp(kind, "plant") == 0)
+    static int multiplies;
+    if (strcmp(kind, "plant") == 0 || strcmp(kind, label("plant-in-%d", ++multiplies).text) == 0)
         element_store(c.type, entry, element_load(c.type, entry) + strtod(argument, NULL));
     for (double end = clock_now() + strtod(argument, NULL);
          strcmp(kind, "slow") == 0 && clock_now() < end;)
         usleep(1000);
+}
+
+void __wrap_product_run(Product *product, Scalar alpha, Factor a, Factor b, Scalar beta, View c)
+{
+    static double first;
+    double begin = clock_now();
+    __real_product_run(product, alpha, a, b, beta, c);
+    first = first > 0 ? first : begin;
+    if (strcmp(kind, "throttle") == 0 && begin - first >= strtod(argument, NULL))
+        usleep((useconds_t)(2e6 * (clock_now() - begin)));
 }
 
 // A place is the allocating function together with its caller.

@@ -12,7 +12,7 @@
 #include "instrument/machine/cpu.h"
 #include "instrument/profile/events.h"
 #include "instrument/region.h"
-#include "kernels/blis_library.h"
+#include "kernels/micro/blis_library.h"
 
 static int failures;
 
@@ -38,19 +38,22 @@ static void axes(void)
 {
     for (int trial = 0; trial < 2000; trial++) {
         Axis axis = {random_below(5), random_below(60), 1 + random_below(9), 1 + random_below(5), 0,
-                     random_below(50)};
+                     random_below(50), trial % 2 * random_below(20)};
         axis.me = random_below(axis.owners);
         int64_t local = 0;
         for (int64_t i = 0; i < axis.extent; i++) {
-            int owner = (int)((i + axis.shift) / axis.block % axis.owners);
+            int owner = (int)(((i > axis.excess ? i - axis.excess : 0) + axis.shift) / axis.block % axis.owners);
             CHECK(axis_owner(axis, axis.offset + i) == owner);
             CHECK(axis_count_below(axis, axis.offset + i) == local);
+            if (owner == axis.me && local + 1 < axis_count(axis) && axis.owners > 1)
+                CHECK((axis_run(axis, local, local + 2) == 2) ==
+                      (axis_owner(axis, axis.offset + i + 1) == owner));
             if (owner == axis.me)
                 CHECK(axis_global(axis, local++) == axis.offset + i);
         }
         CHECK(axis_count(axis) == local);
     }
-    CHECK(axis_count((Axis){0, (int64_t)1 << 40, 64, 4, 3, 0}) == (int64_t)1 << 38);
+    CHECK(axis_count((Axis){0, (int64_t)1 << 40, 64, 4, 3, 0, 0}) == (int64_t)1 << 38);
 }
 
 // Every entry of every operand is held by exactly one rank.

@@ -1,0 +1,67 @@
+#include "app/io/hdf5/session.h"
+
+#include <assert.h>
+
+#include "instrument/base/text.h"
+
+static herr_t note_innermost(unsigned depth, const H5E_error2_t *error, void *context)
+{
+    Session *session = context;
+    if (depth == 0 && !session->cause[0])
+        snprintf(session->cause, sizeof session->cause, "%s", error->desc ? error->desc : "");
+    return 0;
+}
+
+static herr_t note_failure(hid_t stack, void *session)
+{
+    return H5Ewalk2(stack, H5E_WALK_UPWARD, note_innermost, session);
+}
+
+bool session_open(Session *session, const char *path, OpenMode mode)
+{
+    enum { CACHED_CHUNKS = 10007, CACHE_BYTES = 64 << 20 };
+    *session = (Session){0};
+    // The library would try again to close a file that it failed to, and crash.
+    H5dont_atexit();
+    H5Eset_auto2(H5E_DEFAULT, note_failure, session);
+    hid_t access = session_keep(session, H5Pcreate(H5P_FILE_ACCESS));
+    H5Pset_cache(access, 0, CACHED_CHUNKS, CACHE_BYTES, 1);
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
+    // Parallel file systems often have no locks.
+    H5Pset_file_locking(access, true, true);
+#endif
+    session->file = mode == OPEN_NEW
+                        ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access)
+                        : H5Fopen(path, mode == OPEN_TO_READ ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access);
+    return session->file >= 0;
+}
+
+hid_t session_keep(Session *session, hid_t handle)
+{
+    assert(session->count < COUNT_OF(session->handles));
+    if (handle >= 0)
+        session->handles[session->count++] = handle;
+    return handle;
+}
+
+bool session_close(Session *session)
+{
+    bool stored = true;
+    while (session->count > 0)
+        stored &= H5Idec_ref(session->handles[--session->count]) >= 0;
+    stored &= session->file >= 0 && H5Fclose(session->file) >= 0;
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    return stored;
+}
+
+hid_t session_element_type(Session *session, ElementType type, const char *real, const char *imaginary)
+{
+    const Element *element = &ELEMENTS[type];
+    hid_t part = element->single ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+    if (element->reals == 1)
+        return part;
+    hid_t pair = session_keep(session, H5Tcreate(H5T_COMPOUND, (size_t)element->size));
+    H5Tinsert(pair, real, 0, part);
+    H5Tinsert(pair, imaginary, (size_t)element->size / 2, part);
+    return pair;
+}

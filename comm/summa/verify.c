@@ -1,0 +1,286 @@
+#include "comm/summa/verify.h"
+
+#include <float.h>
+#include <limits.h>
+#include <math.h>
+
+#include "comm/summa/matvec.h"
+#include "instrument/region.h"
+#include "kernels/matrix/integers.h"
+
+// Vectors along k are made this much at a time.
+enum { SLAB = 1 << 16 };
+// The check's own sums in double have at most this many terms.
+enum { OWN_SUM_DEPTH = 2 * 512 + 16 };
+// Stands for a size of 0: below any product of doubles, and far from overflowing when divided by.
+static const Wide NOTHING = 0x1p-5000L;
+
+typedef struct {
+    Claim claim;
+    int parts;
+    Wide *down, *across, *inner, *weights; // by row of C, by column, along k, and two by column
+    bool *row_has_terms, *col_has_terms;
+    Wide relative;  // the error that rounding allows, over S
+    Wide underflow; // what underflow allows, in units of S, in an entry that has terms
+    Wide strassen;  // what Strassen's algorithm allows in every entry, in units of S
+} Check;
+
+static void arrange(Check *check, ElementType type, int64_t m, int64_t n, int64_t k, Arena *arena)
+{
+    check->parts = 1 + (int)ELEMENTS[type].reals;
+    int64_t entry = check->parts * (int64_t)sizeof(Wide);
+    check->down = arena_take(arena, m * entry);
+    check->across = arena_take(arena, n * entry);
+    check->inner = arena_take(arena, min64(k, SLAB) * entry);
+    check->weights = arena_take(arena, 2 * n * (int64_t)sizeof(Wide));
+    check->row_has_terms = arena_take(arena, m);
+    check->col_has_terms = arena_take(arena, n);
+}
+
+int64_t verify_bytes(ElementType type, int64_t m, int64_t n, int64_t k)
+{
+    Arena sizes = {0};
+    if (m > 0 && n > 0)
+        arrange(&(Check){0}, type, m, n, k, &sizes);
+    return sizes.used;
+}
+
+static Wide size_of(Scalar value)
+{
+    return fabsl(creal(value)) + fabsl(cimag(value));
+}
+
+static Matrix oriented(Matrix matrix, bool transposed)
+{
+    return transposed ? (Matrix){part_transposed(matrix.part), view_transpose(matrix.view), {0}}
+                      : matrix;
+}
+
+static Terms filled(Wide *memory, Range range, int parts, Wide value)
+{
+    for (int64_t i = 0; i < (range.end - range.first) * parts; i++)
+        memory[i] = value;
+    return (Terms){memory, range, parts};
+}
+
+static void sum_over_ranks(const Check *check, Terms terms)
+{
+    all_reduce(terms.entries, (terms.range.end - terms.range.first) * terms.parts, MPI_LONG_DOUBLE,
+               MPI_SUM, check->claim.world->comm);
+}
+
+typedef struct {
+    bool transposed, unsigned_values;
+    Wide least_factor; // added to the size of each entry of B x, or of A^T x, that is not 0
+} Manner;
+
+// y += this rank's share of (alpha A B + beta C0) x, or of its transpose times x.
+static void apply(const Check *check, Manner manner, Terms x, Terms y)
+{
+    const Claim *claim = &check->claim;
+    Matrix first = oriented(manner.transposed ? claim->a : claim->b, manner.transposed);
+    Matrix second = oriented(manner.transposed ? claim->b : claim->a, manner.transposed);
+    for (int64_t k = 0; k < claim->k && claim->alpha != 0; k += SLAB) {
+        Terms inner = filled(check->inner, (Range){k, min64(claim->k, k + SLAB)}, x.parts, 0);
+        matvec_add(&(Matvec){first, 1, x, inner, manner.unsigned_values}, claim->threads);
+        sum_over_ranks(check, inner);
+        for (int64_t index = k; index < inner.range.end && manner.least_factor > 0; index++)
+            *terms_at(inner, index) += *terms_at(inner, index) > 0 ? manner.least_factor : 0;
+        matvec_add(&(Matvec){second, claim->alpha, inner, y, manner.unsigned_values},
+                   claim->threads);
+    }
+    if (claim->beta != 0)
+        matvec_add(&(Matvec){oriented(claim->initial_c, manner.transposed), claim->beta, x, y,
+                             manner.unsigned_values},
+                   claim->threads);
+}
+
+static double largest_finite_entry(const Claim *claim)
+{
+    View c = claim->c.view;
+    double largest = 0;
+    for (int64_t col = 0; col < c.cols; col++)
+        for (int64_t row = 0; row < c.rows; row++) {
+            Scalar value = element_load(c.type, view_at(c, row, col));
+            double size = fmax(fabs(creal(value)), fabs(cimag(value)));
+            largest = size > largest && size < INFINITY ? size : largest;
+        }
+    return all_reduce_figure(largest, MPI_MAX, claim->world->comm);
+}
+
+// Sets the two weightings of the columns: 1 / S^T 1, and the same for an S whose rows have first been
+// made equal in size. Each undoes any scaling of the columns, and the second that of the rows too.
+// False when an operand is not finite.
+static bool weigh_columns(Check *check)
+{
+    const Claim *claim = &check->claim;
+    Range rows = {0, claim->m}, cols = {0, claim->n};
+    Terms down = filled(check->down, rows, 1, 0);
+    apply(check, (Manner){0}, filled(check->across, cols, 1, 1), down);
+    sum_over_ranks(check, down);
+    Wide largest_row = 0, totals[2] = {0, 0};
+    bool finite = true;
+    for (int64_t row = claim->m - 1; row >= 0; row--) {
+        Wide size = check->down[row];
+        bool has_terms = check->row_has_terms[row] = size > 0;
+        finite &= isfinite(size);
+        largest_row = fmaxl(largest_row, size);
+        totals[0] += check->down[2 * row] =
+            has_terms ? 1 / (size + check->underflow * (Wide)claim->n) : 0;
+        totals[1] += check->down[2 * row + 1] = has_terms;
+    }
+    if (!all_true(finite, claim->world->comm))
+        return false;
+    // Strassen mixes rows and columns, so its error goes with the largest entries of S.
+    if (claim->strassen)
+        check->strassen = 4 * powl(6, claim->strassen) *
+                          fmaxl(largest_row / (Wide)claim->n, largest_finite_entry(claim));
+    Terms sizes = filled(check->weights, cols, 2, 0);
+    apply(check, (Manner){.transposed = true, .unsigned_values = true},
+          (Terms){check->down, rows, 2}, sizes);
+    sum_over_ranks(check, sizes);
+    for (int64_t col = 0; col < claim->n; col++) {
+        Wide *size = terms_at(sizes, col);
+        check->col_has_terms[col] = size[1] > 0;
+        Wide floor = check->strassen + (size[1] > 0 ? check->underflow : 0);
+        for (int weighting = 0; weighting < 2; weighting++)
+            size[weighting] = 1 / (size[weighting] + floor * totals[weighting] + NOTHING);
+    }
+    return true;
+}
+
+static bool weightings_differ(const Check *check)
+{
+    Wide least = INFINITY, most = 0;
+    for (int64_t col = 0; col < check->claim.n; col++)
+        if (check->col_has_terms[col]) {
+            least = fminl(least, check->weights[2 * col] / check->weights[2 * col + 1]);
+            most = fmaxl(most, check->weights[2 * col] / check->weights[2 * col + 1]);
+        }
+    return !all_true(most <= 16 * least, check->claim.world->comm);
+}
+
+static int64_t least_agreeing_row(const Check *check, int weighting)
+{
+    const Claim *claim = &check->claim;
+    Terms probe = filled(check->across, (Range){0, claim->n}, check->parts, 0);
+    Terms errors = filled(check->down, (Range){0, claim->m}, check->parts, 0);
+    Wide everywhere = NOTHING, with_terms = 0, worst = -1;
+    for (int64_t col = 0; col < claim->n; col++) {
+        uint64_t bits = key_mix(key_mix(0x5eed, claim->seed), (uint64_t)col);
+        Wide weight = (1 + (double)(bits >> 12) * 0x1p-52) * check->weights[2 * col + weighting];
+        terms_at(probe, col)[1] = bits & 1 ? weight : -weight;
+        everywhere += weight * check->strassen;
+        with_terms += check->col_has_terms[col] * weight * check->underflow;
+    }
+    // While the probe has no sizes, C adds none.
+    matvec_add(&(Matvec){claim->c, -1, probe, errors, false}, claim->threads);
+    for (int64_t col = 0; col < claim->n; col++)
+        terms_at(probe, col)[0] = fabsl(terms_at(probe, col)[1]);
+    apply(check, (Manner){0}, probe, errors);
+    sum_over_ranks(check, errors);
+    int64_t worst_row = 0;
+    for (int64_t row = 0; row < claim->m; row++) {
+        const Wide *error = terms_at(errors, row);
+        Wide share = (fabsl(error[1]) + (check->parts > 2 ? fabsl(error[2]) : 0)) /
+                     (error[0] + everywhere + check->row_has_terms[row] * with_terms);
+        share = isnan(share) ? INFINITY : share;
+        worst_row = share > worst ? row : worst_row;
+        worst = fmaxl(worst, share);
+    }
+    return (int64_t)all_reduce_figure((double)worst_row, MPI_MAX, claim->world->comm);
+}
+
+// The error of this rank's entry over its bound; or -1 for one that is not finite and need not be.
+static double residual_of(const Check *check, const Wide *expected, Scalar found)
+{
+    const Claim *claim = &check->claim;
+    Wide error = fabsl(creal(found) - expected[1]) +
+                 fabsl(cimag(found) - (check->parts > 2 ? expected[2] : 0));
+    Wide bound = check->relative * (expected[0] + check->strassen +
+                                    (expected[0] > 0 || claim->strassen) * check->underflow);
+    if (isfinite(error))
+        return error == 0 ? 0 : (double)fminl(error / bound, DBL_MAX);
+    // The sum can overflow before a small alpha scales it.
+    Wide unscaled = expected[0] / (claim->alpha != 0 ? fminl(1, size_of(claim->alpha) / 2) : 1);
+    return unscaled * (1 + check->relative) >= ELEMENTS[claim->c.view.type].largest ? -1 : INFINITY;
+}
+
+static Verification skipped(const char *reason)
+{
+    return (Verification){.outcome = VERIFY_SKIPPED, .residual = NAN, .reason = reason};
+}
+
+// Gives every rank the largest residual, with its place.
+static Verification agree(const Check *check, Verification mine, bool overflowed)
+{
+    MPI_Comm comm = check->claim.world->comm;
+    double largest[3] = {mine.residual, overflowed, mine.resolution};
+    all_reduce(largest, 3, MPI_DOUBLE, MPI_MAX, comm);
+    if (largest[0] <= 1 && largest[1] != 0)
+        return skipped("the operands are so large that the product can overflow");
+    if (largest[0] > 1) {
+        mine.rank = (int)all_reduce_figure(
+            mine.residual == largest[0] ? check->claim.world->rank : INT_MAX, MPI_MIN, comm);
+        all_broadcast(&mine.col, sizeof mine.col, mine.rank, comm);
+    }
+    mine.residual = largest[0];
+    mine.resolution = largest[2];
+    mine.outcome = largest[0] <= 1 ? VERIFY_PASSED : VERIFY_FAILED;
+    return mine;
+}
+
+static Verification check_row(const Check *check, int64_t row)
+{
+    const Claim *claim = &check->claim;
+    const Matrix *c = &claim->c;
+    const Element *element = &ELEMENTS[c->view.type];
+    Terms expected = filled(check->across, (Range){0, claim->n}, check->parts, 0);
+    // A complex alpha turns A first, which rounds a subnormal entry coarsely.
+    Manner manner = {.transposed = true,
+                     .least_factor = (cimag(claim->alpha) != 0) * 2 * element->smallest / element->roundoff};
+    apply(check, manner, (Terms){(Wide[]){1, 1, 0}, {row, row + 1}, check->parts}, expected);
+    sum_over_ranks(check, expected);
+    Wide bounds = 0, entries = 0;
+    for (int64_t col = 0; col < claim->n; col++) {
+        const Wide *entry = terms_at(expected, col);
+        bounds += check->relative * (entry[0] + check->strassen);
+        entries += fabsl(entry[1]) + (check->parts > 2 ? fabsl(entry[2]) : 0);
+    }
+    Verification result = {.row = row, .resolution = entries > 0 ? (double)fminl(bounds / entries, DBL_MAX) : 0};
+    bool mine = axis_owner(c->part.rows, row) == c->part.rows.me, overflowed = false;
+    for (int64_t local = 0; local < c->view.cols && mine; local++) {
+        int64_t col = axis_global(c->part.cols, local);
+        double residual = residual_of(
+            check, terms_at(expected, col),
+            element_load(c->view.type, view_at(c->view, axis_count_below(c->part.rows, row), local)));
+        overflowed |= residual < 0;
+        result.col = residual > result.residual ? col : result.col;
+        result.residual = fmax(result.residual, residual);
+    }
+    return agree(check, result, overflowed);
+}
+
+Verification verify_product(const Claim *claim, char *memory)
+{
+    ElementType type = claim->c.view.type;
+    const Element *element = &ELEMENTS[type];
+    Check check = {.claim = *claim};
+    if (claim->m == 0 || claim->n == 0)
+        return (Verification){.outcome = VERIFY_PASSED};
+    arrange(&check, type, claim->m, claim->n, claim->k, &(Arena){memory, 0});
+    check.claim.alpha = element_round(type, claim->alpha);
+    check.claim.beta = element_round(type, claim->beta);
+    check.relative = (Wide)element->reals *
+                     ((Wide)(claim->sum_depth + 8) * element->roundoff +
+                      (Wide)(min64(2 * claim->k + 16, OWN_SUM_DEPTH)) * DBL_EPSILON / 2);
+    check.underflow = (Wide)element->reals * (Wide)(claim->k + 2) * element->smallest *
+                      (1 + 2 * size_of(check.claim.alpha)) / check.relative;
+    if (!weigh_columns(&check))
+        return skipped("an operand holds inf or NaN, so the IEEE result does too");
+    Verification result = check_row(&check, least_agreeing_row(&check, 0));
+    if (result.outcome != VERIFY_PASSED || !weightings_differ(&check))
+        return result;
+    Verification second = check_row(&check, least_agreeing_row(&check, 1));
+    return second.outcome != VERIFY_PASSED || second.residual > result.residual ? second : result;
+}

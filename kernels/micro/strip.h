@@ -1,0 +1,35 @@
+// The unit of work of a micro-kernel.
+#ifndef KERNELS_MICRO_STRIP_H
+#define KERNELS_MICRO_STRIP_H
+
+#include "kernels/micro/prefetch.h"
+
+// c = beta * c + alpha * a * b^T, down a strip of C that is at most one tile wide. Counts and
+// strides are in reals. Only our own kernels take strides other than a packed sliver's.
+typedef struct {
+    int64_t rows, cols, depth;
+    double alpha, beta;
+    const char *a, *b;
+    char *c;
+    int64_t a_tile_step; // bytes
+    int64_t b_k_stride, b_row_stride, c_stride;
+} Strip;
+
+enum { PREFETCHES = 2 };
+
+// Advances the prefetches once a tile.
+typedef void (*StripKernel)(const Strip *strip, Prefetch ahead[PREFETCHES]);
+
+// Our own kernels for one instruction set. They touch nothing outside B and C.
+typedef struct {
+    const char *family; // of BLIS's kernels for the same instructions
+    int64_t row_bytes, cols;
+    StripKernel in_double, in_single;
+} OwnKernels;
+
+// NULL unless the processor and its operating system have the instructions.
+const OwnKernels *avx2_kernels(void);
+const OwnKernels *avx512_kernels(void);
+const OwnKernels *neon_kernels(void);
+
+#endif

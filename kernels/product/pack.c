@@ -1,0 +1,181 @@
+#include "kernels/product/pack.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "kernels/matrix/integers.h"
+#include "kernels/matrix/team.h"
+#include "kernels/matrix/transpose.h"
+
+// Columns of a column-major source that are read side by side.
+enum { STREAMS = 8 };
+
+SPECIALISED void copy_runs(Slivers to, const char *from, int64_t from_step, int64_t slivers,
+                           int64_t cols, int64_t run)
+{
+    for (int64_t first = 0; first < cols; first += STREAMS) {
+        int64_t end = min64(cols, first + STREAMS);
+        for (int64_t sliver = 0; sliver < slivers; sliver++)
+            for (int64_t col = first; col < end; col++)
+                memcpy(to.data + sliver * to.sliver_step + col * run,
+                       from + col * from_step + sliver * run, (size_t)run);
+    }
+}
+
+// The common widths get a copy of known length, which compiles to a few vector moves.
+SIMD_CLONES static void copy_whole_slivers(const Slivers *to, const char *from, int64_t from_step,
+                                           int64_t slivers, int64_t cols)
+{
+    switch (to->column_step) {
+    case 128:
+        copy_runs(*to, from, from_step, slivers, cols, 128);
+        break;
+    case 112:
+        copy_runs(*to, from, from_step, slivers, cols, 112);
+        break;
+    case 64:
+        copy_runs(*to, from, from_step, slivers, cols, 64);
+        break;
+    case 48:
+        copy_runs(*to, from, from_step, slivers, cols, 48);
+        break;
+    case 24:
+        copy_runs(*to, from, from_step, slivers, cols, 24);
+        break;
+    default:
+        copy_runs(*to, from, from_step, slivers, cols, to->column_step);
+    }
+}
+
+static void pack_real(Slivers to, View from)
+{
+    int64_t row = 0;
+    if (from.row_stride == 1) {
+        row = from.rows / to.width * to.width;
+        copy_whole_slivers(&to, from.data, from.col_stride * ELEMENTS[from.type].size,
+                           row / to.width, from.cols);
+    }
+    for (; row < from.rows; row += to.width) {
+        View source = view_block(from, row, 0, to.width, from.cols);
+        View sliver = view_dense(slivers_from(to, row, 0).data, from.type, to.width, from.cols);
+        sliver.rows = source.rows;
+        view_copy(sliver, source);
+    }
+}
+
+SPECIALISED void split_column(char *restrict to, const char *restrict from, int64_t count,
+                              int64_t width, bool single)
+{
+    for (int64_t i = 0; i < count; i++) {
+        real_store(to, i, single, real_load(from, 2 * i, single));
+        real_store(to, width + i, single, real_load(from, 2 * i + 1, single));
+    }
+}
+
+static void pack_split(Slivers to, View from)
+{
+    const Element *element = &ELEMENTS[from.type];
+    for (int64_t row = 0; row < from.rows; row += to.width) {
+        int64_t count = min64(to.width, from.rows - row);
+        char *sliver = slivers_from(to, row, 0).data;
+        if (from.row_stride != 1) {
+            // Along a stored line the parts already alternate as the sliver's columns do.
+            transpose_copy(sliver, to.width, view_at(from, row, 0), 2 * from.row_stride, count,
+                           2 * from.cols, element->size / 2);
+            continue;
+        }
+        for (int64_t col = 0; col < from.cols; col++, sliver += to.column_step) {
+            if (element->single)
+                split_column(sliver, view_at(from, row, col), count, to.width, true);
+            else
+                split_column(sliver, view_at(from, row, col), count, to.width, false);
+        }
+    }
+}
+
+typedef struct {
+    double re, im; // alpha, when it is not real
+    double a_sign; // -1 conjugates A
+    double b_sign; // -1 conjugates B
+    int64_t width; // elements
+} Folding;
+
+SPECIALISED void expand_column(char *restrict to, const char *restrict from, int64_t stride,
+                               int64_t count, Folding folding, bool single)
+{
+    for (int64_t i = 0; i < count; i++) {
+        double x = real_load(from, 2 * i * stride, single);
+        double y = folding.a_sign * real_load(from, 2 * i * stride + 1, single);
+        double re = folding.im == 0 ? x : folding.re * x - folding.im * y;
+        double im = folding.im == 0 ? y : folding.re * y + folding.im * x;
+        real_store(to, 2 * i, single, re);
+        real_store(to, 2 * i + 1, single, im);
+        real_store(to, 2 * (folding.width + i), single, -folding.b_sign * im);
+        real_store(to, 2 * (folding.width + i) + 1, single, folding.b_sign * re);
+    }
+}
+
+double kernel_alpha(Scalar alpha, ElementType type)
+{
+    if (cimag(alpha) == 0)
+        return creal(alpha);
+    int exponent = ilogb(fabs(creal(alpha)) / 2 + fabs(cimag(alpha)) / 2 + ELEMENTS[type].smallest);
+    return ldexp(1, (int)min64((int64_t)exponent + 2, ilogb(ELEMENTS[type].largest)));
+}
+
+SIMD_CLONES static void pack_expanded(const Slivers *to, const View *from,
+                                      const Expansion *expansion)
+{
+    double rest = kernel_alpha(expansion->alpha, from->type);
+    Folding folding = {creal(expansion->alpha) / rest, cimag(expansion->alpha) / rest, from->conjugate ? -1 : 1,
+                       expansion->conjugate_b ? -1 : 1, to->width};
+    int64_t band = from->row_stride == 1 ? STREAMS : from->cols;
+    for (int64_t first = 0; first < from->cols; first += band)
+        for (int64_t row = 0; row < from->rows; row += to->width) {
+            int64_t count = min64(to->width, from->rows - row);
+            char *column = slivers_from(*to, row, first).data;
+            for (int64_t col = first; col < min64(from->cols, first + band); col++) {
+                const char *source = view_at(*from, row, col);
+                if (ELEMENTS[from->type].single)
+                    expand_column(column, source, from->row_stride, count, folding, true);
+                else
+                    expand_column(column, source, from->row_stride, count, folding, false);
+                column += to->column_step;
+            }
+        }
+}
+
+void pack(Slivers to, View from, const Expansion *expansion)
+{
+    if (from.rows == 0 || from.cols == 0)
+        return;
+    if (from.rows % to.width != 0)
+        memset(slivers_from(to, from.rows, 0).data, 0, (size_t)(from.cols * to.column_step));
+    if (expansion)
+        pack_expanded(&to, &from, expansion);
+    else if (ELEMENTS[from.type].reals == 2)
+        pack_split(to, from);
+    else
+        pack_real(to, from);
+}
+
+typedef struct {
+    Slivers to;
+    View from;
+} Packing;
+
+static void pack_share(void *context, int thread, int threads)
+{
+    const Packing *job = context;
+    int64_t width = job->to.width, slivers = ceil_div(job->from.rows, width);
+    int64_t row = split_start(slivers, threads, thread) * width;
+    int64_t end = split_start(slivers, threads, thread + 1) * width;
+    pack(slivers_from(job->to, row, 0), view_block(job->from, row, 0, end - row, job->from.cols),
+         NULL);
+}
+
+void pack_parallel(Slivers to, View from, int threads)
+{
+    Packing job = {to, from};
+    team_run("pack", team_size_for(view_bytes(from), threads), pack_share, &job);
+}

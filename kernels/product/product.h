@@ -1,0 +1,15 @@
+// The local product: C = alpha * A * B + beta * C on one rank's threads.
+#ifndef KERNELS_PRODUCT_PRODUCT_H
+#define KERNELS_PRODUCT_PRODUCT_H
+
+#include "kernels/matrix/arena.h"
+#include "kernels/product/spec.h"
+
+int64_t product_workspace_bytes(const ProductSpec *spec);
+void product_arrange(Product *product, const ProductSpec *spec, Arena *arena);
+
+// C is column-major and is not read when beta = 0. Factors are packed only for classical
+// arithmetic on micro-kernels, and a complex A never is.
+void product_run(Product *product, Scalar alpha, Factor a, Factor b, Scalar beta, View c);
+
+#endif

@@ -1,0 +1,62 @@
+// What a local product is set up for, and the memory that it works in.
+#ifndef KERNELS_PRODUCT_SPEC_H
+#define KERNELS_PRODUCT_SPEC_H
+
+#include "kernels/micro/microkernel.h"
+#include "kernels/product/tiling.h"
+
+typedef struct {
+    ElementType type;
+    bool packed;  // micro-kernels, not BLIS's public gemm
+    int strassen; // levels
+    int64_t slab; // the most rows and columns that one of its products does at a time
+    int threads;
+    Microkernel kernel;
+    Blocking blocking;
+    int64_t rows, cols, longest_depth; // of the products to come
+    bool b_comes_packed;
+} ProductSpec;
+
+// The matrices of a product, as indices.
+enum { OF_A, OF_B, OF_C, MATRICES };
+
+// Called on the calling thread between slices of the work, with the flops done since the last call.
+typedef struct {
+    void (*function)(void *context, double flops);
+    void *context;
+} Poll;
+
+enum { FLOPS_BETWEEN_POLLS = 25000000 };
+
+typedef struct {
+    ProductSpec spec;
+    Poll poll;
+    char *workspace;
+    double pack_seconds[2]; // spent on A and on B, as the mean over threads; the caller resets them
+} Product;
+
+static inline Slivers product_a_slivers(const ProductSpec *spec, char *data, int64_t depth)
+{
+    const Element *element = &ELEMENTS[spec->type];
+    return slivers_make(data, spec->blocking.tile_rows, depth, element->size * element->reals);
+}
+
+static inline Slivers product_b_slivers(const ProductSpec *spec, char *data, int64_t depth)
+{
+    return slivers_make(data, spec->blocking.tile_cols, depth, ELEMENTS[spec->type].size);
+}
+
+// c = beta * c + alpha * a * b^T. A complex A that comes packed holds its part of alpha already.
+typedef struct {
+    Scalar alpha;
+    Factor a, b;
+    double beta;
+    View c;
+} Work;
+
+static inline double work_flops(const Work *work)
+{
+    return element_flops(work->c.type, work->c.rows, work->c.cols, work->a.view.cols);
+}
+
+#endif

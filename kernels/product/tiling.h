@@ -1,0 +1,33 @@
+// How a product is cut up for the caches. Plain data, so a plan can be made for another machine.
+#ifndef KERNELS_PRODUCT_TILING_H
+#define KERNELS_PRODUCT_TILING_H
+
+#include "kernels/micro/microkernel.h"
+
+// What suits a core. Sizes are in elements.
+typedef struct {
+    int64_t tile_rows, tile_cols;
+    int64_t depth;       // the longest run of k that a micro-kernel call takes
+    int64_t block_bytes; // of packed A that stay in a core's L2 cache
+    // A B that comes from afar is read less often under a taller block, which may be this large.
+    int64_t largest_block_bytes;
+    // A product with few columns soon needs its next block of A, which must fit beside this one.
+    int64_t thin_depth, thin_block_bytes;
+    int64_t cached_b_bytes; // a packed B up to this size arrives in time without prefetching
+    bool reads_in_place;    // there is a kernel for a B that is not packed
+} Blocking;
+
+// What suits one product.
+typedef struct {
+    int64_t depth, block_rows;
+    bool b_in_place, fetches_slivers;
+} Tiling;
+
+Blocking blocking_choose(ElementType type, const Microkernel *kernel, int64_t l1_bytes,
+                         int64_t l2_bytes);
+Blocking blocking_here(ElementType type, const Microkernel *kernel);
+int64_t tiling_longest_run(const Blocking *blocking, int64_t cols, int64_t k);
+// Reads only the factors' shapes and layouts.
+Tiling tiling_choose(const Blocking *blocking, const Factor *a, const Factor *b);
+
+#endif

@@ -1,0 +1,179 @@
+// Checks that libgridmul is a good guest. Linked with --wrap, to see what it asks of the system.
+// Usage, on 4 ranks: guest warm | errors | memory | traps
+#include <fenv.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "comm/api/gridmul.h"
+
+static int rank, failures, set_ups;
+static bool refuses_memory;
+
+#define CHECK(condition) check(condition, #condition, __LINE__)
+static void check(bool holds, const char *text, int line)
+{
+    if (!holds && failures++ < 10)
+        printf("rank %d, line %d: %s\n", rank, line, text);
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+__typeof__(mmap) __real_mmap64, __wrap_mmap64;
+__typeof__(MPI_Win_allocate_shared) __real_MPI_Win_allocate_shared, __wrap_MPI_Win_allocate_shared;
+
+void *__wrap_mmap64(void *address, size_t length, int protection, int flags, int file, off_t offset)
+{
+    set_ups++;
+    return refuses_memory ? MAP_FAILED : __real_mmap64(address, length, protection, flags, file, offset);
+}
+
+int __wrap_MPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void *base,
+                                   MPI_Win *window)
+{
+    set_ups++;
+    return __real_MPI_Win_allocate_shared(size, unit, info, comm, base, window);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+static const double ONE = 1, ZERO = 0;
+
+static gridmul_matrix filled(gridmul_context *context, int64_t rows, int64_t cols, double value)
+{
+    gridmul_matrix matrix = {GRIDMUL_FLOAT64, rows, cols, .block_rows = 64, .block_cols = 64};
+    int64_t width = 0;
+    gridmul_local_size(context, &matrix, &matrix.ld, &width);
+    double *data = matrix.data = malloc(sizeof(double) * (size_t)(matrix.ld * width + 1));
+    for (int64_t i = 0; i < matrix.ld * width; i++)
+        data[i] = value;
+    return matrix;
+}
+
+static bool all_are(gridmul_context *context, const gridmul_matrix *matrix, double value)
+{
+    int64_t rows = 0, cols = 0, count = 0;
+    gridmul_local_size(context, matrix, &rows, &cols);
+    for (int64_t i = 0; i < rows * cols; i++)
+        count += ((const double *)matrix->data)[i] == value;
+    return count == rows * cols;
+}
+
+static gridmul_matrix window(gridmul_matrix array, int64_t row, int64_t col, int64_t rows, int64_t cols)
+{
+    array.row_offset = row;
+    array.col_offset = col;
+    array.rows = rows;
+    array.cols = cols;
+    return array;
+}
+
+// The updates of a factorisation, and then products that shrink on every side.
+static void warm(gridmul_context *context, gridmul_matrix *abc)
+{
+    for (int64_t done = 64, size = abc->rows; done < size; done += 64) {
+        gridmul_matrix a = window(*abc, done, done - 64, size - done, 64);
+        gridmul_matrix b = window(*abc, done - 64, done, 64, size - done);
+        gridmul_matrix c = window(*abc, done, done, size - done, size - done);
+        set_ups = 0;
+        CHECK(gridmul_gemm(context, 'N', 'N', &ONE, &a, &b, &ZERO, &c) == 0);
+        CHECK((set_ups > 0) == (done == 64));
+    }
+    for (int64_t size = abc->rows; size > 0; size -= 37) {
+        gridmul_matrix a = window(abc[0], 0, 0, size, size), b = window(abc[1], 0, 0, size, size);
+        gridmul_matrix c = window(abc[2], 0, 0, size, size);
+        set_ups = 0;
+        CHECK(gridmul_gemm(context, 'T', 'N', &ONE, &a, &b, &ZERO, &c) == 0);
+        CHECK(set_ups == 0 || size == abc->rows);
+    }
+}
+
+static void refuse(gridmul_context *context, gridmul_matrix a, gridmul_matrix *abc, char op, int code,
+                   const char *words)
+{
+    CHECK(gridmul_gemm(context, op, 'N', &ONE, &a, &abc[1], &ZERO, &abc[2]) == code);
+    CHECK(strstr(gridmul_error(context), words));
+    CHECK(all_are(context, &abc[2], 1));
+}
+
+static void errors(gridmul_context *context, gridmul_matrix *abc)
+{
+    gridmul_matrix a[5] = {abc[0], abc[0], abc[0], abc[0], abc[0]};
+    gridmul_context *other;
+    a[0].ld -= rank == 2;
+    a[1].data = rank == 3 ? NULL : a[1].data;
+    a[2].cols--;
+    a[3].first_row_owner = rank == 1;
+    a[4].block_rows = 0;
+    refuse(context, a[0], abc, 'N', 2, "on rank 2");
+    refuse(context, a[1], abc, 'N', 2, "no data on rank 3");
+    refuse(context, a[2], abc, 'N', 2, "do not conform");
+    refuse(context, a[3], abc, 'N', 2, "rank");
+    refuse(context, a[4], abc, 'N', 2, "block of 0 rows");
+    refuse(context, abc[0], abc, rank ? 'N' : 'X', 2, "expected 'N'");
+    refuse(context, abc[0], abc, rank ? 'N' : 'T', 2, "ranks differ");
+    CHECK(gridmul_set(context, "summa.strassen", "4") == 2 && gridmul_set(context, "matrix.m", "4") == 2);
+    CHECK(gridmul_create(MPI_COMM_WORLD, 3, 1, &other) == 2 && !other);
+    CHECK(gridmul_create(MPI_COMM_WORLD, rank ? 4 : 1, rank ? 1 : 4, &other) == 2);
+}
+
+static void memory(gridmul_context *context, gridmul_matrix *abc)
+{
+    gridmul_timings timings;
+    refuses_memory = rank == 1;
+    refuse(context, abc[0], abc, 'N', 1, "out of memory for the workspace on rank 1");
+    refuses_memory = false;
+    CHECK(gridmul_set(context, "run.memory", "10kB") == 0);
+    refuse(context, abc[0], abc, 'T', 1, "run.memory allows 10000");
+    gridmul_release(context);
+    CHECK(gridmul_set(context, "run.memory", "12MB") == 0);
+    CHECK(gridmul_gemm(context, 'T', 'T', &ONE, &abc[0], &abc[1], &ZERO, &abc[2]) == 0);
+    gridmul_last_timings(context, &timings);
+    MPI_Allreduce(MPI_IN_PLACE, &timings.workspace_bytes, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    CHECK(timings.slabs > 1 && timings.workspace_bytes <= 12000000);
+    CHECK(all_are(context, &abc[2], (double)abc->rows));
+}
+
+static void traps(gridmul_context *context, gridmul_matrix *abc)
+{
+    cpu_set_t before, after;
+    sched_getaffinity(0, sizeof before, &before);
+    gridmul_set(context, "run.verify", "on");
+    gridmul_set(context, "grid.threads", "2");
+    feclearexcept(FE_ALL_EXCEPT);
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+    CHECK(gridmul_gemm(context, 'T', 'N', &ONE, &abc[0], &abc[1], &ONE, &abc[2]) == 0);
+    CHECK(fetestexcept(FE_ALL_EXCEPT) == 0 && fegetexcept() == (FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW));
+    fedisableexcept(FE_ALL_EXCEPT);
+    sched_getaffinity(0, sizeof after, &after);
+    CHECK(CPU_EQUAL(&before, &after));
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(gridmul_context *context, gridmul_matrix *abc);
+    } CHECKS[] = {{"warm", warm}, {"errors", errors}, {"memory", memory}, {"traps", traps}};
+    gridmul_context *context;
+    gridmul_matrix abc[3];
+    int ran = 0;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    CHECK(gridmul_create(MPI_COMM_WORLD, 2, 2, &context) == 0);
+    for (int i = 0; i < 3; i++)
+        abc[i] = filled(context, 1000, 1000, 1);
+    for (size_t i = 0; i < sizeof CHECKS / sizeof *CHECKS; i++)
+        if (argc == 2 && strcmp(argv[1], CHECKS[i].name) == 0 && ++ran)
+            CHECKS[i].run(context, abc);
+    free(abc[0].data);
+    abc[0] = filled(context, 1000, 1000, 2);
+    CHECK(gridmul_gemm(context, 'N', 'N', &ONE, &abc[0], &abc[1], &ZERO, &abc[2]) == 0);
+    CHECK(all_are(context, &abc[2], 2000) && ran == 1);
+    for (int i = 0; i < 3; i++)
+        free(abc[i].data);
+    gridmul_destroy(context);
+    MPI_Finalize();
+    return failures > 0;
+}

@@ -1,0 +1,224 @@
+"""Calls libgridmul on seeded random layouts, and compares each rank's part with NumPy's.
+
+Usage, under the launcher: library.py RANKS layouts|scales SEED COUNT
+"""
+import ctypes
+import mmap
+import os
+import random
+import sys
+
+import numpy as np
+
+TYPES = ["float32", "float64", "complex64", "complex128"]
+BUILD = os.environ["BUILD"]
+mpi = ctypes.CDLL(f"{BUILD}/tests/mpi_for_python.so", ctypes.RTLD_GLOBAL)
+library = ctypes.CDLL(f"{BUILD}/libgridmul.so")
+library.gridmul_error.restype = ctypes.c_char_p
+libc = ctypes.CDLL(None)
+I64 = ctypes.c_int64
+
+
+class Descriptor(ctypes.Structure):
+    _fields_ = [("type", ctypes.c_int), ("size", I64 * 2), ("block", I64 * 2), ("data", ctypes.c_void_p), ("ld", I64), ("offset", I64 * 2),
+                ("first_block", I64 * 2), ("first_owner", ctypes.c_int * 2), ("dealing", ctypes.c_int)]
+
+
+class Timings(ctypes.Structure):
+    _fields_ = [("seconds", ctypes.c_double * 11), ("bytes", I64 * 3), ("slabs", I64), ("grid", ctypes.c_int * 3), ("moved", ctypes.c_int * 3),
+                ("shared", ctypes.c_int)]
+
+
+def against_guard_page(count, dtype, at_end):
+    """An array that ends, or starts, at a page that may not be touched."""
+    size = count * np.dtype(dtype).itemsize
+    pages = -(-size // mmap.PAGESIZE)
+    memory = np.frombuffer(mmap.mmap(-1, (pages + 2) * mmap.PAGESIZE), np.uint8)
+    for page in (0, pages + 1):
+        assert libc.mprotect(ctypes.c_void_p(memory.ctypes.data + page * mmap.PAGESIZE), mmap.PAGESIZE, 0) == 0
+    start = (pages + 1) * mmap.PAGESIZE - size if at_end else mmap.PAGESIZE
+    return memory[start:start + size].view(dtype)
+
+
+class Grid:
+    def __init__(self, handle, rank, rows, cols):
+        self.rank, self.shape, self.place = rank, (rows, cols), (rank % rows, rank // rows)
+        self.context = ctypes.c_void_p()
+        assert library.gridmul_create_fortran(handle, rows, cols, ctypes.byref(self.context)) == 0
+
+    def call(self, name, *arguments):
+        return getattr(library, f"gridmul_{name}")(self.context, *arguments)
+
+    def must(self, name, *arguments):
+        assert self.call(name, *arguments) == 0, (name, library.gridmul_error(self.context))
+
+
+class Array:
+    """A whole array, which every rank knows, and this rank's part of it."""
+
+    def __init__(self, grid, whole, rng, block=None):
+        self.grid, self.whole, plain = grid, whole, block is not None
+        self.block = [block or rng.choice([1, 2, 3, 7, 32, 64, 128, 1000]) for _ in "rc"]
+        self.first_block = [0 if plain else rng.choice([0, 0, 0, rng.randint(1, 150)]) for _ in "rc"]
+        self.swapped = not plain and rng.random() < 0.15
+        sides = (1, 0) if self.swapped else (0, 1)
+        self.first_owner = [0 if plain else rng.randrange(grid.shape[side]) for side in sides]
+        self.mine = []
+        for axis, side in enumerate(sides):
+            beyond = np.arange(whole.shape[axis]) - (self.first_block[axis] or self.block[axis])
+            owners = (self.first_owner[axis] + np.where(beyond < 0, 0, 1 + beyond // self.block[axis])) % grid.shape[side]
+            self.mine.append(np.flatnonzero(owners == grid.place[side]))
+        rows, cols = map(len, self.mine)
+        self.ld = max(1, rows + rng.choice([0, 0, 3]))
+        self.memory = against_guard_page(self.ld * (cols - 1) + rows if rows and cols else 0, whole.dtype, rng.random() < 0.8)
+        self.memory[:] = -7
+        self.local = np.lib.stride_tricks.as_strided(self.memory, (rows, cols), (whole.itemsize, self.ld * whole.itemsize))
+        self.local[:] = self.part_of(whole)
+
+    def part_of(self, whole):
+        return whole[np.ix_(*self.mine)]
+
+    def descriptor(self, size=None, offset=(0, 0)):
+        return ctypes.byref(Descriptor(TYPES.index(self.whole.dtype.name), tuple(size or self.whole.shape), tuple(self.block), self.memory.ctypes.data,
+                                       self.ld, tuple(offset), tuple(self.first_block), tuple(self.first_owner), self.swapped))
+
+
+def uniform(generator, shape, dtype):
+    values = generator.uniform(-1, 1, shape) + 1j * generator.uniform(-1, 1, shape)
+    return (values if "complex" in dtype else values.real).astype(dtype)
+
+
+def applied(matrix, op):
+    return {"N": matrix, "T": matrix.T, "C": matrix.conj().T}[op]
+
+
+def scalar(value, dtype):
+    return ctypes.create_string_buffer(np.array(value, dtype).tobytes(), 16)
+
+
+def window(offset, shape):
+    return tuple(slice(first, first + size) for first, size in zip(offset, shape))
+
+
+def check_index_maps(grid, array, rng):
+    row, col, rank = I64(), I64(), ctypes.c_int()
+    grid.must("local_size", array.descriptor(), ctypes.byref(row), ctypes.byref(col))
+    assert (row.value, col.value) == array.local.shape
+    shares = rng.random(), rng.random()
+    if array.local.size:
+        local = [int(share * size) for share, size in zip(shares, array.local.shape)]
+        grid.must("global_index", array.descriptor(), *map(I64, local), ctypes.byref(row), ctypes.byref(col))
+        assert [row.value, col.value] == [mine[index] for mine, index in zip(array.mine, local)]
+        grid.must("local_index", array.descriptor(), I64(row.value), I64(col.value), ctypes.byref(rank), ctypes.byref(row), ctypes.byref(col))
+        assert [rank.value, row.value, col.value] == [grid.rank, *local]
+
+
+def check_gather_and_spread(grid, array, rng):
+    root, copy = rng.randrange(grid.shape[0] * grid.shape[1]), np.zeros_like(array.whole, order="F")
+    arguments = root, ctypes.c_void_p(copy.ctypes.data if grid.rank == root else None), I64(copy.shape[0]), array.descriptor()
+    grid.must("gather", *arguments)
+    assert grid.rank != root or np.array_equal(copy, array.whole)
+    array.local[:] = 0
+    grid.must("spread", *arguments)
+    assert np.array_equal(array.local, array.part_of(array.whole))
+
+
+def layout_case(grid, rng, seen):
+    dtype, ops, generator = rng.choice(TYPES), rng.choice("NNTC") + rng.choice("NNTC"), np.random.default_rng(rng.randrange(1 << 30))
+    m, n, k = (rng.choice([rng.randint(0, 5), rng.randint(1, 60), rng.randint(100, 420), rng.randint(100, 420)]) for _ in "mnk")
+    shapes = [(m, k) if ops[0] == "N" else (k, m), (k, n) if ops[1] == "N" else (n, k), (m, n)]
+    block, in_one_array = rng.choice([None, None, 5, 32, 128]), rng.random() < 0.25
+    offsets = [[rng.choice([0, 0, (block or 1) * rng.randint(0, 2), rng.randint(0, 40)]) for _ in "rc"] for _ in "abc"]
+    for index in (1, 2) if in_one_array else ():
+        offsets[index][1] += offsets[index - 1][1] + shapes[index - 1][1]
+    ends = np.add(offsets, shapes)
+    arrays = [Array(grid, uniform(generator, end, dtype), rng, block) for end in ([ends.max(0)] if in_one_array else ends)]
+    a, b, c = arrays * 3 if in_one_array else arrays
+    check_index_maps(grid, a, rng)
+    check_gather_and_spread(grid, b, rng)
+    scalars = [0, 1, 1, -1, 0.5] + ([2 - 4j, 1j] if "complex" in dtype else [])
+    alpha, beta = rng.choice(scalars[1:] * 3 + [0]), rng.choice(scalars)
+    expected = c.whole.astype(complex)
+    factors = [applied(array.whole[window(offset, shape)].astype(complex), op) for array, offset, shape, op in zip((a, b), offsets, shapes, ops)]
+    expected[window(offsets[2], shapes[2])] = alpha * factors[0] @ factors[1] + beta * expected[window(offsets[2], shapes[2])]
+    if beta == 0:
+        c.whole[window(offsets[2], shapes[2])] = np.nan
+        c.local[:] = c.part_of(c.whole)
+    strassen = rng.choice([0] * 7 + [1])
+    settings = {"summa.strassen": strassen, "grid.threads": rng.choice([1, 1, 1, 2]), "run.verify": rng.choice(["on", "off"]),
+                "summa.transport": rng.choice(["auto", "auto", "mpi"]), "summa.kernel": rng.choice(["auto"] * 5 + ["blis"]),
+                "summa.overlap": rng.choice(["on"] * 4 + ["off"]), "summa.panel": rng.choice(["auto"] * 4 + [rng.randint(20, 200)]),
+                "run.memory": rng.choice(["auto", "auto", rng.randint(1500000, 4000000) * grid.shape[0] * grid.shape[1]])}
+    for key, value in settings.items():
+        grid.must("set", key.encode(), str(value).encode())
+    before = [array.memory.copy() for array in arrays]
+    code = grid.call("gemm", *(ctypes.c_char(op.encode()) for op in ops), scalar(alpha, dtype), a.descriptor(shapes[0], offsets[0]),
+                     b.descriptor(shapes[1], offsets[1]), scalar(beta, dtype), c.descriptor(shapes[2], offsets[2]))
+    story = (grid.shape, dtype, ops, m, n, k, alpha, beta, settings, library.gridmul_error(grid.context))
+    assert code == 0 or (code == 1 and settings["run.memory"] != "auto"), story
+    if code == 0:
+        assert np.all(np.abs(c.local - c.part_of(expected)) <= 8 * 4 ** strassen * np.finfo(dtype).eps * (abs(alpha) * k + abs(beta))), story
+        inside = np.zeros(c.whole.shape, bool)
+        inside[window(offsets[2], shapes[2])] = True
+        c.local[c.part_of(inside)] = c.part_of(c.whole)[c.part_of(inside)]
+        timings = Timings()
+        grid.call("last_timings", ctypes.byref(timings))
+        seen |= {"slabs" if timings.slabs > 1 else "whole", "moved" if any(timings.moved) else "in place"}
+        assert settings["run.memory"] == "auto" or timings.bytes[2] <= settings["run.memory"], story
+    assert all(array.memory.tobytes() == earlier.tobytes() for array, earlier in zip(arrays, before)), story
+
+
+def scaled_operands(rng, generator, dtype, m, n, k):
+    """Rows, columns and k scaled over most of the type's range, with zero lines and a triangle."""
+    reach = np.log10(np.finfo(dtype).max) / 4.2
+
+    def scales(count, spread):
+        return 10.0 ** generator.uniform(-spread, spread, count) * (generator.random(count) >= rng.choice([0, 0, 0.1]))
+    rows, cols, along = (scales(count, rng.choice([0, reach / 4, reach])) for count in (m, n, k))
+    inverse = np.divide(1, along, out=np.ones(k), where=along > 0)
+    a, b = uniform(generator, (m, k), dtype), uniform(generator, (k, n), dtype)
+    return (a * rows[:, None] * along).astype(dtype), (rng.choice([np.array, np.triu])(b) * inverse[:, None] * cols).astype(dtype)
+
+
+def scale_case(grid, rng, seen):
+    dtype, generator = rng.choice(TYPES), np.random.default_rng(rng.randrange(1 << 30))
+    m, n, k = (rng.choice([rng.randint(1, 8), rng.randint(30, 300)]) for _ in "mnk")
+    wholes = scaled_operands(rng, generator, dtype, m, n, k)
+    alpha = rng.choice([1, -3e-4, 2e3] + ([1e-3j, 2 - 4j] if "complex" in dtype else []))
+    sizes = abs(alpha) * np.abs(wholes[0]).astype(float) @ np.abs(wholes[1]).astype(float)
+    beta, initial = rng.choice([0, 0, 2]), (sizes * uniform(generator, (m, n), dtype)).astype(dtype)
+    a, b, c, initial_c = (Array(grid, whole, rng, 16) for whole in (*wholes, initial, initial))
+    arguments = ctypes.c_char(b"N"), ctypes.c_char(b"N"), scalar(alpha, dtype), a.descriptor(), b.descriptor(), scalar(beta, dtype)
+    grid.must("gemm", *arguments, c.descriptor())
+    grid.must("verify", *arguments, initial_c.descriptor(), c.descriptor())
+    right = c.local.copy()
+    for _ in range(4):
+        row, col = rng.randrange(m), rng.randrange(n)
+        # The manual promises errors of this size, and any error where there are no terms.
+        error = (1 + abs(beta)) * sizes[row, col] * 16 * (k + n) * np.finfo(dtype).eps or np.finfo(dtype).tiny
+        c.local[np.ix_(c.mine[0] == row, c.mine[1] == col)] += rng.choice([error, -error, error, np.nan])
+        assert grid.call("verify", *arguments, initial_c.descriptor(), c.descriptor()) == 3, (dtype, m, n, k, alpha, beta, row, col, error)
+        assert f"C[{row}, {col}]".encode() in library.gridmul_error(grid.context)
+        c.local[:] = right
+    seen |= {"whole", "moved", "in place", "slabs"}
+
+
+def main(ranks, kind, seed, count):
+    """Contexts on all ranks, and on two groups of them in reverse order, are used in turn."""
+    rank, rng, seen = mpi.start(), random.Random(seed), set()
+    first = (ranks + 1) // 2
+    group_size, group_rank = (first, first - 1 - rank) if rank < first else (ranks - first, ranks - 1 - rank)
+    grids = []
+    for handle, me, size in ((mpi.split(0, rank), rank, ranks), (mpi.split(rank < first, -rank), group_rank, group_size)):
+        grids += [[Grid(handle, me, rows, size // rows) for rows in range(1, size + 1) if size % rows == 0]]
+    for case in range(count):
+        own = random.Random(rng.random())
+        {"layouts": layout_case, "scales": scale_case}[kind](own.choice(grids[case % 3 == 2]), own, seen)
+    assert seen >= {"whole", "moved", "in place"}, seen
+    for grid in sum(grids, []):
+        grid.call("destroy")
+    mpi.finish()
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]), sys.argv[2], *map(int, sys.argv[3:]))

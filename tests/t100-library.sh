@@ -1,0 +1,38 @@
+#!/bin/sh
+test_description="libgridmul, against NumPy and as a guest"
+. "$(dirname "$0")/lib/harness.sh"
+
+# Usage: library RANKS NODES KIND SEED COUNT
+library() {
+	library_ranks=$1 library_nodes=$2
+	shift 2
+	test_have_prereq UNSANITIZED || library_preload=$("$MPICC" -print-file-name=libasan.so)
+	capture env MPIR_CVAR_NUM_CLIQUES="$library_nodes" "$MPIEXEC" -n "$library_ranks" env LD_PRELOAD="${library_preload:-}" \
+		ASAN_OPTIONS=detect_leaks=0 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 "$PYTHON" "$ROOT/tests/oracle/library.py" "$library_ranks" "$@"
+}
+
+for seed in ${SEEDS:-1 2}; do
+	for machine in "2 1" "4 2" "6 $((seed % 2 + 2))"; do
+		test_expect_success "random layouts on ranks and nodes $machine, seed $seed" 'library $machine layouts $seed 60'
+	done
+	test_expect_success "however operands are scaled, right results pass and wrong ones fail, seed $seed" 'library 2 1 scales $seed 150'
+done
+
+while read -r name claim; do
+	test_expect_success "$claim" 'capture "$MPIEXEC" -n 4 "$BUILD/tests/guest" $name'
+done <<'END'
+warm a warm call sets nothing up, also when it is smaller than the last
+errors a bad argument on one rank is the same error on all, and changes nothing
+memory too little memory is an error on all ranks, and a limit cuts the product into slabs
+traps floating-point traps, flags and the binding stay as they were
+END
+
+test_expect_success "the libraries export gridmul_ names only, and cannot exit, print, fork or bind" '
+	readelf -d "$BUILD/libgridmul.so" | grep "soname.*libgridmul.so.1" &&
+	nm -D --defined-only "$BUILD/libgridmul.so" >names && nm -g --defined-only "$BUILD/libgridmul.a" | grep " " >>names &&
+	test "$(grep -c " gridmul_gemm$" names)" = 2 && ! grep -v " gridmul_" names &&
+	nm -D --undefined-only "$BUILD/libgridmul.so" >needs && grep " MPI_Isend" needs &&
+	! grep -wE "_?exit|MPI_Abort|f?puts|f?printf|fork|setenv|sched_setaffinity|sigaction|malloc|realloc|MPI_Comm_split" needs
+'
+
+test_done
