@@ -41,17 +41,28 @@ ENGINE_OBJECTS := $(filter-out $(BUILD)/comm/pgemm/%,$(call objects,comm kernels
 LIBRARY := $(ENGINE_OBJECTS) $(SILENT) \
 	$(addprefix $(BUILD)/instrument/,base/clock.o base/parse.o base/status.o base/system_file.o machine/limits.o)
 LIBRARY_LIBS := -fopenmp -lblis -lm
+DROP_IN := $(patsubst %.c,$(BUILD)/%.o,$(wildcard comm/pgemm/*.c instrument/base/*.c)) $(BUILD)/comm/layout/axis.o \
+	$(addprefix $(BUILD)/instrument/,machine/launcher.o text/line.o text/pgemm_text.o)
 SONAME := libgridmul.so.1
-PROGRAM := $(filter-out %/without_hdf5.o,$(call objects,app)) $(ENGINE_OBJECTS) $(FORMATS) $(INSTRUMENT)
+PROGRAM := $(filter-out %/without_hdf5.o,$(call objects,app)) $(ENGINE_OBJECTS) $(BUILD)/comm/pgemm/settings.o $(FORMATS) $(INSTRUMENT)
 
-.PHONY: all library run clean install uninstall dist always
-all: $(BUILD)/gridmul $(BUILD)/libgridmul-profile.so library
+.PHONY: all library run clean install install-library uninstall dist always
+all: $(BUILD)/gridmul $(BUILD)/libgridmul-profile.so $(BUILD)/libgridmul-pgemm.so library
 library: $(BUILD)/libgridmul.so $(BUILD)/libgridmul.a
 
 $(BUILD)/libgridmul.so: $(LIBRARY) comm/api/exports.map
 	@echo "  LD $@"
 	@$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) $(LIBRARY_LIBS)
 	@ln -sf libgridmul.so $(BUILD)/$(SONAME)
+
+# --as-needed drops the MPI that the compiler adds; comm/pgemm/request.h says why.
+$(BUILD)/libgridmul-pgemm.so: $(DROP_IN) comm/pgemm/exports.map $(BUILD)/libgridmul-pgemm-core.so
+	@echo "  LD $@"
+	@$(LINK) -shared -Wl,--as-needed,-soname,$(@F),--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) $(INSTRUMENT_LIBS)
+
+$(BUILD)/libgridmul-pgemm-core.so: $(BUILD)/comm/pgemm/core/handle.o $(BUILD)/libgridmul.so
+	@echo "  LD $@"
+	@$(LINK) -shared -Wl,-rpath,'$$ORIGIN' -o $@ $^ -lpthread
 
 # One object whose other names are local, so that they cannot clash with a program's.
 $(BUILD)/libgridmul.a: $(LIBRARY)
@@ -108,12 +119,27 @@ run-built: all
 
 # The program finds its library in ../lib, so the installed tree can be moved.
 DATA := $(DESTDIR)$(PREFIX)/share
-INSTALLED := bin/gridmul lib/libgridmul-profile.so share/man/man1/gridmul.1 share/bash-completion/completions/gridmul \
-	$(addprefix share/gridmul/,$(wildcard configs/*.ini jobscripts/*.sbatch))
+LIB := $(DESTDIR)$(PREFIX)/lib
+PRELOADED := libgridmul-profile.so libgridmul-pgemm.so libgridmul-pgemm-core.so
+INSTALLED := bin/gridmul include/gridmul.h include/gridmul.f90 share/man/man1/gridmul.1 share/bash-completion/completions/gridmul \
+	$(addprefix lib/,$(PRELOADED) libgridmul.so $(SONAME) libgridmul.a pkgconfig/gridmul.pc) \
+	$(addprefix lib/cmake/gridmul/,gridmul-config.cmake gridmul-config-version.cmake) \
+	$(addprefix share/gridmul/,$(wildcard configs/*.ini jobscripts/*.sbatch) $(subst docs/,,$(wildcard docs/examples/*)))
+FILL_IN = sed 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBRARY_PATHS) $(LIBRARY_LIBS)|; s|@MPI_SUFFIX@|$(suffix $(firstword $(MPICC)))|'
 
-install: all
+install-library: library
+	install -D -m 644 $(BUILD)/libgridmul.so "$(LIB)/$(SONAME)"
+	ln -sf $(SONAME) "$(LIB)/libgridmul.so"
+	install -m 644 $(BUILD)/libgridmul.a "$(LIB)"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" comm/api/gridmul.h comm/api/gridmul.f90
+	install -d "$(LIB)/pkgconfig" "$(LIB)/cmake/gridmul"
+	$(FILL_IN) comm/api/gridmul.pc >"$(LIB)/pkgconfig/gridmul.pc"
+	for file in gridmul-config.cmake gridmul-config-version.cmake; do $(FILL_IN) comm/api/$$file >"$(LIB)/cmake/gridmul/$$file"; done
+
+install: all install-library
 	install -D -m 755 $(BUILD)/gridmul "$(DESTDIR)$(PREFIX)/bin/gridmul"
-	install -D -m 644 $(BUILD)/libgridmul-profile.so "$(DESTDIR)$(PREFIX)/lib/libgridmul-profile.so"
+	install -D -m 644 -t "$(LIB)" $(addprefix $(BUILD)/,$(PRELOADED))
+	install -D -m 644 -t "$(DATA)/gridmul/examples" docs/examples/*
 	install -D -m 644 docs/gridmul.1 "$(DATA)/man/man1/gridmul.1"
 	install -D -m 644 configs/completion.bash "$(DATA)/bash-completion/completions/gridmul"
 	install -D -m 644 -t "$(DATA)/gridmul/configs" configs/*.ini
@@ -121,7 +147,7 @@ install: all
 
 uninstall:
 	for file in $(INSTALLED); do rm -f "$(DESTDIR)$(PREFIX)/$$file"; done
-	rmdir "$(DATA)/gridmul/configs" "$(DATA)/gridmul/jobscripts" "$(DATA)/gridmul" 2>/dev/null || true
+	rmdir "$(DATA)/gridmul/configs" "$(DATA)/gridmul/jobscripts" "$(DATA)/gridmul/examples" "$(DATA)/gridmul" "$(LIB)/cmake/gridmul" 2>/dev/null || true
 
 DISTRIBUTED := Makefile README.md .ci .clang-format .clang-tidy .gitignore app comm configs docs instrument jobscripts kernels tests
 dist:
@@ -139,4 +165,4 @@ clean:
 	rm -rf $(BUILD)
 
 include tests/rules.mk
--include $(PROGRAM:.o=.d) $(PRELOAD:.o=.d) $(SILENT:.o=.d)
+-include $(PROGRAM:.o=.d) $(PRELOAD:.o=.d) $(SILENT:.o=.d) $(DROP_IN:.o=.d) $(BUILD)/comm/pgemm/core/handle.d

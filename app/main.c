@@ -7,11 +7,17 @@
 #include "instrument/base/text.h"
 #include "instrument/base/version.h"
 #include "instrument/machine/launcher.h"
+#include "instrument/machine/mpi_library.h"
 #include "kernels/micro/blis_library.h"
 
 static const Command *const COMMANDS[] = {&RUN_COMMAND,    &PLAN_COMMAND,   &PROFILE_COMMAND,
                                           &REPORT_COMMAND, &BENCH_COMMAND,  &DOCTOR_COMMAND,
-                                          &SWEEP_COMMAND,  &COMPARE_COMMAND};
+                                          &SWEEP_COMMAND,  &COMPARE_COMMAND, &ACCELERATE_COMMAND};
+
+static bool starts_a_program(const Command *command)
+{
+    return command == &PROFILE_COMMAND || command == &ACCELERATE_COMMAND;
+}
 
 static void print_keys(const Syntax *syntax)
 {
@@ -31,19 +37,19 @@ static void print_help(const Command *command, bool named)
     if (!named) {
         printf("\nCommands, each with its own --help:\n");
         for (int i = 0; i < COUNT_OF(COMMANDS); i++)
-            printf("  %-9s%s\n", COMMANDS[i]->syntax.name, COMMANDS[i]->purpose);
+            printf("  %-12s%s\n", COMMANDS[i]->syntax.name, COMMANDS[i]->purpose);
     }
     print_keys(&command->syntax);
     printf("\nExit codes: 0 success, 1 the machine could not do it, 2 bad input, 3 verification\n"
            "failed, 128 + n stopped by signal n.%s\n",
-           command == &PROFILE_COMMAND ? " Once the program starts, the code is its own." : "");
+           starts_a_program(command) ? " Once the program starts, the code is its own." : "");
 }
 
-// What follows --, or the program's name in `profile`, is not gridmul's.
+// What follows --, or the program's name, is not gridmul's.
 static bool has_flag(const Command *command, char **argv, const char *long_form,
                      const char *short_form)
 {
-    for (; *argv && strcmp(*argv, "--") != 0 && (command != &PROFILE_COMMAND || **argv == '-');
+    for (; *argv && strcmp(*argv, "--") != 0 && (!starts_a_program(command) || **argv == '-');
          argv++)
         if (strcmp(*argv, long_form) == 0 || strcmp(*argv, short_form) == 0)
             return true;
@@ -91,7 +97,7 @@ int main(int argc, char **argv)
     if (!named && argc > 1 && is_misspelt_command(argv[1], &status))
         return launcher_report_once(&status);
     // A write past ulimit -f should fail like any other, with a message.
-    if (command != &PROFILE_COMMAND)
+    if (!starts_a_program(command))
         signal(SIGXFSZ, SIG_IGN);
     return command->main(&command->syntax, rest);
 }

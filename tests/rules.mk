@@ -29,7 +29,7 @@ $(BUILD)/tests/guest: $(BUILD)/tests/lib/guest.o $(BUILD)/libgridmul.a
 	@$(LINK) -Wl,--wrap=mmap64,--wrap=MPI_Win_allocate_shared -o $@ $^ $(LIBRARY_LIBS)
 
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c)) $(BUILD)/tests/units \
-	$(BUILD)/tests/gridmul-faulty $(BUILD)/tests/saboteur.so $(BUILD)/tests/mpi_for_python.so $(BUILD)/tests/guest
+	$(BUILD)/tests/gridmul-faulty $(BUILD)/tests/saboteur.so $(BUILD)/tests/mpi_for_python.so $(BUILD)/tests/guest $(BUILD)/tests/bench/yielding.so
 
 test:
 	@$(NEEDS) build hdf5 test
@@ -45,8 +45,8 @@ test-large:
 	@$(MAKE) --no-print-directory test TESTS='$(wildcard tests/t9*.sh)'
 
 $(BUILD)/tests/bench/blas_peer: PEER_LIBS := -l:libblas.so.3
-$(BUILD)/tests/bench/pdgemm_peer: PEER_LIBS := -lscalapack-mpich
-$(BUILD)/tests/bench/%: tests/bench/%.c tests/bench/peer.h $(BUILD)/flags
+$(BUILD)/tests/bench/pdgemm_peer $(BUILD)/tests/bench/dropin_peer: PEER_LIBS := -lscalapack-mpich
+$(BUILD)/tests/bench/%: tests/bench/%.c $(wildcard tests/bench/*.h) $(BUILD)/flags
 	@mkdir -p $(@D)
 	@$(MPICC) $(SOURCE_FLAGS) -O2 -Wl,--as-needed -o $@ $< $(PEER_LIBS)
 
@@ -65,7 +65,7 @@ bench-readers: all
 	$(TEST_ENVIRONMENT) $(PYTHON) -u tests/bench/readers.py
 PYTHON ?= /usr/bin/python3
 
-bench-built: all $(addprefix $(BUILD)/tests/bench/,blas_peer pdgemm_peer peak call_cost own_clock.so yielding.so)
+bench-built: all $(addprefix $(BUILD)/tests/bench/,blas_peer pdgemm_peer dropin_peer peak call_cost own_clock.so yielding.so)
 	$(TEST_ENVIRONMENT) python3 -u tests/bench/bench.py $(PARTS)
 
 # One fuzzer for each reader. FUZZ_SECONDS is for each, and `make -j2 fuzz` runs two at once.
@@ -90,17 +90,17 @@ SEEDS_npy := tests/fixtures/format-1/*.npy
 SEEDS_mtx := tests/fixtures/format-1/*.mtx tests/fuzz/*.mtx
 SEEDS_record := tests/fixtures/format-1/*.json tests/fixtures/format-1/study/study.json
 
-SOURCES = $(shell find app comm kernels instrument tests -name '*.[ch]')
+SOURCES = $(shell find app comm kernels instrument tests docs -name '*.[ch]')
 SCRIPTS = docs/options.sh .ci/run .ci/needs tests/*.sh tests/lib/*.sh tests/lib/slow-link tests/lib/cluster jobscripts/*.sbatch configs/completion.bash
 MPI_INCLUDES = $(patsubst -I%,-isystem%,$(filter -I%,$(shell $(MPICC) -show)))
 lint: $(EMBEDDED)
 	clang-format --dry-run --Werror $(SOURCES)
 	shellcheck $(SCRIPTS)
-	pyflakes3 tests
+	pyflakes3 tests docs/examples
 	mypy --strict --cache-dir=$(BUILD)/mypy tests/bench/*.py
 	@echo clang-tidy
 	@printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -n 8 sh -c \
 		'clang-tidy --quiet "$$@" -- $$0 2>&1 | { ! grep -v "warnings\? generated"; }' \
-		'$(subst ',,$(SOURCE_FLAGS)) $(MPI_INCLUDES)'
+		'$(subst ',,$(SOURCE_FLAGS)) $(MPI_INCLUDES) -Icomm/api'
 
 -include $(wildcard $(BUILD)/tests/*/*.d)

@@ -2,16 +2,17 @@
 test_description="The direction of includes, and docs that match the program"
 . "$(dirname "$0")/lib/harness.sh"
 
-# Usage: includes_only FOLDER PATTERN
+# Usage: includes_only FOLDER PATTERN [FOLDER_LEFT_OUT]
 includes_only() {
-	grep -rh '^#include "' "$ROOT/$1" >includes && test -s includes && ! grep -vE "#include \"($1/|$2)" includes
+	grep -rh --exclude-dir="${3:-}" '^#include "' "$ROOT/$1" >includes && test -s includes && ! grep -vE "#include \"($1/|$2)" includes
 }
 
 test_expect_success "includes point one way" '
 	includes_only instrument "instrument/" &&
 	includes_only instrument/base "instrument/region.h" &&
 	includes_only kernels "instrument/(region|machine/cpu).h" &&
-	includes_only comm "kernels/|instrument/(region|base/parse|base/status|base/version|machine/limits).h" &&
+	includes_only comm "kernels/|instrument/(region|base/parse|base/status|base/version|machine/limits).h" pgemm &&
+	includes_only comm/pgemm "comm/(api/gridmul|layout/axis).h|instrument/" &&
 	includes_only app "comm/|kernels/|instrument/"
 '
 

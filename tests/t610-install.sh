@@ -30,6 +30,41 @@ test_expect_success "an ordinary user multiplies, profiles and sweeps" '
 	)
 '
 
+MPICC=${MPICC:-mpicc.mpich}
+MPIFORT=$(echo "$MPICC" | sed s/mpicc/mpifort/)
+examples=$prefix/share/gridmul/examples
+command -v pkg-config >/dev/null && test_set_prereq PKG_CONFIG
+command -v cmake >/dev/null && test_set_prereq CMAKE
+command -v gfortran >/dev/null && test_set_prereq FORTRAN
+command -v mpicc.openmpi >/dev/null && numpy "import mpi4py" 2>/dev/null && test_set_prereq MPI4PY
+ln -s "$prefix" "$place/plain"
+export PKG_CONFIG_PATH="$place/plain/lib/pkgconfig"
+
+# The sum of the squares below 500.
+gives_the_product() {
+	capture env LD_LIBRARY_PATH="$place/plain/lib" "$@" && grep -Fx "C[0, 0] = 41541750" out
+}
+
+test_expect_success PKG_CONFIG "the C example, on the shared and the static library" '
+	$MPICC -Wall -Werror "$examples/multiply.c" $(pkg-config --cflags --libs gridmul) && gives_the_product "$MPIEXEC" -n 4 ./a.out &&
+	$MPICC "$examples/multiply.c" $(pkg-config --cflags --static --libs gridmul | sed s/-lgridmul/-l:libgridmul.a/) &&
+	! ldd a.out | grep libgridmul && gives_the_product "$MPIEXEC" -n 3 ./a.out
+'
+
+test_expect_success CMAKE "the C example, through CMake" '
+	cmake -S "$examples" -B cmake -DCMAKE_PREFIX_PATH="$prefix" && cmake --build cmake && gives_the_product "$MPIEXEC" -n 2 cmake/multiply
+'
+
+test_expect_success PKG_CONFIG,FORTRAN "the Fortran example" '
+	$MPIFORT "$(pkg-config --variable=fortran_module gridmul)" "$examples/multiply.f90" $(pkg-config --libs gridmul) &&
+	gives_the_product "$MPIEXEC" -n 3 ./a.out
+'
+
+test_expect_success MPI4PY "the Python example, on the Open MPI of Debian's mpi4py" '
+	env -u BUILD -u CFLAGS make -j2 -C "$ROOT" install-library CFLAGS=-O0 MPICC=mpicc.openmpi BUILD="$place/open" PREFIX="$place/other-mpi" &&
+	gives_the_product LD_LIBRARY_PATH="$place/other-mpi/lib" mpiexec.openmpi -n 3 "$PYTHON" "$examples/multiply.py" && rm -r "$place/other-mpi"
+'
+
 completions() {
 	bash -c '. "$0/share/bash-completion/completions/gridmul"; COMP_LINE=$1 COMP_POINT=${#1}; read -ra COMP_WORDS <<<"$1"
 		COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _gridmul "$0/bin/gridmul"; echo "${COMPREPLY[*]}"' "$prefix" "$1"
@@ -42,7 +77,7 @@ test_expect_success "bash completes commands, keys and choices" '
 '
 
 test_expect_success "uninstall leaves no file" '
-	make -C "$ROOT" uninstall DESTDIR="$place/stage" PREFIX="/opt/grid mul" && test -z "$(find "$place/stage" -type f)"
+	make -C "$ROOT" uninstall DESTDIR="$place/stage" PREFIX="/opt/grid mul" && test -z "$(find "$place/stage" ! -type d)"
 '
 
 test_expect_success "plain make names what is missing, and installs nothing" '

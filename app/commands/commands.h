@@ -11,7 +11,7 @@ typedef struct {
 } Command;
 
 extern const Command RUN_COMMAND, PLAN_COMMAND, PROFILE_COMMAND, REPORT_COMMAND, BENCH_COMMAND,
-    DOCTOR_COMMAND, SWEEP_COMMAND, COMPARE_COMMAND;
+    DOCTOR_COMMAND, SWEEP_COMMAND, COMPARE_COMMAND, ACCELERATE_COMMAND;
 
 // For a command that does not start MPI: reads the arguments and calls `work`. Under a launcher,
 // the first rank alone does.

@@ -1,4 +1,4 @@
-#include "app/config/options.h"
+#include "app/config/option_table.h"
 
 #include "instrument/base/text.h"
 

@@ -2,7 +2,9 @@
 #ifndef APP_CONFIG_VALUES_H
 #define APP_CONFIG_VALUES_H
 
-#include "app/config/options.h"
+#include <jansson.h>
+
+#include "app/config/option_table.h"
 
 // On failure, `expected` says what would have been valid.
 bool value_parse(const Option *option, const char *text, void *field, char *expected, size_t size);

@@ -17,6 +17,7 @@
 #include "instrument/profile/exchange.h"
 #include "instrument/record/record.h"
 #include "instrument/base/report.h"
+#include "instrument/machine/mpi_library.h"
 #include "kernels/micro/blis_library.h"
 
 static void abort_job(int code)
@@ -48,7 +49,7 @@ bool job_start(Job *job, const Syntax *syntax, char **argv, const char *record_f
     job->is_root = job->world.rank == 0;
     job->config = config_create();
     job->record = record_create(record_format);
-    if (launcher_matches(job->world.size, &job->status) && job->is_root)
+    if (launcher_matches(job->world.size, mpi_library_name(), &job->status) && job->is_root)
         arguments_parse(syntax, argv, &job->arguments, job->config, &job->status);
     if (!job_agree(job))
         return false;

@@ -7,6 +7,7 @@
 
 #include "instrument/base/text.h"
 #include "instrument/machine/launcher.h"
+#include "instrument/machine/mpi_library.h"
 #include "kernels/matrix/integers.h"
 
 static bool launcher_is_auto(const Study *study)

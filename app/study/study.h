@@ -33,6 +33,9 @@ typedef struct {
 
 // points.c
 bool study_make_points(Study *study, Status *status);
+
+// point_options.c
+void point_apply(const Point *point, Config *config);
 // Adds the options that make `gridmul run` do this point.
 void point_add_options(const Study *study, const Point *point, Words *words);
 

@@ -74,7 +74,8 @@ static int open_context(MPI_Comm comm, int rows, int cols, int layers, gridmul_c
     context->grid[0] = (Side){rows, 1};
     context->grid[1] = (Side){cols, rows};
     context->grid[2] = (Side){layers, rows * cols};
-    context->threads = context->options.memory = AUTO;
+    context->threads = context->options.memory = context->options.rank_memory = AUTO;
+    context->options.slabs = ON;
     context->options.settings = (Settings){AUTO, AUTO, AUTO, AUTO, AUTO, AUTO, ON, AUTO, AUTO, 0};
     if (!world_open(&context->world, comm) || !engine_open(&context->engine, &context->world)) {
         gridmul_destroy(context);
@@ -128,7 +129,7 @@ void gridmul_release(gridmul_context *context)
         return;
     engine_release(&context->engine);
     buffer_free(&context->initial_c);
-    context->lacks_shared_memory = false;
+    context->own_bytes = context->ring_bytes = 0;
 }
 
 void gridmul_destroy(gridmul_context *context)
@@ -180,7 +181,11 @@ int context_threads(const gridmul_context *context)
 
 double context_memory(const gridmul_context *context)
 {
-    return context->options.memory != AUTO ? (double)context->options.memory : context->default_memory;
+    const Options *options = &context->options;
+    if (options->memory == AUTO && options->rank_memory == AUTO)
+        return context->default_memory;
+    return fmin(options->memory != AUTO ? (double)options->memory : 0x1p62,
+                options->rank_memory != AUTO ? (double)options->rank_memory * context->world.largest_node : 0x1p62);
 }
 
 static Link link_of(gridmul_link given, Link assumed)

@@ -9,7 +9,7 @@
 // Every rank must have the same. It has no padding, so that its bytes can be compared.
 typedef struct {
     Settings settings;
-    int64_t verify, memory;
+    int64_t verify, memory, rank_memory, slabs;
     double flop_rate;
     gridmul_link within_node, between_nodes;
 } Options;
@@ -29,6 +29,7 @@ struct gridmul_context {
     Microkernel kernels[ELEMENT_TYPES];
     Blocking blockings[ELEMENT_TYPES];
     Engine engine;
+    double own_bytes, ring_bytes; // that it has grown to on a node, by the plans
     Buffer initial_c; // for run.verify
     struct {
         uint64_t key;

@@ -21,7 +21,6 @@ static bool is_idle(const Call *call)
 }
 
 // A smaller call may get another plan that needs more, but no more than copies of these matrices.
-// A tight limit means that the caller has planned the memory itself.
 static int64_t spare_bytes(const gridmul_context *context, const Slab *slab, int64_t most)
 {
     double room = (context_memory(context) - slab->placing.node_bytes) / context->world.largest_node;
@@ -68,19 +67,33 @@ static bool reserve_for_checking(gridmul_context *context, const Call *call)
 static Readiness arrange_slabs(gridmul_context *context, const Call *call, Slabs *slabs, Slab *slab)
 {
     Readiness readiness = ENGINE_READY;
+    *slabs = (Slabs){0};
+    if (!is_idle(call) && !slabs_choose(context, call, slabs))
+        return ENGINE_READY;
+    if (context->own_bytes > 0 && fmax(context->own_bytes, slabs->own_bytes) +
+                                          fmax(context->ring_bytes, slabs->ring_bytes) > context_memory(context))
+        return ENGINE_OVERGROWN;
     if (context->options.verify && !reserve_for_checking(context, call))
         return ENGINE_NO_MEMORY;
-    if (is_idle(call) || !slabs_choose(context, call, slabs))
-        return ENGINE_READY;
     for (int64_t index = slabs_count(slabs) - 1; index >= 0 && readiness == ENGINE_READY; index--)
         readiness = arrange_slab(context, slabs, index, slab);
     return readiness;
 }
 
+static void provide_window(gridmul_context *context, const Slab *slab, Readiness readiness)
+{
+    enum { MOST_SPARE_IN_A_WINDOW = 16 << 20 };
+        int64_t spare = (int64_t)all_reduce_figure(
+            (double)spare_bytes(context, slab, MOST_SPARE_IN_A_WINDOW), MPI_MIN, context->world.comm);
+        if (readiness == ENGINE_NO_SHARED_MEMORY || !engine_grow_window(&context->engine, spare)) {
+            window_close(&context->engine.window);
+            context->lacks_shared_memory = true;
+        }
+}
+
 // A warm call goes round once.
 static bool get_ready(gridmul_context *context, const Call *call, Slabs *slabs, Slab *slab)
 {
-    enum { MOST_SPARE_IN_A_WINDOW = 16 << 20 };
     for (;;) {
         int planned_threads = context->most_threads;
         Vote vote = {.arguments = arguments_call_key(context, call)};
@@ -92,14 +105,15 @@ static bool get_ready(gridmul_context *context, const Call *call, Slabs *slabs, 
         if (planned_threads != context->most_threads)
             continue;
         if (vote.readiness == ENGINE_READY)
-            return true;
-        int64_t spare = (int64_t)all_reduce_figure(
-            (double)spare_bytes(context, slab, MOST_SPARE_IN_A_WINDOW), MPI_MIN, context->world.comm);
-        if (vote.readiness == ENGINE_NO_SHARED_MEMORY || !engine_grow_window(&context->engine, spare)) {
-            window_close(&context->engine.window);
-            context->lacks_shared_memory = true;
-        }
+            break;
+        if (vote.readiness == ENGINE_OVERGROWN)
+            gridmul_release(context);
+        else
+            provide_window(context, slab, vote.readiness);
     }
+    context->own_bytes = fmax(context->own_bytes, slabs->own_bytes);
+    context->ring_bytes = fmax(context->ring_bytes, slabs->ring_bytes);
+    return true;
 }
 
 static gridmul_step public_step(const StepTiming *step)
@@ -194,7 +208,7 @@ static int run_call(gridmul_context *context, char transa, char transb, const vo
         return GRIDMUL_BAD_ARGUMENT;
     Call call = {0};
     Slabs slabs;
-    Slab slab;
+    Slab slab = {.call = {0}};
     fenv_t environment;
     feholdexcept(&environment);
     double begin = clock_now();

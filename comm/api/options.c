@@ -27,10 +27,17 @@ static const struct {
     {"summa.kernel", AT(options.settings.kernel), true, "packed|blis", 0, 1},
     {"summa.strassen", AT(options.settings.strassen), false, NULL, 0, 3},
     {"run.verify", AT(options.verify), false, "off|on", 0, 1},
+    {"run.rank_memory", AT(options.rank_memory), true, NULL, 1, INT64_MAX},
+    {"run.slabs", AT(options.slabs), false, "off|on", 0, 1},
     {"run.memory", AT(options.memory), true, NULL, 1, INT64_MAX},
 };
 
 enum { KEY_COUNT = sizeof KEYS / sizeof *KEYS };
+
+static bool is_bytes(int key)
+{
+    return KEYS[key].high == INT64_MAX;
+}
 
 static bool parse_value(int key, const char *text, int64_t *value)
 {
@@ -39,7 +46,7 @@ static bool parse_value(int key, const char *text, int64_t *value)
         return true;
     if (KEYS[key].choices)
         return parse_choice(KEYS[key].choices, text, value);
-    return (KEYS[key].offset == AT(options.memory) ? parse_bytes : parse_integer)(text, value) &&
+    return (is_bytes(key) ? parse_bytes : parse_integer)(text, value) &&
            *value >= KEYS[key].low && *value <= KEYS[key].high;
 }
 
@@ -56,7 +63,7 @@ static void refuse_value(Status *status, int key, const char *text)
     char range[80];
     snprintf(range, sizeof range, "a whole number from %lld to %lld", (long long)KEYS[key].low,
              (long long)KEYS[key].high);
-    const char *expected = KEYS[key].offset == AT(options.memory) ? "a size such as 2GiB" : range;
+    const char *expected = is_bytes(key) ? "a size such as 2GiB" : range;
     status_set(status, EXIT_INPUT, "%s = '%.60s' is not valid: expected %s%s", KEYS[key].name, text,
                KEYS[key].choices ? KEYS[key].choices : expected, KEYS[key].has_auto ? ", or auto" : "");
 }

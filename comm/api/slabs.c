@@ -1,5 +1,7 @@
 #include "comm/api/slabs.h"
 
+#include <math.h>
+
 #include "comm/api/arguments.h"
 #include "comm/api/check.h"
 #include "kernels/matrix/integers.h"
@@ -81,12 +83,15 @@ bool slabs_choose(gridmul_context *context, const Call *call, Slabs *slabs)
 {
     double limit = context_memory(context);
     double for_checking = context->options.verify ? checking_bytes(context, call) : 0;
-    *slabs = (Slabs){call, {1, 1, 1}, limit > for_checking ? limit - for_checking : 0};
+    *slabs = (Slabs){call, {1, 1, 1}, limit > for_checking ? limit - for_checking : 0, 0, 0};
     for (;;) {
         const Placing *placing = NULL;
+        slabs->own_bytes = slabs->ring_bytes = 0;
         for (int64_t index = 0; index < slabs_count(slabs) && (!placing || placing->fits); index++) {
             Call slab = slabs_call(slabs, index, context->world.rank);
             placing = slabs_placing(context, slabs, &slab);
+            slabs->own_bytes = fmax(slabs->own_bytes, for_checking + placing->node_bytes - placing->ring_bytes);
+            slabs->ring_bytes = fmax(slabs->ring_bytes, placing->ring_bytes);
         }
         if (!placing || !placing->found)
             return status_fail(&context->status, EXIT_INPUT,
@@ -94,7 +99,7 @@ bool slabs_choose(gridmul_context *context, const Call *call, Slabs *slabs)
                                context->world.size);
         if (placing->fits)
             return true;
-        if (!cut_further(slabs))
+        if (!context->options.slabs || !cut_further(slabs))
             return status_fail(&context->status, EXIT_MACHINE,
                                "not enough memory: this needs a workspace of %.0f bytes on a node, and "
                                "run.memory allows %.0f",

@@ -11,6 +11,7 @@ typedef struct {
     const Call *call;
     int64_t parts[DIRECTIONS];
     double memory; // that is left for their workspace, on a node
+    double own_bytes, ring_bytes; // the most of that which any of them takes
 } Slabs;
 
 // Fails the status when no grid is allowed, or nothing fits.

@@ -26,7 +26,7 @@ typedef struct {
 } Engine;
 
 // In rising order of gravity, so that ranks can agree on the largest.
-typedef enum { ENGINE_READY, ENGINE_NEEDS_WINDOW, ENGINE_NO_SHARED_MEMORY, ENGINE_NO_MEMORY } Readiness;
+typedef enum { ENGINE_READY, ENGINE_NEEDS_WINDOW, ENGINE_NO_SHARED_MEMORY, ENGINE_OVERGROWN, ENGINE_NO_MEMORY } Readiness;
 
 // Collective. False when any rank has no memory; close it either way.
 bool engine_open(Engine *engine, const World *world);

@@ -157,6 +157,8 @@ static Placing placing_of(const Planner *planner, const Search *search)
     for (int operand = 0; operand < OPERANDS; operand++)
         placing.moves[operand] = moves(search, &placing.plan, operand);
     placing.node_bytes = node_bytes(search, &placing.plan, planner->site);
+    Plan aligned = plan_aligned(&placing.plan);
+    placing.ring_bytes = planner->site->ranks_per_node * cost_workspace(&aligned, planner->site).ring_share;
     placing.seconds = contest.time.total + moving_seconds(planner, &placing.plan, planner->site);
     return placing;
 }

@@ -17,7 +17,7 @@ typedef struct {
     Plan plan;
     bool found, fits;
     bool moves[OPERANDS];
-    double node_bytes; // of workspace
+    double node_bytes, ring_bytes; // of workspace, and the part of that in rings
     double seconds;    // predicted
 } Placing;
 

@@ -2,8 +2,17 @@
 #ifndef INSTRUMENT_HTML_CANVAS_H
 #define INSTRUMENT_HTML_CANVAS_H
 
-#include "instrument/html/chart.h"
+#include "instrument/base/text.h"
 
+typedef enum {
+    SCALE_LINEAR,
+    SCALE_WHOLE, // linear, with whole numbers as ticks
+    SCALE_LOG,
+    SCALE_DOUBLING, // logarithmic, with powers of two as ticks
+    SCALE_BYTES     // the same, written as 4 KiB
+} Scale;
+
+enum { MOST_SERIES = 8 };
 enum { CANVAS_WIDTH = 520, RIGHT_EDGE = CANVAS_WIDTH - 22, LEGEND_TOP = 44, LEGEND_LINE = 18 };
 
 typedef struct {

@@ -5,19 +5,10 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "instrument/base/text.h"
-
-typedef enum {
-    SCALE_LINEAR,
-    SCALE_WHOLE, // linear, with whole numbers as ticks
-    SCALE_LOG,
-    SCALE_DOUBLING, // logarithmic, with powers of two as ticks
-    SCALE_BYTES     // the same, written as 4 KiB
-} Scale;
+#include "instrument/html/canvas.h"
 
 typedef enum { CHART_LINES, CHART_BARS, CHART_COLUMNS } ChartKind;
 
-enum { MOST_SERIES = 8 };
 enum { SERIES_DATA, SERIES_IDEAL, SERIES_FAILED };
 
 typedef struct {

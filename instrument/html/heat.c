@@ -1,5 +1,5 @@
 // The two charts with a row for each rank: the traffic matrix and the timeline.
-#include "instrument/html/canvas.h"
+#include "instrument/html/chart.h"
 
 #include <math.h>
 #include <stdlib.h>

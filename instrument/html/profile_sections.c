@@ -35,30 +35,6 @@ void html_profile_headlines(FILE *out, const json_t *record)
     html_headlines(out, record, FIELDS, COUNT_OF(FIELDS));
 }
 
-void add_time_split(Chart *chart, int category, const json_t *times, double factor)
-{
-    double mpi = get_figure(times, "mpi_seconds"),
-           waiting = get_figure(times, "mpi_imbalance_seconds");
-    double openmp = get_figure(times, "openmp_seconds"),
-           idle = get_figure(times, "openmp_imbalance_seconds");
-    if (isnan(mpi))
-        return;
-    chart_add(chart, chart_series(chart, "OpenMP work"), category, factor * (openmp - idle));
-    chart_add(chart, chart_series(chart, "MPI imbalance"), category, factor * waiting);
-    chart_add(chart, chart_series(chart, "MPI transfer"), category, factor * (mpi - waiting));
-    chart_add(chart, chart_series(chart, "OpenMP imbalance"), category, factor * idle);
-    chart_add(chart, chart_series(chart, "serial"), category,
-              factor * get_figure(times, "serial_seconds"));
-}
-
-const char *why_no_profile(const json_t *record)
-{
-    if (!get(record, "profile"))
-        return "the run was interrupted before the profile was collected";
-    return isnan(get_figure(record, "summary.mpi_seconds")) ? "output.profile was off"
-                                                            : "no MPI call of this kind was made";
-}
-
 static double percent_factor(const json_t *times)
 {
     return 100 / (get_figure(times, "mpi_seconds") + get_figure(times, "computation_seconds"));

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "instrument/base/memory.h"
-#include "instrument/record/summary.h"
+#include "instrument/record/shares.h"
 #include "instrument/record/views.h"
 
 enum { MOST_COLUMNS = 64, MOST_TIMELINE_ROWS = 32, SLICES = 240, CALLS_DRAWN = 7 };

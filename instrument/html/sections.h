@@ -14,10 +14,12 @@ void html_run_sections(FILE *out, const json_t *record);
 void html_verdict(FILE *out, const json_t *record);
 void html_profile_headlines(FILE *out, const json_t *record);
 void html_time_split(FILE *out, const json_t *record);
+void html_profile_sections(FILE *out, const json_t *record);
+
+// time_split.c
 // Stacks the parts of `times`, which is a summary, a rank or a region, each times `factor`.
 void add_time_split(Chart *chart, int category, const json_t *times, double factor);
 const char *why_no_profile(const json_t *record);
-void html_profile_sections(FILE *out, const json_t *record);
 
 // rank_charts.c
 void html_timeline(FILE *out, const json_t *record);

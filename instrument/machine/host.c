@@ -9,6 +9,7 @@
 #include "instrument/base/version.h"
 #include "instrument/machine/cpu.h"
 #include "instrument/machine/launcher.h"
+#include "instrument/machine/mpi_library.h"
 #include "instrument/region.h"
 
 uint64_t machine_identity(void)

@@ -1,6 +1,5 @@
 #include "instrument/machine/launcher.h"
 
-#include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -51,32 +50,18 @@ const char *launcher_name(void)
     return current_launcher() ? current_launcher()->name : "none";
 }
 
-const char *mpi_library_name(void)
-{
-    static char name[96];
-    char text[MPI_MAX_LIBRARY_VERSION_STRING], *rest = text;
-    int length;
-    PMPI_Get_library_version(text, &length);
-    text[strcspn(text, ",\n")] = '\0';
-    name[0] = '\0';
-    for (char *word; (word = strsep(&rest, " \t"));)
-        if (word[0] && strcmp(word, "Version:") != 0)
-            text_append(name, sizeof name, "%s%s", name[0] ? " " : "", word);
-    return name;
-}
-
-bool launcher_matches(int world_size, Status *status)
+bool launcher_matches(int world_size, const char *library, Status *status)
 {
     const Launcher *launcher = current_launcher();
     if (world_size > 1 || !launcher || number_in(launcher->size_variable) <= 1)
         return true;
-    bool open_mpi = strstr(mpi_library_name(), "Open MPI");
+    bool open_mpi = strstr(library, "Open MPI");
     return status_fail(status, EXIT_MACHINE,
                        "launcher mismatch: %s started %d processes (%s), but each is alone in its "
                        "MPI world. gridmul was built with %s: launch it with that library's "
                        "mpiexec (%s on Debian), or with srun --mpi=%s",
                        launcher->name, number_in(launcher->size_variable), launcher->size_variable,
-                       mpi_library_name(), open_mpi ? "mpiexec.openmpi" : "mpiexec.mpich",
+                       library, open_mpi ? "mpiexec.openmpi" : "mpiexec.mpich",
                        open_mpi ? "pmix" : "pmi2");
 }
 

@@ -9,11 +9,9 @@ int launcher_rank(void);
 const char *launcher_name(void);
 bool launched_by_srun(void);
 // Fails when a launcher started several processes and MPI did not join them.
-bool launcher_matches(int world_size, Status *status);
+bool launcher_matches(int world_size, const char *library, Status *status);
 // For a failure that every process meets on its own, outside one MPI world: the first prints it.
 // Returns the exit code.
 int launcher_report_once(const Status *status);
-// The first line of the MPI library's version text.
-const char *mpi_library_name(void);
 
 #endif

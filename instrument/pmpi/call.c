@@ -8,6 +8,7 @@
 
 #include "instrument/base/status.h"
 #include "instrument/base/text.h"
+#include "instrument/profile/timekeeping.h"
 #include "instrument/profile/events.h"
 
 FAST_THREAD_LOCAL CallInProgress call_in_progress;

@@ -25,6 +25,7 @@
 #include "instrument/record/summary.h"
 #include "instrument/region.h"
 #include "instrument/base/report.h"
+#include "instrument/machine/mpi_library.h"
 #include "instrument/text/text_report.h"
 
 static enum { NOT_STARTED, RUNNING, FINISHED } state;
@@ -96,7 +97,7 @@ static int initialise(int *argc, char ***argv, int required, int *provided)
     int size;
     Status status = {0};
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
-    if (!launcher_matches(size, &status) && launcher_rank() == 0)
+    if (!launcher_matches(size, mpi_library_name(), &status) && launcher_rank() == 0)
         fprintf(stderr, "gridmul: warning: %s\n", status.message);
     profile_start(&(ProfileOptions){strcmp(setting(SETTING_DETAIL, ""), "off") != 0, NULL,
                                     setting(SETTING_TRACE, "")});

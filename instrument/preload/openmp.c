@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "instrument/pmpi/call.h"
+#include "instrument/profile/timekeeping.h"
 #include "instrument/region.h"
 
 typedef void (*Body)(void *);

@@ -39,17 +39,7 @@ typedef struct {
 
 extern Ledger ledger;
 
-void ledger_start(const char *focus, bool counting, bool threaded);
-// Closes the books and returns the time.
-double ledger_stop(void);
-
 void ledger_lock(void);
 void ledger_unlock(void);
-// Both return the time. Leaving takes the lock and keeps it.
-double ledger_enter_mpi(void);
-double ledger_leave_mpi(void);
-
-// A member of the current parallel region waited this long at a barrier inside it.
-void parallel_barrier_wait(double seconds);
 
 #endif

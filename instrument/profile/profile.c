@@ -18,6 +18,7 @@
 #include "instrument/profile/imbalance.h"
 #include "instrument/profile/ledger.h"
 #include "instrument/profile/trace.h"
+#include "instrument/profile/timekeeping.h"
 #include "instrument/profile/traffic.h"
 
 // In the order of the DROPPED_ bits.

@@ -28,6 +28,7 @@ static const struct {
     {"gridmul-bench", {"config", "machine", "[benchmarks"}},
     {"gridmul-doctor", {"machine", "[nodes", "[findings"}},
     {"gridmul-study", {"config", "[points"}},
+    {"gridmul-pgemm", {"[shapes"}},
     {"gridmul-failure", {"point"}},
 };
 

@@ -4,31 +4,7 @@
 
 #include <jansson.h>
 
-// The parts that time is split into. A share below `low` is LOW, and one above `high` is HIGH.
-typedef struct {
-    const char *key, *field, *title;
-    int depth; // 1 for a part of the last one at depth 0, and so on
-    double low, high;
-} TimeShare;
-
-enum {
-    SHARE_MPI,
-    SHARE_MPI_IMBALANCE,
-    SHARE_COMPUTATION,
-    SHARE_OPENMP,
-    SHARE_OPENMP_IMBALANCE,
-    SHARE_SERIAL,
-    SHARES
-};
-extern const TimeShare TIME_SHARES[SHARES];
-
 // Adds `summary` from the record's `profile`. Its totals cover the whole run; `summary.judged`
 // has the same for the profile's focus, which is what the verdict is about.
 void summary_add(json_t *record);
-// One rank's times in the profile's focus: the rank itself, or one of its regions.
-json_t *judged_times(const json_t *record, json_t *rank);
-
-// verdict.c
-void verdict_add(json_t *record);
-
 #endif

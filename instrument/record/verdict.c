@@ -1,11 +1,12 @@
 // One verdict: the largest loss that is HIGH, or else that the time goes into computing.
-#include "instrument/record/summary.h"
+#include "instrument/record/verdict.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "instrument/base/json.h"
 #include "instrument/base/statistics.h"
+#include "instrument/record/shares.h"
 #include "instrument/base/text.h"
 
 static const double SHORTEST_JUDGED_SECONDS = 1e-3;

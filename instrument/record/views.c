@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "instrument/base/json.h"
-#include "instrument/record/summary.h"
+#include "instrument/record/shares.h"
 
 static void add_to(json_t *object, const char *key, double amount)
 {

@@ -5,7 +5,7 @@
 
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
-#include "instrument/record/summary.h"
+#include "instrument/record/shares.h"
 
 static Label time_cell(const json_t *times, const TimeShare *kind)
 {

@@ -3,12 +3,11 @@
 #define INSTRUMENT_TEXT_TEXT_REPORT_H
 
 #include <jansson.h>
-#include <stdio.h>
 
-// text_report.c
+#include "instrument/text/line.h"
+
+// record_text.c
 void print_record(FILE *out, const json_t *record);
-// One line. Control characters in users' names become spaces.
-__attribute__((format(printf, 2, 3))) void print_line(FILE *out, const char *format, ...);
 
 // run_text.c
 void print_run_problem(FILE *out, const json_t *record);
@@ -32,6 +31,9 @@ void print_bench_findings(FILE *out, const json_t *record);
 // doctor_text.c
 void print_doctor_nodes(FILE *out, const json_t *record);
 void print_doctor_findings(FILE *out, const json_t *record);
+
+// pgemm_text.c
+void print_pgemm(FILE *out, const json_t *record);
 
 // study_text.c
 void print_study(FILE *out, const json_t *study);

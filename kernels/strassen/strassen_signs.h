@@ -2,7 +2,7 @@
 #ifndef KERNELS_STRASSEN_STRASSEN_SIGNS_H
 #define KERNELS_STRASSEN_STRASSEN_SIGNS_H
 
-#include "kernels/product/product.h"
+#include "kernels/product/spec.h"
 
 enum { PRODUCTS = 7, QUADRANTS = 4 };
 

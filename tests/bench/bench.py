@@ -9,14 +9,11 @@ import time
 from pathlib import Path
 
 import sides
+from drop_in import cp2k, drop_in, drop_in_nodes, drop_in_small
 from nodes import balanced_nodes, between_nodes, node_prediction
-from sides import ROUNDS, Rounds, Shape, flops, gridmul, launch, record_of, size_options
+from sides import ROUNDS, SHAPES, Rounds, flops, gridmul, launch, record_of, size_options
 from turns import BUILD, Program
 
-SHAPES: dict[str, Shape] = {
-    "reference": (3000, 3000, 1000), "square": (4000, 4000, 4000), "small": (512, 512, 512),
-    "update": (6000, 6000, 128), "deep": (256, 256, 100000), "tall": (100000, 256, 256),
-    "narrow": (8000, 64, 8000)}
 REFERENCE = SHAPES["reference"]
 
 
@@ -135,7 +132,7 @@ def overhead() -> None:
 
 
 PARTS = {part.__name__: part for part in (shapes, one_rank, types, sizes, strassen, defaults, memory, slow_link, prediction, overhead,
-                                          between_nodes, balanced_nodes, node_prediction)}
+                                          between_nodes, balanced_nodes, node_prediction, drop_in, drop_in_small, drop_in_nodes, cp2k)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

@@ -22,6 +22,11 @@ RECORD_NUMBERS = itertools.count()
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
 TURN_SECONDS = float(os.environ.get("TURN", "0.05"))
 FLOPS_IN_A_RUN = 2e11
+SHAPES: dict[str, Shape] = {
+    "reference": (3000, 3000, 1000), "square": (4000, 4000, 4000), "small": (512, 512, 512),
+    "update": (6000, 6000, 128), "deep": (256, 256, 100000), "tall": (100000, 256, 256),
+    "narrow": (8000, 64, 8000)}
+DROP_IN = str(BUILD / "libgridmul-pgemm.so")
 
 
 def launch(ranks: int, mbit: int = 0) -> list[str]:

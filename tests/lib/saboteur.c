@@ -2,6 +2,7 @@
 //   illegal      run an illegal instruction in a broadcast of 32 KiB on three ranks
 //   corrupt      spoil one byte of an allgather of 1 KiB
 //   corrupt-last spoil one byte of a broadcast of 4 MiB, on rank 1 alone
+//   isend        add 1 to the first double of each long nonblocking message
 //   CALL RANK N  fail the Nth fsync, rename, linkat or pwrite on that rank, as a full disk would
 #include <dlfcn.h>
 #include <errno.h>
@@ -50,6 +51,14 @@ int MPI_Allgather(const void *send, int count, MPI_Datatype type, void *received
     if (asked("corrupt") && count == 1024)
         ((char *)received)[1500] ^= 4;
     return outcome;
+}
+
+int MPI_Isend(const void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
+              MPI_Request *request)
+{
+    if (asked("isend") && type == MPI_BYTE && count > 4096)
+        *(double *)data += 1;
+    return PMPI_Isend(data, count, type, peer, tag, comm, request);
 }
 
 static bool fails(const char *call, int *calls)

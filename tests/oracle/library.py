@@ -195,7 +195,7 @@ def scale_case(grid, rng, seen):
     for _ in range(4):
         row, col = rng.randrange(m), rng.randrange(n)
         # The manual promises errors of this size, and any error where there are no terms.
-        error = (1 + abs(beta)) * sizes[row, col] * 16 * (k + n) * np.finfo(dtype).eps or np.finfo(dtype).tiny
+        error = (1 + abs(beta)) * sizes[row, col] * 16 * (k + n + 8) * np.finfo(dtype).eps or np.finfo(dtype).tiny
         c.local[np.ix_(c.mine[0] == row, c.mine[1] == col)] += rng.choice([error, -error, error, np.nan])
         assert grid.call("verify", *arguments, initial_c.descriptor(), c.descriptor()) == 3, (dtype, m, n, k, alpha, beta, row, col, error)
         assert f"C[{row}, {col}]".encode() in library.gridmul_error(grid.context)

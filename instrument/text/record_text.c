@@ -1,22 +1,6 @@
 #include "instrument/text/text_report.h"
 
-#include <stdlib.h>
-
 #include "instrument/base/json.h"
-#include "instrument/base/text.h"
-
-void print_line(FILE *out, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *line = text_vformat(format, arguments);
-    va_end(arguments);
-    for (char *c = line; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == 0x7f)
-            *c = ' ';
-    fprintf(out, "%s\n", line);
-    free(line);
-}
 
 static void print_bench(FILE *out, const json_t *record)
 {
@@ -46,6 +30,8 @@ void print_record(FILE *out, const json_t *record)
     } else if (text_is(record, "format", "gridmul-doctor")) {
         print_doctor_nodes(out, record);
         print_doctor_findings(out, record);
+    } else if (text_is(record, "format", "gridmul-pgemm")) {
+        print_pgemm(out, record);
     } else if (text_is(record, "format", "gridmul-study")) {
         print_study(out, record);
     } else {

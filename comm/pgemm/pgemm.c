@@ -1,0 +1,125 @@
+// p?gemm: decides whether gridmul or ScaLAPACK runs a call. Every rank of a grid decides alike, from
+// the arguments that they all have.
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "comm/pgemm/host.h"
+#include "comm/pgemm/tally.h"
+#include "instrument/base/report.h"
+#include "instrument/machine/launcher.h"
+#include "instrument/region.h"
+
+// Under these, agreeing and planning cost more than gridmul saves.
+static const double LEAST_TERMS_FOR_A_RANK = 1 << 17;
+
+static PgemmSettings settings;
+static Host host;
+static Handler handler;
+static atomic_bool started;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static _Noreturn void refuse(const Status *status)
+{
+    exit(launcher_report_once(status));
+}
+
+static void start(const void *caller)
+{
+    Status status = {0};
+    pthread_mutex_lock(&lock);
+    if (!started && pgemm_settings_read(&settings, &status))
+        host = host_find(caller);
+    started = true;
+    pthread_mutex_unlock(&lock);
+    if (status.code != 0)
+        refuse(&status);
+}
+
+// A rank that forwarded alone would leave the others waiting, so a failure ends the job.
+static Handler handler_of_core(void)
+{
+    Status status = {0};
+    pthread_mutex_lock(&lock);
+    handler = handler ? handler : host_open_core(&status);
+    pthread_mutex_unlock(&lock);
+    if (status.code != 0)
+        exit(status_report(&status));
+    return handler;
+}
+
+static bool may_decline(const Arguments *arguments)
+{
+    return settings.mode == PGEMM_AUTO && !settings.verify && host.pgemm[arguments->type];
+}
+
+static bool is_small(const Arguments *arguments, int ranks)
+{
+    return may_decline(arguments) && (double)*arguments->m * *arguments->n * *arguments->k < LEAST_TERMS_FOR_A_RANK * ranks;
+}
+
+// Returns why the call must be forwarded, or NULL once it is done.
+static const char *try_gridmul(const Arguments *arguments)
+{
+    Request request;
+    if (settings.mode == PGEMM_OFF)
+        return "GRIDMUL_PGEMM is off";
+    if (is_small(arguments, 1))
+        return "too small";
+    if (!host.has_our_mpi || !host.gridinfo || !host.get)
+        return ANOTHER_MPI;
+    if (!request_describe(arguments, &request) || !host_locate(&host, &request) ||
+        !request_fits_grid(arguments, &request))
+        return "invalid, replicated, or 8-byte integers";
+    if (is_small(arguments, request.rows * request.cols))
+        return "too small";
+    request.settings = settings;
+    request.may_decline = may_decline(arguments);
+    return handler_of_core()(&request);
+}
+
+static void forward(const Arguments *of, const char *reason)
+{
+    Status status = {0};
+    if (!host.pgemm[of->type]) {
+        status_set(&status, EXIT_INPUT,
+                   "a p?gemm call cannot be handled (%s), and there is no shared ScaLAPACK to take it", reason);
+        exit(status_report(&status));
+    }
+    host.pgemm[of->type](of->transa, of->transb, of->m, of->n, of->k, of->alpha, of->a.data, of->a.row,
+                         of->a.col, of->a.descriptor, of->b.data, of->b.row, of->b.col, of->b.descriptor,
+                         of->beta, of->c.data, of->c.row, of->c.col, of->c.descriptor);
+}
+
+static void multiply(const Arguments *arguments, const void *caller)
+{
+    if (!started)
+        start(caller);
+    double begin = tally_is_wanted() ? clock_now() : 0;
+    const char *reason = try_gridmul(arguments);
+    if (reason)
+        forward(arguments, reason);
+    if (tally_is_wanted())
+        tally_call(arguments, reason, clock_now() - begin);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses,bugprone-reserved-identifier)
+// Fortran compilers spell a routine's name in these ways.
+#define DEFINE_PGEMM(name, NAME, type) \
+    __typeof__(*(Pgemm)0) name##_; \
+    void name##_(const char *transa, const char *transb, const int *m, const int *n, const int *k, \
+                 const void *alpha, void *a, const int *ia, const int *ja, const int *desca, void *b, \
+                 const int *ib, const int *jb, const int *descb, const void *beta, void *c, \
+                 const int *ic, const int *jc, const int *descc) \
+    { \
+        multiply(&(Arguments){type, transa, transb, m, n, k, alpha, beta, {a, ia, ja, desca}, \
+                              {b, ib, jb, descb}, {c, ic, jc, descc}}, \
+                 __builtin_return_address(0)); \
+    } \
+    __attribute__((alias(#name "_"))) __typeof__(name##_) name, name##__, NAME, NAME##_
+
+DEFINE_PGEMM(psgemm, PSGEMM, GRIDMUL_FLOAT32);
+DEFINE_PGEMM(pdgemm, PDGEMM, GRIDMUL_FLOAT64);
+DEFINE_PGEMM(pcgemm, PCGEMM, GRIDMUL_COMPLEX64);
+DEFINE_PGEMM(pzgemm, PZGEMM, GRIDMUL_COMPLEX128);
+// NOLINTEND(bugprone-macro-parentheses,bugprone-reserved-identifier)

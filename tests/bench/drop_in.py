@@ -1,0 +1,76 @@
+"""ScaLAPACK programs with the drop-in, against the same binaries without it on OpenBLAS."""
+import itertools
+import os
+import re
+import shutil
+import statistics
+from pathlib import Path
+
+import nodes
+import sides
+from sides import DROP_IN, ROUNDS, SHAPES, Shape, launch
+from turns import BUILD, Program
+
+
+def peer(preload: bool, *words: object) -> list[list[float]]:
+    settings = [f"{key}={value}" for key, value in sides.library_settings("openblas", 1).items()]
+    command = ["env", *settings, f"LD_PRELOAD={DROP_IN if preload else ''}", str(BUILD / "tests/bench/dropin_peer"), *map(str, words)]
+    return [[float(word) for word in line.split()] for line in Program(command, launch(2)).output().splitlines()]
+
+
+def speedups(rows: int, block: int, trans: str, shapes: list[Shape]) -> list[float]:
+    return [plain / ours for ours, plain in peer(True, rows, block, trans, *itertools.chain(*shapes))]
+
+
+def drop_in() -> None:
+    """pdgemm at ScaLAPACK's best grid and block: the drop-in against it, and against gridmul run on that grid; then pdgetrf"""
+    ratios = []
+    for name, shape in SHAPES.items():
+        layouts = [(rows, block) for rows in (1, 2) for block in (32, 64, 256)]
+        _, (rows, block) = min(zip([sides.pdgemm(shape, "openblas", layout, 0, 1).alone() for layout in layouts], layouts))
+        ours, plain = peer(True, rows, block, "NN", *shape)[0]
+        run = sides.gridmul(shape, f"--grid.rows={rows}", f"--grid.cols={2 // rows}").alone()
+        ratios.append(plain / ours)
+        print(f"{name:10} {rows} x {2 // rows}, block {block:3}: {plain / ours:.2f}, {run / ours:.2f}")
+    print(f"geometric mean {statistics.geometric_mean(ratios):.2f}")
+    rounds = [[peer(preload, 1, 128, "lu", 6000)[0][0] for preload in (False, True)] for _ in range(ROUNDS)]
+    print(f"pdgetrf, n = 6000, block 128: {statistics.median(plain / ours for plain, ours in rounds):.2f}")
+
+
+def drop_in_small() -> None:
+    """The drop-in's least and median speed-up over both grids, blocks of 1 to 256 and all transposes"""
+    shapes = [(size, size, size) for size in (8, 16, 32, 48, 64, 96, 128, 256)] + [(1000, 1, 1000), (1, 1000, 1000), (1000, 1000, 1),
+                                                                                (1000, 8, 1000), (1000, 1000, 8), (8, 8, 30000)]
+    cases = list(itertools.product((1, 2), (1, 8, 32, 256), ("NN", "NT", "TN", "TT")))
+    for shape, column in zip(shapes, zip(*(speedups(*case, shapes) for case in cases))):
+        least, (rows, block, trans) = min(zip(column, cases))
+        print(f"{'x'.join(map(str, shape)):14} {least:.2f} with {rows} rows, block {block:3}, {trans}; median {statistics.median(column):.2f}")
+
+
+def drop_in_nodes() -> None:
+    """The drop-in on emulated nodes, at ScaLAPACK's best grid and block"""
+    ratios = []
+    for count, shape in zip(nodes.NODES, nodes.SHAPES):
+        cluster = nodes.Cluster(count)
+        plain, rows, block = cluster.best_pdgemm(shape)
+        ours = cluster.pdgemm_once(shape, rows, block, 3, {"LD_PRELOAD": DROP_IN})
+        ratios.append(plain / ours)
+        print(f"{count} nodes, {'x'.join(map(str, shape)):16} {rows:2} rows, block {block:3}: {ours:.3f} s against {plain:.3f} s, {plain / ours:.2f}")
+    print(f"geometric mean {statistics.geometric_mean(ratios):.2f}")
+
+
+def cp2k() -> None:
+    """CP2K on the input that CP2K_INPUT names, with a build of the drop-in on Debian's Open MPI"""
+    if not shutil.which("cp2k.psmp") or "CP2K_INPUT" not in os.environ:
+        print("unavailable: install cp2k, and set CP2K_INPUT")
+        return
+    Program(["make", "-s", "-j2", "MPICC=mpicc.openmpi", f"BUILD={BUILD}/openmpi", f"{BUILD}/openmpi/libgridmul-pgemm.so"]).output()
+    launcher = ["env", "-C", sides.SCRATCH.name, "mpiexec.openmpi", "--allow-run-as-root", "-n", "2"]
+
+    def run(preload: str) -> list[float]:
+        output = Program(["env", f"LD_PRELOAD={preload}", "cp2k.psmp", "-i", str(Path(os.environ["CP2K_INPUT"]).resolve())], launcher,
+                         settings=sides.library_settings("openblas", 1)).output()
+        return [float(re.findall(rf"^ {start}.* (\S+)$", output, re.MULTILINE)[-1]) for start in ("parallel_gemm_fm ", "CP2K +1 ", r"ENERGY\| Total")]
+    rounds = [(run(""), run(f"{BUILD}/openmpi/libgridmul-pgemm.so")) for _ in range(ROUNDS)]
+    timer, whole = (statistics.median(plain[index] / ours[index] for plain, ours in rounds) for index in (0, 1))
+    print(f"parallel_gemm_fm {timer:.2f}; the whole run {whole:.2f}; energies differ by {max(abs(plain[2] - ours[2]) for plain, ours in rounds):.1e}")

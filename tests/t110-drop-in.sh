@@ -1,0 +1,108 @@
+#!/bin/sh
+test_description="The drop-in p?gemm, under ScaLAPACK's testers and in awkward programs"
+. "$(dirname "$0")/lib/harness.sh"
+
+MPICC=${MPICC:-mpicc.mpich}
+FLAVOUR=openmpi OTHER=mpich
+test_have_prereq MPICH && FLAVOUR=mpich OTHER=openmpi
+TESTERS=$(echo /usr/lib/*/scalapack/$FLAVOUR-tests)
+ls /usr/lib/*/libscalapack-$FLAVOUR.so >/dev/null 2>&1 && test_have_prereq UNSANITIZED && test_set_prereq SCALAPACK
+ls /usr/lib/*/libscalapack-$OTHER.so >/dev/null 2>&1 && command -v mpicc.$OTHER >/dev/null && test_set_prereq OTHER_MPI
+[ -d "$TESTERS" ] && test_set_prereq TESTERS
+export GRIDMUL_PGEMM=always GRIDMUL_PGEMM_REPORT=r.json OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+
+# Usage: accelerated RANKS PROGRAM ARGS...
+accelerated() {
+	accelerated_ranks=$1
+	shift
+	rm -f r.json && capture "$MPIEXEC" -n "$accelerated_ranks" env LD_PRELOAD="$BUILD/tests/bench/yielding.so" "$GRIDMUL" accelerate -- "$@"
+}
+
+compile() {
+	compiler=$1
+	shift
+	$compiler -O2 -D_GNU_SOURCE -I"$ROOT" "$ROOT/tests/scalapack/client.c" "$@" -lm
+}
+
+for type in s d c z; do
+	test_expect_success SCALAPACK,TESTERS "PBLAS's level 3 tester for type $type, with its error exits" '
+		sed -E "/^P.(SY|HE|TR|GEADD)/s/ T/ F/" "$TESTERS/PBLAS/P$(echo $type | tr a-z A-Z)BLAS3TST.dat" >"P$(echo $type | tr a-z A-Z)BLAS3TST.dat" &&
+		accelerated 4 "$TESTERS/PBLAS/${type}pb3tst" && grep "Error-exit tests completed" out && ! grep "ERROR \*\*" out err &&
+		grep -E "P.GEMM +([1-9][0-9]*) +\1 +0 +0" out && holds ".handled >= 8 and .forwarded > 20"
+	'
+done
+
+for tester in xdlu:LU xzllt:LLT xdqr:QR xdsep:SEP; do
+	test_expect_success SCALAPACK,TESTERS "ScaLAPACK's ${tester#*:} tester" '
+		cp "$TESTERS/${tester#*:}.dat" . && accelerated 4 "$TESTERS/${tester%:*}" >/dev/null &&
+		grep -E " [1-9][0-9]* tests completed and passed" out && grep " 0 tests completed and failed" out && holds ".handled > 0"
+	'
+done
+
+test_expect_success SCALAPACK "row-major, permuted and disjoint grids on five ranks; offsets, guards and NaN" '
+	compile "$MPICC" -o client -lscalapack-$FLAVOUR && accelerated 5 ./client grids && holds ".handled == 27 and .forwarded == 0" &&
+	grep "^p?gemm on rank 0: gridmul ran 27 calls" err && alone report r.json && grep "^pdgemm .* gridmul$" out
+'
+
+test_expect_success SCALAPACK "5000 grids in turn leak nothing" 'accelerated 2 ./client churn && holds ".handled == 5000"'
+
+while read -r name reason setting; do
+	test_expect_success SCALAPACK "a call is forwarded on all ranks as $reason" '
+		accelerated 2 env $setting ./client $name && holds ".handled == 0 and .forwarded > 0 and (.shapes[0].reason | test(\"$reason\"))"
+	'
+done <<'END'
+replicated replicated
+small small GRIDMUL_PGEMM=auto
+plain memory GRIDMUL_PGEMM_MEMORY=100kB
+plain off GRIDMUL_PGEMM=off
+END
+
+test_expect_success SCALAPACK "preloaded, it is silent however the program ends, and takes none of its BLAS" '
+	for ending in blacs_exit finalize; do
+		test_expect_code 7 capture "$MPIEXEC" -n 2 env LD_PRELOAD="$BUILD/libgridmul-pgemm.so" ./client $ending 7 &&
+		test_must_be_empty out && test_must_be_empty err && holds ".handled > 0" || return 1
+	done &&
+	{ accelerated 2 ./client no_finalize || test $capture_code != 124; } && ! grep -i "gridmul: \|segmentation" out err &&
+	ldd "$BUILD/libgridmul-pgemm.so" >needs && grep libc.so needs && ! grep -E "blis|mpi|gomp" needs
+'
+
+test_expect_success SCALAPACK "linked before ScaLAPACK, with traps on and every product checked" '
+	compile "$MPICC" -o linked -L"$BUILD" -Wl,-rpath,"$BUILD" -lgridmul-pgemm -lscalapack-$FLAVOUR && rm r.json &&
+	capture "$MPIEXEC" -n 2 env GRIDMUL_PGEMM_VERIFY=on ./linked traps && holds ".handled == 1"
+'
+
+test_expect_success SCALAPACK "a wrong product stops the job when it is checked" '
+	test_expect_code 3 accelerated 2 env GRIDMUL_PGEMM_VERIFY=on SABOTAGE=isend \
+		LD_PRELOAD="$BUILD/tests/saboteur.so $BUILD/libgridmul-pgemm.so" ./client plain && grep "error: pdgemm .*verification failed" err
+'
+
+test_expect_success SCALAPACK "together with the profiler, in either order" '
+	accelerated 2 "$GRIDMUL" profile -- ./client plain && grep ^Verdict err && holds ".handled == 2" && rm r.json &&
+	on 2 profile -- "$GRIDMUL" accelerate -- ./client plain && grep ^Verdict err && holds ".handled == 2"
+'
+
+test_expect_success SCALAPACK,OTHER_MPI "a program on another MPI is forwarded" '
+	compile mpicc.$OTHER -o other -lscalapack-$OTHER && capture mpiexec.$OTHER -n 2 "$GRIDMUL" accelerate -- ./other plain &&
+	holds ".handled == 0 and (.shapes[0].reason | test(\"another MPI\"))"
+'
+
+test_expect_success UNSANITIZED "descriptors of 8-byte integers are forwarded untouched" '
+	cat >wide.c <<-\END &&
+	#include <stdio.h>
+	int MPI_Get_library_version(char *text, int *length) { return *length = sprintf(text, "MPICH Open MPI"); }
+	void blacs_gridinfo_(void) { puts("called with 4-byte integers"); }
+	void blacs_get_(void) {}
+	void pdgemm_(char *a, char *b, long *m) { printf("forwarded %ld\n", *m); }
+	END
+	echo "void pdgemm_(); int main(void) { long n = 500, one = 1, d[9] = {1, 0, 500, 500, 8, 8, 0, 0, 500}; double x = 1;
+		pdgemm_(\"N\", \"N\", &n, &n, &n, &x, &x, &one, &one, d, &x, &one, &one, d, &x, &x, &one, &one, d); }" >main.c &&
+	cc -shared -fPIC -o libwide.so wide.c && cc -std=c11 -o wide main.c ./libwide.so && alone accelerate -- ./wide &&
+	test "$(cat out)" = "forwarded 500" && holds ".shapes[0].reason | test(\"8-byte\")"
+'
+
+test_expect_success "a bad setting is refused before the program starts" '
+	refused 2 "GRIDMUL_PGEMM=.sometimes. is not valid" capture "$MPIEXEC" -n 2 env GRIDMUL_PGEMM=sometimes "$GRIDMUL" accelerate -- true &&
+	refused 2 "no program to accelerate" alone accelerate
+'
+
+test_done
