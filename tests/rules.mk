@@ -16,7 +16,7 @@ $(BUILD)/tests/%.so: tests/lib/%.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	@$(MPICC) $(SOURCE_FLAGS) -O1 $(filter -Werror,$(CFLAGS)) -fPIC -shared -o $@ $< -ldl
 
-$(BUILD)/tests/units: $(call objects,tests/unit) $(ENGINE)
+$(BUILD)/tests/units: $(BUILD)/tests/unit/units.o $(ENGINE)
 	@$(LINK) -o $@ $^ $(LIBS)
 
 # gridmul with faults on demand, so that the real one needs no hooks.
@@ -28,7 +28,14 @@ COMMA := ,
 $(BUILD)/tests/guest: $(BUILD)/tests/lib/guest.o $(BUILD)/libgridmul.a
 	@$(LINK) -Wl,--wrap=mmap64,--wrap=MPI_Win_allocate_shared -o $@ $^ $(LIBRARY_LIBS)
 
-TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c)) $(BUILD)/tests/units \
+KERNEL_SOURCES := tests/unit/kernels/check.c instrument/silent/regions.c instrument/base/clock.c \
+	$(filter-out kernels/micro/blis_% kernels/micro/rate.c,$(wildcard kernels/*/*.c))
+$(BUILD)/tests/kernels: $(patsubst %.c,$(BUILD)/%.o,$(KERNEL_SOURCES))
+	@$(LINK) -o $@ $^ -fopenmp -lm
+$(BUILD)/tests/kernels-aarch64: $(KERNEL_SOURCES) $(wildcard kernels/*/*.h)
+	@aarch64-linux-gnu-gcc -std=c11 -I. -D_GNU_SOURCE -O2 -fopenmp $(WARNINGS) -Werror -o $@ $(filter %.c,$^) -lm
+
+TEST_PROGRAMS := $(BUILD)/tests/kernels $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c)) $(BUILD)/tests/units \
 	$(BUILD)/tests/gridmul-faulty $(BUILD)/tests/saboteur.so $(BUILD)/tests/mpi_for_python.so $(BUILD)/tests/guest $(BUILD)/tests/bench/yielding.so
 
 test:

@@ -32,10 +32,12 @@ for type in s d c z; do
 	'
 done
 
+# Cholesky and QR update through other routines, so the report must show that they made no call.
 for tester in xdlu:LU xzllt:LLT xdqr:QR xdsep:SEP; do
 	test_expect_success SCALAPACK,TESTERS "ScaLAPACK's ${tester#*:} tester" '
 		cp "$TESTERS/${tester#*:}.dat" . && accelerated 4 "$TESTERS/${tester%:*}" >/dev/null &&
-		grep -E " [1-9][0-9]* tests completed and passed" out && grep " 0 tests completed and failed" out && holds ".handled > 0"
+		grep -E " [1-9][0-9]* tests completed and passed" out && grep " 0 tests completed and failed" out &&
+		holds ".forwarded == 0 and (.handled > 0) == (\"$tester\" | test(\"LU|SEP\"))"
 	'
 done
 

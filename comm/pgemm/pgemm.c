@@ -10,13 +10,21 @@
 #include "instrument/machine/launcher.h"
 #include "instrument/region.h"
 
-// Under these, agreeing and planning cost more than gridmul saves.
-static const double LEAST_TERMS_FOR_A_RANK = 1 << 17;
+// Under these ScaLAPACK was measured to be as fast: a call's terms for each rank, and its shortest
+// side. Blocks of a few entries are slow to move, and need more of both.
+typedef struct {
+    double terms;
+    int side;
+} Threshold;
+
+static const Threshold WORTH_TRYING = {1 << 19, 32}, WORTH_IT_WITH_TINY_BLOCKS = {1 << 26, 256};
+enum { SHORTEST_PLAIN_BLOCK = 8 };
 
 static PgemmSettings settings;
 static Host host;
 static Handler handler;
 static atomic_bool started;
+static Pgemm _Atomic for_small_calls[4]; // set when they need only be forwarded
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static _Noreturn void refuse(const Status *status)
@@ -24,12 +32,15 @@ static _Noreturn void refuse(const Status *status)
     exit(launcher_report_once(status));
 }
 
-static void start(const void *caller)
+__attribute__((noinline)) static void start(const void *caller)
 {
     Status status = {0};
     pthread_mutex_lock(&lock);
     if (!started && pgemm_settings_read(&settings, &status))
         host = host_find(caller);
+    for (int type = 0; type < 4 && !started && status.code == 0; type++)
+        if (settings.mode != PGEMM_ALWAYS && !settings.verify && !tally_is_wanted())
+            for_small_calls[type] = host.pgemm[type];
     started = true;
     pthread_mutex_unlock(&lock);
     if (status.code != 0)
@@ -53,9 +64,16 @@ static bool may_decline(const Arguments *arguments)
     return settings.mode == PGEMM_AUTO && !settings.verify && host.pgemm[arguments->type];
 }
 
-static bool is_small(const Arguments *arguments, int ranks)
+static bool is_under(Threshold threshold, const Arguments *arguments, int ranks)
 {
-    return may_decline(arguments) && (double)*arguments->m * *arguments->n * *arguments->k < LEAST_TERMS_FOR_A_RANK * ranks;
+    int m = *arguments->m, n = *arguments->n, k = *arguments->k;
+    return may_decline(arguments) && (m < threshold.side || n < threshold.side || k < threshold.side ||
+                                      (double)m * n * k < threshold.terms * ranks);
+}
+
+static bool has_tiny_blocks(const gridmul_matrix *matrix)
+{
+    return matrix->block_rows < SHORTEST_PLAIN_BLOCK || matrix->block_cols < SHORTEST_PLAIN_BLOCK;
 }
 
 // Returns why the call must be forwarded, or NULL once it is done.
@@ -64,15 +82,16 @@ static const char *try_gridmul(const Arguments *arguments)
     Request request;
     if (settings.mode == PGEMM_OFF)
         return "GRIDMUL_PGEMM is off";
-    if (is_small(arguments, 1))
-        return "too small";
+    if (is_under(WORTH_TRYING, arguments, 1))
+        return "too small or thin";
     if (!host.has_our_mpi || !host.gridinfo || !host.get)
         return ANOTHER_MPI;
     if (!request_describe(arguments, &request) || !host_locate(&host, &request) ||
         !request_fits_grid(arguments, &request))
         return "invalid, replicated, or 8-byte integers";
-    if (is_small(arguments, request.rows * request.cols))
-        return "too small";
+    bool tiny = has_tiny_blocks(&request.a) || has_tiny_blocks(&request.b) || has_tiny_blocks(&request.c);
+    if (is_under(tiny ? WORTH_IT_WITH_TINY_BLOCKS : WORTH_TRYING, arguments, request.rows * request.cols))
+        return "too small or thin";
     request.settings = settings;
     request.may_decline = may_decline(arguments);
     return handler_of_core()(&request);
@@ -91,10 +110,8 @@ static void forward(const Arguments *of, const char *reason)
                          of->beta, of->c.data, of->c.row, of->c.col, of->c.descriptor);
 }
 
-static void multiply(const Arguments *arguments, const void *caller)
+static void multiply(const Arguments *arguments)
 {
-    if (!started)
-        start(caller);
     double begin = tally_is_wanted() ? clock_now() : 0;
     const char *reason = try_gridmul(arguments);
     if (reason)
@@ -103,18 +120,28 @@ static void multiply(const Arguments *arguments, const void *caller)
         tally_call(arguments, reason, clock_now() - begin);
 }
 
+#define PARAMETERS \
+    const char *transa, const char *transb, const int *m, const int *n, const int *k, const void *alpha, void *a, \
+    const int *ia, const int *ja, const int *desca, void *b, const int *ib, const int *jb, const int *descb, \
+    const void *beta, void *c, const int *ic, const int *jc, const int *descc
+#define PASSED_ON transa, transb, m, n, k, alpha, a, ia, ja, desca, b, ib, jb, descb, beta, c, ic, jc, descc
+
 // NOLINTBEGIN(bugprone-macro-parentheses,bugprone-reserved-identifier)
-// Fortran compilers spell a routine's name in these ways.
+// ScaLAPACK's smallest calls take a third of a microsecond, so they get a way round of one jump.
+// Fortran compilers spell a routine's name in several ways.
 #define DEFINE_PGEMM(name, NAME, type) \
-    __typeof__(*(Pgemm)0) name##_; \
-    void name##_(const char *transa, const char *transb, const int *m, const int *n, const int *k, \
-                 const void *alpha, void *a, const int *ia, const int *ja, const int *desca, void *b, \
-                 const int *ib, const int *jb, const int *descb, const void *beta, void *c, \
-                 const int *ic, const int *jc, const int *descc) \
+    __attribute__((noinline)) static void name##_in_full(PARAMETERS) \
     { \
         multiply(&(Arguments){type, transa, transb, m, n, k, alpha, beta, {a, ia, ja, desca}, \
-                              {b, ib, jb, descb}, {c, ic, jc, descc}}, \
-                 __builtin_return_address(0)); \
+                              {b, ib, jb, descb}, {c, ic, jc, descc}}); \
+    } \
+    void name##_(PARAMETERS); \
+    void name##_(PARAMETERS) \
+    { \
+        if (!started) \
+            start(__builtin_return_address(0)); \
+        bool small = for_small_calls[type] && (double)*m * *n * *k < WORTH_TRYING.terms; \
+        (small ? for_small_calls[type] : name##_in_full)(PASSED_ON); \
     } \
     __attribute__((alias(#name "_"))) __typeof__(name##_) name, name##__, NAME, NAME##_
 

@@ -6,7 +6,7 @@
 #include "instrument/region.h"
 #include "kernels/matrix/integers.h"
 
-enum { REDUCE_CHUNK = 1 << 20, SPINS_BEFORE_YIELDING = 8 };
+enum { REDUCE_CHUNK = 1 << 20, SPINS_BEFORE_YIELDING = 16 };
 
 static void arrange_tables(World *world, int **node_ids, Arena *arena)
 {

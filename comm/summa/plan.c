@@ -63,9 +63,8 @@ int64_t plan_steps(const Plan *plan, Position at)
 
 int64_t plan_sum_depth(const Plan *plan)
 {
-    // No kernel adds more than LONGEST_RUN terms before it adds their sum to C, and none splits a
-    // run into parts shorter than SHORTEST_RUN.
-    enum { LONGEST_RUN = 1024, SHORTEST_RUN = 32 };
+    // No kernel splits a run into parts shorter than this.
+    enum { SHORTEST_RUN = 32 };
     const Layout *layout = &plan->layout;
     int64_t k = layout->cyclic_layers ? layout->k : ceil_div(layout->k, layout->layers);
     int64_t run = min64(SHORTEST_RUN, plan->merge ? plan->panel : min64(plan->panel, plan->run));

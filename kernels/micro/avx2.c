@@ -57,9 +57,14 @@ WITH_ISA SPECIALISED Lanes lanes_multiply(Lanes a, Lanes b, bool single)
     return single ? (Lanes)((__m256)a * (__m256)b) : a * b;
 }
 
+// With intrinsics, the casts between floats and doubles make GCC spill the sums.
 WITH_ISA SPECIALISED Lanes lanes_multiply_add(Lanes a, Lanes b, Lanes c, bool single)
 {
-    return single ? (Lanes)_mm256_fmadd_ps((__m256)a, (__m256)b, (__m256)c) : (Lanes)_mm256_fmadd_pd(a, b, c);
+    if (single)
+        __asm__("vfmadd231ps %2, %1, %0" : "+x"(c) : "x"(a), "x"(b));
+    else
+        __asm__("vfmadd231pd %2, %1, %0" : "+x"(c) : "x"(a), "x"(b));
+    return c;
 }
 
 #include "kernels/micro/tile.h"

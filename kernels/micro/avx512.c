@@ -44,9 +44,14 @@ WITH_ISA SPECIALISED Lanes lanes_multiply(Lanes a, Lanes b, bool single)
     return single ? (Lanes)((__m512)a * (__m512)b) : a * b;
 }
 
+// With intrinsics, the casts between floats and doubles make GCC spill the sums.
 WITH_ISA SPECIALISED Lanes lanes_multiply_add(Lanes a, Lanes b, Lanes c, bool single)
 {
-    return single ? (Lanes)_mm512_fmadd_ps((__m512)a, (__m512)b, (__m512)c) : (Lanes)_mm512_fmadd_pd(a, b, c);
+    if (single)
+        __asm__("vfmadd231ps %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+    else
+        __asm__("vfmadd231pd %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+    return c;
 }
 
 #include "kernels/micro/tile.h"

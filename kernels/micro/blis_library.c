@@ -61,7 +61,7 @@ int blis_settle(void)
 
 const char *blis_arch_in_use(void)
 {
-    return bli_arch_string(bli_arch_query_id());
+    return bli_arch_string((arch_t)blis_settle());
 }
 
 static const num_t BLIS_TYPES[ELEMENT_TYPES] = {BLIS_FLOAT, BLIS_DOUBLE, BLIS_SCOMPLEX,

@@ -28,7 +28,7 @@ bool microkernel_query(ElementType type, Microkernel *kernel)
         return has_blis;
     int64_t rows = own->row_bytes * element->reals / element->size;
     bool as_wide = has_blis && family_rate(blis_arch_in_use()) >= family_rate(own->family);
-    if (!as_wide || blis.rows != rows || blis.cols != own->cols || getenv("X_OWN"))
+    if (!as_wide || blis.rows != rows || blis.cols != own->cols)
         *kernel = (Microkernel){as_wide ? blis_arch_in_use() : own->family, rows, own->cols, {0}, NULL};
     kernel->own = element->single ? own->in_single : own->in_double;
     return true;

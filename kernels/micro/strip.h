@@ -12,6 +12,7 @@ typedef struct {
     const char *a, *b;
     char *c;
     int64_t a_tile_step; // bytes
+    int64_t a_k_stride;  // 0 for a packed A; another A must have whole tiles
     int64_t b_k_stride, b_row_stride, c_stride;
 } Strip;
 

@@ -29,7 +29,7 @@ WITH_ISA SPECIALISED void add_column_of_a(Sums sums, const char *a, const char *
 typedef struct {
     Lanes alpha, beta;
     bool reads_c;
-    int64_t c_step, b_step, b_k_step; // bytes
+    int64_t c_step, a_k_step, b_step, b_k_step; // bytes
 } Constants;
 
 WITH_ISA SPECIALISED void store_sums(Sums sums, const Constants *constants, char *c, int64_t bytes,
@@ -73,7 +73,7 @@ WITH_ISA SPECIALISED void multiply_tile(const Constants *constants, const char *
         __builtin_prefetch(c + j * constants->c_step + A_STEP - 1, 1);
     }
 #pragma GCC unroll 4
-    for (int64_t k = 0; k < depth; k++, a += A_STEP, b += constants->b_k_step)
+    for (int64_t k = 0; k < depth; k++, a += constants->a_k_step, b += constants->b_k_step)
         add_column_of_a(sums, a, b, constants->b_step, cols, single);
     if (bytes >= A_STEP)
         store_sums(sums, constants, c, A_STEP, cols, single);
@@ -91,6 +91,7 @@ WITH_ISA SPECIALISED void multiply_tiles(const Strip *strip, Prefetch ahead[PREF
         lanes_repeat(single ? (const char *)&floats[1] : (const char *)&strip->beta, single),
         strip->beta != 0,
         strip->c_stride * size,
+        packed || strip->a_k_stride == 0 ? TILE_VECTORS * LANE_BYTES : strip->a_k_stride * size,
         packed ? size : strip->b_row_stride * size,
         packed ? TILE_COLS * size : strip->b_k_stride * size};
     const char *a = strip->a, *b = strip->b;
@@ -106,7 +107,7 @@ WITH_ISA SPECIALISED void multiply_tiles(const Strip *strip, Prefetch ahead[PREF
 // Each width has loops of its own, so that the sums stay in registers.
 WITH_ISA SPECIALISED void multiply_strip(const Strip *strip, Prefetch ahead[PREFETCHES], bool single)
 {
-    if (strip->cols == TILE_COLS && strip->b_row_stride == 1 && strip->b_k_stride == TILE_COLS) {
+    if (strip->cols == TILE_COLS && strip->b_row_stride == 1 && strip->b_k_stride == TILE_COLS && strip->a_k_stride == 0) {
         multiply_tiles(strip, ahead, TILE_COLS, true, single);
         return;
     }

@@ -3,6 +3,7 @@
 #include "kernels/micro/blis_library.h"
 #include "kernels/matrix/integers.h"
 #include "kernels/product/macrokernel.h"
+#include "kernels/product/thin.h"
 #include "kernels/strassen/strassen.h"
 #include "kernels/matrix/team.h"
 
@@ -70,5 +71,8 @@ void product_run(Product *product, Scalar alpha, Factor a, Factor b, Scalar beta
         strassen_run(product, alpha, a.view, b.view, creal(beta), c);
         return;
     }
-    macrokernel_run(product, &(Work){alpha, a, b, creal(beta), c});
+    int64_t done = thin_run(product, &(Work){alpha, a, b, creal(beta), c});
+    if (done < c.rows)
+        macrokernel_run(product, &(Work){alpha, factor_rows(a, done, c.rows), b, creal(beta),
+                                         view_block(c, done, 0, c.rows, c.cols)});
 }

@@ -4,6 +4,9 @@
 
 #include "kernels/micro/microkernel.h"
 
+// No kernel adds more terms than this before it adds their sum to C.
+enum { LONGEST_RUN = 1024 };
+
 // What suits a core. Sizes are in elements.
 typedef struct {
     int64_t tile_rows, tile_cols;

@@ -1,0 +1,70 @@
+#include "kernels/product/thin.h"
+
+#include "kernels/matrix/team.h"
+
+// The hardware follows this many columns of A at once. A block of rows keeps C in cache.
+enum { DEPTH = 12, BLOCK_BYTES = 32 << 10, MOST_COLS = 16 };
+
+typedef struct {
+    const Product *product;
+    const Work *work;
+    int64_t tiles;
+} Thin;
+
+static void multiply_block(const Thin *job, int64_t row, int64_t rows, int64_t k, int64_t depth)
+{
+    const Microkernel *kernel = &job->product->spec.kernel;
+    const Work *work = job->work;
+    View a = work->a.view, b = work->b.view, c = work->c;
+    Strip strip = {.rows = rows,
+                   .depth = depth,
+                   .alpha = creal(work->alpha),
+                   .beta = k == 0 ? work->beta : 1,
+                   .a = view_at(a, row, k),
+                   .a_tile_step = kernel->rows * ELEMENTS[c.type].size,
+                   .a_k_stride = a.col_stride,
+                   .b_k_stride = b.col_stride,
+                   .b_row_stride = b.row_stride,
+                   .c_stride = c.col_stride};
+    for (int64_t col = 0, width = even_chunk(c.cols, kernel->cols); col < c.cols; col += width) {
+        strip.cols = min64(width, c.cols - col);
+        strip.b = view_at(b, col, k);
+        strip.c = view_at(c, row, col);
+        kernel->own(&strip, (Prefetch[PREFETCHES]){{0}});
+    }
+}
+
+static void multiply_share(void *context, int thread, int threads)
+{
+    const Thin *job = context;
+    View c = job->work->c;
+    Poll poll = job->product->poll;
+    int64_t tile = job->product->spec.kernel.rows, k = job->work->a.view.cols;
+    int64_t first = split_start(job->tiles, threads, thread) * tile;
+    int64_t end = split_start(job->tiles, threads, thread + 1) * tile;
+    int64_t block = round_up(even_chunk(end - first, BLOCK_BYTES / ELEMENTS[c.type].size), tile);
+    double unreported = 0;
+    for (int64_t row = first; row < end; row += block)
+        for (int64_t done = 0; done < k; done += DEPTH) {
+            int64_t rows = min64(block, end - row);
+            multiply_block(job, row, rows, done, min64(DEPTH, k - done));
+            unreported += element_flops(c.type, rows, c.cols, min64(DEPTH, k - done));
+            if (thread == 0 && poll.function && unreported >= FLOPS_BETWEEN_POLLS) {
+                poll.function(poll.context, unreported * threads);
+                unreported = 0;
+            }
+        }
+}
+
+int64_t thin_run(const Product *product, const Work *work)
+{
+    enum { FEWEST_TILES = 32 };
+    const ProductSpec *spec = &product->spec;
+    Thin job = {product, work, work->c.rows / spec->kernel.rows};
+    if (!spec->kernel.own || ELEMENTS[spec->type].reals == 2 || work->c.cols > MOST_COLS ||
+        work->a.slivers.data || work->b.slivers.data || work->a.view.row_stride != 1 ||
+        job.tiles < FEWEST_TILES * (int64_t)spec->threads)
+        return 0;
+    team_run("gemm", team_size_for(view_bytes(work->a.view), spec->threads), multiply_share, &job);
+    return job.tiles * spec->kernel.rows;
+}
