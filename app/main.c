@@ -10,8 +10,8 @@
 #include "instrument/machine/mpi_library.h"
 #include "kernels/micro/blis_library.h"
 
-static const Command *const COMMANDS[] = {&RUN_COMMAND,    &PLAN_COMMAND,   &PROFILE_COMMAND,
-                                          &REPORT_COMMAND, &BENCH_COMMAND,  &DOCTOR_COMMAND,
+static const Command *const COMMANDS[] = {&RUN_COMMAND,    &PLAN_COMMAND,    &PROFILE_COMMAND,
+                                          &REPORT_COMMAND, &BENCH_COMMAND,   &DOCTOR_COMMAND,
                                           &SWEEP_COMMAND,  &COMPARE_COMMAND, &ACCELERATE_COMMAND};
 
 static bool starts_a_program(const Command *command)

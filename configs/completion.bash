@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Bash completion for gridmul. Keys and their choices come from its --help.
 _gridmul() {
-	local commands="run plan profile report bench doctor sweep compare"
+	local commands="run plan profile report bench doctor sweep compare accelerate"
 	local line=${COMP_LINE:0:COMP_POINT} command=run words
 	local word=${line##* }
 	[[ " $commands " == *" ${COMP_WORDS[1]} "* ]] && command=${COMP_WORDS[1]}

@@ -5,10 +5,9 @@ test_description="Profiles of other programs"
 PROGRAM=$BUILD/tests/programs/behaviours
 MPIFC=$(echo "${MPICC:-mpicc.mpich}" | sed s/mpicc/mpifort/)
 "$MPIFC" --version >/dev/null 2>&1 && test_set_prereq FORTRAN
-ldd "$PROGRAM" | grep -q libgomp && test_set_prereq LIBGOMP
+"${MPICC:-mpicc.mpich}" --version | grep -q "Free Software" && test_set_prereq LIBGOMP
 unshare -rT --monotonic 9 true 2>/dev/null && test_set_prereq TIME_NAMESPACES
-test_have_prereq MPICH && ldd "$GRIDMUL" | grep -q libmpich.so &&
-	"${MPICC:-mpicc.mpich}" -D_GNU_SOURCE -I"$ROOT" "$ROOT/tests/bench/pdgemm_peer.c" -lscalapack-mpich -o pdgemm 2>/dev/null &&
+test_have_prereq MPICH && ls /usr/lib/*/libscalapack-mpich.so >/dev/null 2>&1 && ldd "$GRIDMUL" | grep -q "/usr/lib.*libmpich\| /lib.*libmpich" &&
 	test_set_prereq SCALAPACK
 
 profiled() {
@@ -104,6 +103,7 @@ for binding in mpi mpi_f08; do
 done
 
 test_expect_success SCALAPACK "ScaLAPACK's pdgemm" '
+	"${MPICC:-mpicc.mpich}" -D_GNU_SOURCE -I"$ROOT" "$ROOT/tests/bench/pdgemm_peer.c" -lscalapack-mpich -o pdgemm &&
 	profiled 2 ./pdgemm 256 256 256 1 1 32 && grep "^seconds" out &&
 	holds "[.profile.traffic[].bytes] | add >= 2 * 8 * 256 * 256"
 '

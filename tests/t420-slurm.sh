@@ -45,7 +45,8 @@ test_expect_success "weak scaling" '
 '
 
 test_expect_success "the node check" '
-	submit node-check --bench.max_bytes=64 --bench.seconds=0.02 && grep "^2 like nodes" job.out &&
+	submit node-check --bench.max_bytes=64 --bench.seconds=0.02 --matrix.size=200 --run.seconds=1 &&
+	grep "^Verified: passed" job.out && grep "^2 like nodes" job.out &&
 	holds ".complete and .fit.between_nodes.latency_seconds > 0" bench-*.json
 '
 

@@ -8,12 +8,12 @@
 #include "app/job/split.h"
 #include "app/network/timing.h"
 #include "instrument/base/json.h"
+#include "instrument/base/report.h"
 #include "instrument/base/text.h"
 #include "instrument/machine/interrupt.h"
 #include "instrument/record/record.h"
 #include "instrument/region.h"
 #include "instrument/text/text_report.h"
-#include "instrument/base/report.h"
 #include "kernels/matrix/integers.h"
 
 typedef struct {

@@ -9,7 +9,6 @@
 #include "instrument/machine/host.h"
 #include "instrument/record/record.h"
 #include "instrument/text/text_report.h"
-#include "kernels/micro/blis_library.h"
 #include "kernels/matrix/integers.h"
 #include "kernels/micro/rate.h"
 
@@ -76,7 +75,7 @@ static bool fill_record(json_t *record, Config *config, const json_t *calibratio
     put_count(machine, "ranks", site->ranks);
     put_count(machine, "nodes", ceil_div(site->ranks, site->ranks_per_node));
     put_count(machine, "threads", site->threads);
-    put_text(machine, "blis_kernel", blis_arch_in_use());
+    kernel_describe(machine);
     machine_describe(machine);
     return true;
 }

@@ -29,8 +29,8 @@ static bool find_library(const char *name, Text path, Status *status)
         return true;
     }
     return status_fail(status, EXIT_MACHINE,
-                       "cannot find %s in %.4000s or in ../lib; run make, or make install",
-                       name, folder);
+                       "cannot find %s in %.4000s or in ../lib; run make, or make install", name,
+                       folder);
 }
 
 void program_export_path(const char *variable, const char *path)
@@ -64,7 +64,8 @@ static bool spares_program(const Config *config, char **program, Status *status)
     return !*program;
 }
 
-int program_run(const Syntax *syntax, char **argv, const char *library, bool (*prepare)(const Config *config, Status *status))
+int program_run(const Syntax *syntax, char **argv, const char *library,
+                bool (*prepare)(const Config *config, Status *status))
 {
     Status status = {0};
     Arguments arguments;
@@ -76,13 +77,15 @@ int program_run(const Syntax *syntax, char **argv, const char *library, bool (*p
     program += *program && strcmp(*program, "--") == 0;
     if (*program && text_ends_with(*program, ".ini"))
         status_set(&status, EXIT_INPUT,
-                   "gridmul %s reads no config file; give its keys as --output.key=value", syntax->name);
+                   "gridmul %s reads no config file; give its keys as --output.key=value",
+                   syntax->name);
     else if (!*program)
-        status_set(&status, EXIT_INPUT,
-                   "no program to %s; write gridmul %s -- PROGRAM ARGS", syntax->name, syntax->name);
+        status_set(&status, EXIT_INPUT, "no program to %s; write gridmul %s -- PROGRAM ARGS",
+                   syntax->name, syntax->name);
     // Every rank checks, because one that stopped alone would leave the rest waiting in MPI_Init.
     else if (arguments_parse(syntax, options, &arguments, config, &status) &&
-             outputs_check(config, "output", &status) && spares_program(config, program, &status) && prepare(config, &status))
+             outputs_check(config, "output", &status) && spares_program(config, program, &status) &&
+             prepare(config, &status))
         start_program(library, program, &status);
     free(config);
     return launcher_report_once(&status);

@@ -81,10 +81,12 @@ static void execute(Job *job, Planning *planning, bool quiet_start)
     bool opened = multiplier_open(&multiplier, job, planning);
     profile_start(
         &(ProfileOptions){config->output.profile != PROFILE_OFF, "multiply", config->output.trace});
-    if (opened && show(job, &snapshot, print_run_grid) && prepare(job, planning, &multiplier, &operands) &&
+    if (opened && show(job, &snapshot, print_run_grid) &&
+        prepare(job, planning, &multiplier, &operands) &&
         show(job, &snapshot, print_run_preparation) &&
         repetitions_run(job, planning, &multiplier, &operands, &history, quiet_start) &&
-        show(job, &snapshot, print_run_multiply) && operands_gather(&operands, job, plan, &multiplier)) {
+        show(job, &snapshot, print_run_multiply) &&
+        operands_gather(&operands, job, plan, &multiplier)) {
         if (job->status.code == 0)
             operands_write_result(&operands, job, plan);
         show(job, &snapshot, print_run_result);

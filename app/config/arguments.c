@@ -57,7 +57,8 @@ static bool is_option(const char *argument)
 
 static bool names_a_matrix(const char *path)
 {
-    static const char *const ENDINGS[] = {".npy", ".npy.gz", ".npz", ".mtx", ".mtx.gz", ".h5", ".mat"};
+    static const char *const ENDINGS[] = {".npy",    ".npy.gz", ".npz", ".mtx",
+                                          ".mtx.gz", ".h5",     ".mat"};
     for (int i = 0; i < COUNT_OF(ENDINGS); i++)
         if (text_ends_with(path, ENDINGS[i]))
             return true;

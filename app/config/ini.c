@@ -1,6 +1,6 @@
-// iniparser parses the file. It has no line numbers, lets a repeated key win in silence, and misreads
-// some things that people type. So each heading and key first gets its line's number in front, and
-// the lines that it would misread are respelt.
+// iniparser parses the file. It has no line numbers, lets a repeated key win in silence, and
+// misreads some things that people type. So each heading and key first gets its line's number in
+// front, and the lines that it would misread are respelt.
 #include "app/config/ini.h"
 
 #include <ctype.h>
@@ -104,10 +104,12 @@ static bool iniparser_reads_it(const char *value)
     for (const char *c = value; *c; c++)
         if (!(*c == '\t' || (*c >= ' ' && *c <= '~')) || strchr("\"'\\", *c))
             return false;
-    return strlen(value) <= LONGEST_VALUE && (!value[comment] || (comment > 0 && isblank((unsigned char)value[comment - 1])));
+    return strlen(value) <= LONGEST_VALUE &&
+           (!value[comment] || (comment > 0 && isblank((unsigned char)value[comment - 1])));
 }
 
-static bool refuse_line(const Normaliser *state, const char *before, const char *text, const char *after)
+static bool refuse_line(const Normaliser *state, const char *before, const char *text,
+                        const char *after)
 {
     return status_fail(state->reader.status, EXIT_INPUT, "%s:%lld: %s%.60s%s", state->reader.path,
                        (long long)state->reader.line, before, text, after);
@@ -117,7 +119,8 @@ static bool respell_heading(Normaliser *state, char *line)
 {
     char *close = strchr(line, ']');
     if (!close || !is_comment_or_end(close + 1))
-        return refuse_line(state, "a section heading stands alone on its line, as [matrix]", "", "");
+        return refuse_line(state, "a section heading stands alone on its line, as [matrix]", "",
+                           "");
     *close = '\0';
     fprintf(state->clean, "[%lld %.80s]\n", (long long)state->reader.line, trim_blanks(line + 1));
     return true;
@@ -127,14 +130,16 @@ static bool respell_setting(Normaliser *state, char *line)
 {
     char *value = strpbrk(line, "=:");
     if (!value || value == line)
-        return refuse_line(state, "expected key = value, a [section] or a ; comment, but found '", line, "'");
+        return refuse_line(state, "expected key = value, a [section] or a ; comment, but found '",
+                           line, "'");
     *value++ = '\0';
     const char *key = trim_blanks(line);
     fprintf(state->clean, "%lld %.80s = ", (long long)state->reader.line, key);
     if (iniparser_reads_it(value))
         return fprintf(state->clean, "%s\n", value) > 0;
     if (!(value = clean_value(value)))
-        return refuse_line(state, "the quotes of ", key, " must close, with only a comment after them");
+        return refuse_line(state, "the quotes of ", key,
+                           " must close, with only a comment after them");
     if (strlen(value) <= LONGEST_VALUE && !strpbrk(value, "\"\\\1") && *value &&
         !isspace((unsigned char)*value) && !isspace((unsigned char)value[strlen(value) - 1]))
         return fprintf(state->clean, "\"%s\"\n", value) > 0;
@@ -176,8 +181,8 @@ static bool check_section(const char *path, const char *numbered, Status *status
     if (line == 0 || option_section_exists(name))
         return true;
     nearest_word(name, sections, nearest, sizeof nearest);
-    return status_fail(status, EXIT_INPUT, "%s:%d: unknown section [%.60s]; %s %s%s", path, line, name,
-                       nearest[0] ? "did you mean" : "the sections are",
+    return status_fail(status, EXIT_INPUT, "%s:%d: unknown section [%.60s]; %s %s%s", path, line,
+                       name, nearest[0] ? "did you mean" : "the sections are",
                        nearest[0] ? nearest : sections, nearest[0] ? "?" : "");
 }
 
@@ -192,12 +197,14 @@ static void apply_setting(Config *config, const char *section, const char *key, 
     snprintf(place, sizeof place, "%s:%d: ", config->file, line);
     const Option *option = option_find(name, place, status);
     if (option && config->origin[option - OPTIONS] > 0)
-        status_set(status, EXIT_INPUT, "%s%s is repeated; it is already set on line %d, so remove one",
-                   place, option->name, config->origin[option - OPTIONS]);
+        status_set(status, EXIT_INPUT,
+                   "%s%s is repeated; it is already set on line %d, so remove one", place,
+                   option->name, config->origin[option - OPTIONS]);
     if (!option || status->code != 0)
         return;
     // Outside a path, a comment needs no space before it.
-    char *text = text_format("%.*s", (int)strcspn(value, option->kind == VALUE_TEXT ? "" : ";#"), value);
+    char *text =
+        text_format("%.*s", (int)strcspn(value, option->kind == VALUE_TEXT ? "" : ";#"), value);
     config_set(config, option, text, line, status);
     free(text);
 }
@@ -209,16 +216,20 @@ static void apply(Config *config, const dictionary *parsed, const Normaliser *st
     for (int index = 0; index < iniparser_getnsec(parsed) && status->code == 0; index++) {
         const char *section = iniparser_getsecname(parsed, index);
         int count = iniparser_getsecnkeys(parsed, section);
-        if (!check_section(config->file, section, status) || !iniparser_getseckeys(parsed, section, keys))
+        if (!check_section(config->file, section, status) ||
+            !iniparser_getseckeys(parsed, section, keys))
             continue;
         for (int key = 0; key < count && status->code == 0; key++, settings++) {
             const char *value = iniparser_getstring(parsed, keys[key], "");
             apply_setting(config, section, keys[key] + strlen(section) + 1,
-                          *value == SET_ASIDE ? state->set_aside[strtol(value + 1, NULL, 10)] : value, status);
+                          *value == SET_ASIDE ? state->set_aside[strtol(value + 1, NULL, 10)]
+                                              : value,
+                          status);
         }
     }
     if (state->entries > MOST_ENTRIES)
-        status_set(status, EXIT_INPUT, "%s has more than %d headings and keys", config->file, MOST_ENTRIES);
+        status_set(status, EXIT_INPUT, "%s has more than %d headings and keys", config->file,
+                   MOST_ENTRIES);
     if (status->code == 0 && settings == 0)
         fprintf(stderr, "gridmul: warning: %s sets no key, so the defaults apply\n", config->file);
 }

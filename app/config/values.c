@@ -132,7 +132,8 @@ bool value_parse(const Option *option, const char *text, void *field, char *expe
         return parse_integer(text, integer) && in_range(option, *integer);
     case VALUE_SIZE:
         describe_range(option, "a share of memory such as 80%, or a whole number", expected, size);
-        return parse_share(text, field) || (parse_integer(text, integer) && in_range(option, *integer));
+        return parse_share(text, field) ||
+               (parse_integer(text, integer) && in_range(option, *integer));
     case VALUE_BYTES:
         describe_range(option, "a size such as 4096, 64MB or 8GiB, in bytes", expected, size);
         return parse_bytes(text, integer) && in_range(option, *integer);

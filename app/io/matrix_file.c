@@ -87,9 +87,10 @@ static bool choose_array(MatrixFile *file, bool in_archive, Status *status)
                            "%s holds a SciPy sparse matrix; write it with scipy.io.mmwrite",
                            file->path);
     if (choice.matches == 0 || (choice.matches > 1 && !choice.wanted[0]))
-        return status_fail(status, EXIT_INPUT, "%.2000s has %s%.200s; name one as FILE:NAME, of: %s",
-                           file->path, choice.wanted[0] ? "no array called " : "several arrays",
-                           choice.wanted, choice.listing);
+        return status_fail(status, EXIT_INPUT,
+                           "%.2000s has %s%.200s; name one as FILE:NAME, of: %s", file->path,
+                           choice.wanted[0] ? "no array called " : "several arrays", choice.wanted,
+                           choice.listing);
     memcpy(file->name, choice.match, sizeof file->name);
     return true;
 }
@@ -101,21 +102,25 @@ static bool probe_contents(MatrixFile *file, Status *status)
     Source source;
     if (!source_open(&source, file->path, NULL, status))
         return false;
-    bool plain = !source.compressed, readable = source_read(&source, start, sizeof start, status) >= 0;
+    bool plain = !source.compressed,
+         readable = source_read(&source, start, sizeof start, status) >= 0;
     source_close(&source);
     if (!readable)
         return false;
     if (plain && (memcmp(start, "PK\x03\x04", 4) == 0 || memcmp(start, "PK\x05\x06", 4) == 0))
         return choose_array(file, true, status) && npy_probe(file, status);
-    if (plain && (memcmp(start, "\x89HDF", 4) == 0 || memcmp(start + MATLAB_HEADER, "\x89HDF", 4) == 0))
+    if (plain &&
+        (memcmp(start, "\x89HDF", 4) == 0 || memcmp(start + MATLAB_HEADER, "\x89HDF", 4) == 0))
         return choose_array(file, false, status) && hdf5_probe(file, status);
     for (int i = 0; i < COUNT_OF(OTHER_FORMATS); i++)
         if (memcmp(start, OTHER_FORMATS[i].start, strlen(OTHER_FORMATS[i].start)) == 0)
             return status_fail(status, EXIT_INPUT, "%s %s", file->path, OTHER_FORMATS[i].cure);
     if (memcmp(start + TAR_MAGIC_AT, "ustar", 5) == 0)
-        return status_fail(status, EXIT_INPUT, "%s is a tar archive; unpack it with tar xf", file->path);
+        return status_fail(status, EXIT_INPUT, "%s is a tar archive; unpack it with tar xf",
+                           file->path);
     if (file->name[0])
-        return status_fail(status, EXIT_INPUT, "%.2000s holds one matrix, without a name; leave out :%.200s",
+        return status_fail(status, EXIT_INPUT,
+                           "%.2000s holds one matrix, without a name; leave out :%.200s",
                            file->path, file->name);
     if (start[0] == NPY_MAGIC[0] || (text_ends_with(file->path, ".npy") && start[0] != '%'))
         return npy_probe(file, status);
@@ -134,8 +139,8 @@ bool matrix_file_probe(const char *place, MatrixFile *file, Status *status)
                                ? "write the home folder out, since ~ is not expanded here"
                                : "check the path, which is relative to the working directory");
     if (!S_ISREG(facts.st_mode) || facts.st_size == 0)
-        return status_fail(status, EXIT_INPUT, "%s is %s; name a .npy, .npz, .mtx or HDF5 file", path,
-                           S_ISREG(facts.st_mode) ? "empty" : "not a regular file");
+        return status_fail(status, EXIT_INPUT, "%s is %s; name a .npy, .npz, .mtx or HDF5 file",
+                           path, S_ISREG(facts.st_mode) ? "empty" : "not a regular file");
     return probe_contents(file, status);
 }
 
@@ -175,8 +180,9 @@ void matrix_file_destination(const char *place, MatrixFile *file)
 bool matrix_file_check_destination(const MatrixFile *file, const char *key, Status *status)
 {
     if (file->format == FORMAT_NONE)
-        return status_fail(status, EXIT_INPUT, "%s: %.2000s must end in .npy or .mtx, or in .h5 or .h5:NAME",
-                           key, file->path);
+        return status_fail(status, EXIT_INPUT,
+                           "%s: %.2000s must end in .npy or .mtx, or in .h5 or .h5:NAME", key,
+                           file->path);
     return file->format != FORMAT_HDF5 || hdf5_check_destination(file, status);
 }
 
@@ -186,5 +192,6 @@ bool matrix_file_write(const char *place, View whole, Status *status)
     matrix_file_destination(place, &file);
     if (file.format == FORMAT_HDF5)
         return hdf5_write(&file, whole, status);
-    return output_file_write(place, file.format == FORMAT_NPY ? npy_write : mtx_write, &whole, status);
+    return output_file_write(place, file.format == FORMAT_NPY ? npy_write : mtx_write, &whole,
+                             status);
 }

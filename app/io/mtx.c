@@ -69,7 +69,8 @@ static void note_origin(const Entries *entries, int64_t row, int64_t col, int or
     const Matrix *matrix = entries->matrix;
     row = local_index(&matrix->part.rows, row);
     entries->origins.data[local_index(&matrix->part.cols, col) * origin_column_bytes(matrix) +
-                          row / ORIGINS_IN_A_BYTE] |= (char)(origin << 2 * (row % ORIGINS_IN_A_BYTE));
+                          row / ORIGINS_IN_A_BYTE] |=
+        (char)(origin << 2 * (row % ORIGINS_IN_A_BYTE));
 }
 
 // The mirror image would be added to an entry that the file lists too.
@@ -285,7 +286,8 @@ bool mtx_read(const MatrixFile *file, const Matrix *matrix, int threads, Status 
         if (mtx->rows != file->rows || mtx->cols != file->cols)
             mtx_refuse(mtx, "the sizes are not those that rank 0 read; the file has changed");
         else if (mtx->coordinate && mtx->symmetry != GENERAL &&
-                 !buffer_allocate(&entries.origins, origin_column_bytes(matrix) * matrix->view.cols))
+                 !buffer_allocate(&entries.origins,
+                                  origin_column_bytes(matrix) * matrix->view.cols))
             status_set(status, EXIT_MACHINE, "out of memory for reading %s", file->path);
         else
             read_entries(&entries, threads);

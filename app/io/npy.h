@@ -16,8 +16,7 @@ bool npy_probe(MatrixFile *file, Status *status);
 void npy_write_header(FILE *out, ElementType type, int64_t rows, int64_t cols);
 
 // npy_read.c
-bool npy_read(const MatrixFile *file, const Matrix *matrix, int threads,
-              Status *status);
+bool npy_read(const MatrixFile *file, const Matrix *matrix, int threads, Status *status);
 
 // npy_write.c. A FileWriter for a View.
 void npy_write(FILE *out, const void *view);

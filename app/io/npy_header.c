@@ -94,11 +94,12 @@ static bool parse_header(const char *path, const char *header, int64_t file_byte
     double promised = sizes[0] * sizes[1] * file->npy.size;
     if (promised > (double)(file_bytes - file->npy.data_offset) || sizes[0] > 0x1p50 ||
         sizes[1] > 0x1p50)
-        return status_fail(status, EXIT_INPUT,
-                           "%s: the header's shape %.0f x %.0f needs %.0f bytes after byte %lld, "
-                           "but the file ends at byte %lld at the latest; it is truncated or damaged",
-                           path, sizes[0], sizes[1], promised, (long long)file->npy.data_offset,
-                           (long long)file_bytes);
+        return status_fail(
+            status, EXIT_INPUT,
+            "%s: the header's shape %.0f x %.0f needs %.0f bytes after byte %lld, "
+            "but the file ends at byte %lld at the latest; it is truncated or damaged",
+            path, sizes[0], sizes[1], promised, (long long)file->npy.data_offset,
+            (long long)file_bytes);
     file->rows = (int64_t)sizes[0];
     file->cols = (int64_t)sizes[1];
     return true;

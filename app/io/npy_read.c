@@ -157,7 +157,8 @@ static void read_to_the_end(Reading *reading)
 {
     const MatrixFile *file = reading->file;
     char extra;
-    read_in_order(reading, NULL, file->npy.data_offset + file->rows * file->cols * file->npy.size, 0);
+    read_in_order(reading, NULL, file->npy.data_offset + file->rows * file->cols * file->npy.size,
+                  0);
     if (!reading->error && source_read(reading->compressed, &extra, 1, reading->status) > 0)
         status_set(reading->status, EXIT_INPUT,
                    "%s inflates past the size that its header states; it is damaged", file->path);

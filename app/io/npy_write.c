@@ -153,13 +153,14 @@ static void prepare_file(const OutputFile *file, const Matrix *c, Status *status
 {
     int64_t m = c->part.rows.extent, n = c->part.cols.extent;
     int descriptor = fileno(file->stream);
-    bool sized = !file->target[0] ||
-                 ftruncate(descriptor, NPY_WRITTEN_HEADER_BYTES + m * n * ELEMENTS[c->view.type].size) == 0;
+    bool sized =
+        !file->target[0] ||
+        ftruncate(descriptor, NPY_WRITTEN_HEADER_BYTES + m * n * ELEMENTS[c->view.type].size) == 0;
     if (sized)
         npy_write_header(file->stream, c->view.type, m, n);
     if (!sized || fflush(file->stream) != 0 || fsync(descriptor) != 0)
-        status_set(status, EXIT_MACHINE, "cannot write %s: %s; any earlier file is intact", file->path,
-                   strerror(errno));
+        status_set(status, EXIT_MACHINE, "cannot write %s: %s; any earlier file is intact",
+                   file->path, strerror(errno));
 }
 
 void npy_write_parallel(const char *path, const Matrix *c, Status *status)

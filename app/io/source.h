@@ -11,7 +11,7 @@ enum { MOST_INFLATION = 1032 };
 
 typedef struct {
     const char *path;
-    int64_t position; // in the inflated bytes
+    int64_t position;   // in the inflated bytes
     int64_t most_bytes; // exact for a plain file and a zip member, else an upper bound
     bool compressed;
     struct gzFile_s *file;

@@ -12,7 +12,8 @@ enum { CHUNK = 512 << 10, TEXT_BYTES = LONGEST_LINE + 2 * CHUNK + 16 };
 static bool read_raw(TextReader *reader)
 {
     int64_t wanted = CHUNK - (int64_t)reader->raw_length;
-    int64_t got = source_read(&reader->source, reader->raw + reader->raw_length, wanted, reader->status);
+    int64_t got =
+        source_read(&reader->source, reader->raw + reader->raw_length, wanted, reader->status);
     if (got < 0)
         return false;
     reader->raw_length += (size_t)got;

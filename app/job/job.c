@@ -6,6 +6,7 @@
 
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
+#include "instrument/base/report.h"
 #include "instrument/base/system_file.h"
 #include "instrument/base/text.h"
 #include "instrument/machine/counters.h"
@@ -14,10 +15,9 @@
 #include "instrument/machine/host.h"
 #include "instrument/machine/interrupt.h"
 #include "instrument/machine/launcher.h"
+#include "instrument/machine/mpi_library.h"
 #include "instrument/profile/exchange.h"
 #include "instrument/record/record.h"
-#include "instrument/base/report.h"
-#include "instrument/machine/mpi_library.h"
 #include "kernels/micro/blis_library.h"
 
 static void abort_job(int code)
@@ -84,7 +84,7 @@ void job_survey(Job *job)
     put_count(machine, "nodes", job->world.nodes.count);
     put_count(machine, "threads", placement->threads);
     put_flag(machine, "oversubscribed", placement->oversubscribed);
-    put_text(machine, "blis_kernel", blis_arch_in_use());
+    kernel_describe(machine);
     put_text(machine, "blis_own_choice", job->kernel.own);
     put_text(machine, "blis_version", blis_version());
     machine_describe(machine);

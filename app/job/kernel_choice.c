@@ -6,10 +6,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "instrument/base/text.h"
+#include "instrument/base/json.h"
 #include "instrument/machine/cpu.h"
 #include "kernels/micro/blis_library.h"
 #include "kernels/micro/families.h"
+#include "kernels/micro/microkernel.h"
 
 static int id_of(const char *name)
 {
@@ -98,4 +99,13 @@ KernelChoice kernel_start(void)
                                         extensions_of(cpu_registers()).usable);
     blis_start(choice.id);
     return choice;
+}
+
+void kernel_describe(json_t *machine)
+{
+    Microkernel kernel;
+    bool exists = microkernel_query(FLOAT64, &kernel);
+    put_text(machine, "blis_kernel", blis_arch_in_use());
+    put_text(machine, "own_kernel",
+             exists && !kernel.blis.function ? kernel.own_set->instructions : NULL);
 }

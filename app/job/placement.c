@@ -69,7 +69,8 @@ static int default_threads(const Placement *placement, double share_of_cores, in
 
 int placement_predict_threads(const Placement *placement, int ranks)
 {
-    return default_threads(placement, (double)core_count(placement->topology, placement->cpus) / ranks, ranks);
+    return default_threads(placement,
+                           (double)core_count(placement->topology, placement->cpus) / ranks, ranks);
 }
 
 // The ranks of one machine, and the cores that each may use.
@@ -120,8 +121,8 @@ static double fair_share(const Neighbours *all)
     return share;
 }
 
-// Only when the ranks that share their CPUs fill them exactly: a job that leaves cores free may have
-// neighbours, which binding would run into.
+// Only when the ranks that share their CPUs fill them exactly: a job that leaves cores free may
+// have neighbours, which binding would run into.
 static void bind_if_full(Placement *placement, const Neighbours *all, const int *threads)
 {
     int before = 0, total = 0, me = all->me;
@@ -182,7 +183,8 @@ static void describe_threads(Placement *placement)
 // Each thread spreads a load of 1 over its cores. The caller frees the machine's load by core.
 static float *load_on_cores(const Placement *placement, MPI_Comm machine, int *count)
 {
-    hwloc_bitmap_t *sets = cpus_by_thread(placement), mine = cores_of_cpus(placement->topology, placement->cpus);
+    hwloc_bitmap_t *sets = cpus_by_thread(placement),
+                   mine = cores_of_cpus(placement->topology, placement->cpus);
     *count = (int)all_reduce_figure(hwloc_bitmap_last(mine) + 1, MPI_MAX, machine);
     float *load = allocate((size_t)*count, sizeof *load);
     for (int thread = 0; thread < placement->threads; thread++) {
@@ -239,7 +241,8 @@ void placement_settle(Placement *placement, const World *world, int64_t threads,
     placement_survey(placement);
     Neighbours all = meet_neighbours(placement, world);
     int *all_threads = allocate((size_t)all.ranks, sizeof *all_threads);
-    int wanted = threads != AUTO ? (int)threads : default_threads(placement, fair_share(&all), all.ranks);
+    int wanted =
+        threads != AUTO ? (int)threads : default_threads(placement, fair_share(&all), all.ranks);
     int allowed = (int)min64(wanted, omp_get_thread_limit());
     all_gather(&allowed, sizeof allowed, all_threads, all.comm);
     if (bind)
@@ -251,7 +254,8 @@ void placement_settle(Placement *placement, const World *world, int64_t threads,
                  "OpenMP gives %d of the %d threads asked for; check OMP_THREAD_LIMIT",
                  placement->threads, wanted);
     bool crowded = find_overlap(placement, all.comm);
-    if (bind && !crowded && placement->threads == core_count(placement->topology, placement->cpus) &&
+    if (bind && !crowded &&
+        placement->threads == core_count(placement->topology, placement->cpus) &&
         omp_get_proc_bind() == omp_proc_bind_false)
         team_run("bind", placement->threads, bind_worker, placement);
     describe_threads(placement);

@@ -47,9 +47,9 @@ void plan_add_warnings(const Config *config, const Site *site, const RunPlan *ru
                     block > 1 ? "lower grid.block or use fewer ranks"
                               : "use fewer ranks, or a count with more factors");
     if (!site->has_microkernel && config->summa.kernel != KERNEL_BLIS)
-        append_text(warnings,
-                    "the internals of this BLIS are unknown, so summa.kernel = blis is used; "
-                    "build with BLIS 0.9 or 2.0 for the faster packed kernel");
+        append_text(warnings, "the internals of this BLIS are unknown, and gridmul has no kernel "
+                              "for this processor, so summa.kernel = blis is used; "
+                              "build with BLIS 0.9 or 2.0 for the faster packed kernel");
     if (plan->strassen != config->summa.strassen)
         append_text(warnings, "summa.strassen needs the packed kernel, so arithmetic is classical");
     if (plan->packed && !site->same_kernel_everywhere)
@@ -57,8 +57,9 @@ void plan_add_warnings(const Config *config, const Site *site, const RunPlan *ru
                     "ranks use different micro-kernels, so panels travel unpacked, and the "
                     "slowest nodes set the pace");
     if (!run->root_populates && run->root_gathers && site->ranks > 1)
-        append_text(warnings, "a .mtx or HDF5 result is gathered whole on the root; name a .npy file to "
-                              "write it in parallel");
+        append_text(warnings,
+                    "a .mtx or HDF5 result is gathered whole on the root; name a .npy file to "
+                    "write it in parallel");
 }
 
 json_t *plan_describe(const RunPlan *run, const Machine *machine)

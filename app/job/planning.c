@@ -12,7 +12,8 @@ static bool fit_shared_memory(Job *job, const Machine *machine, RunPlan *plan)
     const Site *site = &machine->site;
     Workspace workspace = cost_workspace(&plan->summa, site);
     if (workspace.ring_share == workspace.rings ||
-        workspace.ring_share * site->ranks_per_node + SHARED_MEMORY_MARGIN <= machine->shared_memory)
+        workspace.ring_share * site->ranks_per_node + SHARED_MEMORY_MARGIN <=
+            machine->shared_memory)
         return true;
     append_text(member_array(job->record, "warnings"), TOO_LITTLE_SHARED_MEMORY);
     job->config->summa.transport = TRANSPORT_MPI;
@@ -26,7 +27,8 @@ static void make_plan(Job *job, Machine *machine, RunPlan *plan)
     calibration_add_warnings(calibration, member_array(job->record, "warnings"));
     json_decref(calibration);
     if (job->status.code == 0 && plan_make(job->config, machine, plan, &job->status) &&
-        fit_shared_memory(job, machine, plan) && plan_check_memory(job->config, machine, plan, &job->status))
+        fit_shared_memory(job, machine, plan) &&
+        plan_check_memory(job->config, machine, plan, &job->status))
         plan_add_warnings(job->config, &machine->site, plan, member_array(job->record, "warnings"));
 }
 

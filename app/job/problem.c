@@ -40,9 +40,10 @@ static bool apply_size(Config *config, const MatrixFile *files, const char **key
     int64_t *sizes[SIZES] = {&config->matrix.m, &config->matrix.n, &config->matrix.k};
     for (int operand = 0; operand < OPERANDS; operand++)
         if (files[operand].format != FORMAT_NONE && config->matrix.size.count == SHARE_OF_MEMORY)
-            return status_fail(status, EXIT_INPUT,
-                               "%s changes the sizes, which input files fix; remove one or the other",
-                               config_place(config, "matrix.size"));
+            return status_fail(
+                status, EXIT_INPUT,
+                "%s changes the sizes, which input files fix; remove one or the other",
+                config_place(config, "matrix.size"));
     for (int which = 0; which < SIZES; which++)
         if (size_applies(config, which)) {
             *sizes[which] = config->matrix.size.count;
@@ -95,10 +96,11 @@ static bool orient_vectors(const Config *config, MatrixFile *files, Status *stat
     }
     turn_vectors(files, chosen);
     return ways <= 1 ||
-           status_fail(status, EXIT_INPUT,
-                       "%s has 1 dimension, and could be a row or a column here; set matrix.m, n or "
-                       "k to decide, or reshape the array",
-                       config->matrix.files[__builtin_ctz(vectors)]);
+           status_fail(
+               status, EXIT_INPUT,
+               "%s has 1 dimension, and could be a row or a column here; set matrix.m, n or "
+               "k to decide, or reshape the array",
+               config->matrix.files[__builtin_ctz(vectors)]);
 }
 
 static bool resolve_sizes(Config *config, MatrixFile *files, Status *status)

@@ -41,11 +41,13 @@ MemoryCost plan_memory(const RunPlan *plan, const Site *site)
     double parts = stored_bytes(plan, OPERAND_A, 0) + stored_bytes(plan, OPERAND_B, 0) + own_c;
     const Layout *layout = &plan->summa.layout;
     Workspace workspace = cost_workspace(&plan->summa, site);
-    double other = BASE_BYTES + parts + workspace.own + workspace.rings + plan->keeps_c * own_c +
-                   plan->verify * (double)verify_bytes(plan->summa.type, layout->m, layout->n, layout->k);
+    double other =
+        BASE_BYTES + parts + workspace.own + workspace.rings + plan->keeps_c * own_c +
+        plan->verify * (double)verify_bytes(plan->summa.type, layout->m, layout->n, layout->k);
     // A lone rank multiplies the root's copies where they are.
     bool copies = site->ranks > 1;
-    double root = other + (plan->root_gathers && copies) * (whole_c + (double)redistribute_bytes(site->ranks, whole_c));
+    double root = other + (plan->root_gathers && copies) *
+                              (whole_c + (double)redistribute_bytes(site->ranks, whole_c));
     if (plan->root_populates && copies)
         root = fmax(root, BASE_BYTES + inputs + parts);
     if (plan->sequential)
@@ -97,8 +99,10 @@ static bool plan_best(const Config *config, const Machine *machine, RunPlan *pla
         .verify = config->run.verify,
         .root_populates = config->matrix.populate == POPULATE_ROOT,
         .reads_c = config->matrix.beta != 0};
-    plan->root_gathers = plan->root_populates || (config->output.c[0] && !text_ends_with(config->output.c, ".npy"));
-    plan->keeps_c = plan->reads_c && (plan->verify || config->run.repeat + config->run.warmup > 1 || isfinite(config->run.seconds));
+    plan->root_gathers =
+        plan->root_populates || (config->output.c[0] && !text_ends_with(config->output.c, ".npy"));
+    plan->keeps_c = plan->reads_c && (plan->verify || config->run.repeat + config->run.warmup > 1 ||
+                                      isfinite(config->run.seconds));
     Surroundings surroundings = {*plan, machine};
     Planner planner = {.settings = settings_of(config),
                        .site = &machine->site,

@@ -38,7 +38,8 @@ Machine machine_of_job(const Job *job)
     Site *site = &machine.site;
     double rows = (double)site->blocking.tile_rows, cols = (double)site->blocking.tile_cols;
     double least[] = {
-        machine.node_memory, machine.rank_memory, site->has_microkernel, rows, -rows, cols, -cols, machine.shared_memory};
+        machine.node_memory,  machine.rank_memory, site->has_microkernel, rows, -rows, cols, -cols,
+        machine.shared_memory};
     all_reduce(least, sizeof least / sizeof *least, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
     machine.node_memory = least[0];
     machine.rank_memory = least[1];

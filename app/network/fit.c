@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "app/job/split.h"
-#include "instrument/base/json.h"
 #include "comm/ranks/probe.h"
+#include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/statistics.h"
 #include "instrument/base/text.h"
@@ -48,9 +48,11 @@ static double fit_stream(MPI_Comm pair)
         all_barrier(pair);
         double begin = clock_now();
         for (int i = 0; i < MESSAGES; i++)
-            MPI_Irecv(memory + i * EAGER_BYTES, EAGER_BYTES, MPI_BYTE, !rank, 0, pair, &requests[i]);
+            MPI_Irecv(memory + i * EAGER_BYTES, EAGER_BYTES, MPI_BYTE, !rank, 0, pair,
+                      &requests[i]);
         for (int i = MESSAGES; i < 2 * MESSAGES; i++)
-            MPI_Isend(memory + i * EAGER_BYTES, EAGER_BYTES, MPI_BYTE, !rank, 0, pair, &requests[i]);
+            MPI_Isend(memory + i * EAGER_BYTES, EAGER_BYTES, MPI_BYTE, !rank, 0, pair,
+                      &requests[i]);
         for (int i = 0; i < 2 * MESSAGES; i++)
             wait_for(&requests[i]);
         seconds[round] = all_reduce_figure(clock_now() - begin, MPI_MAX, pair);

@@ -54,9 +54,11 @@ static void name_slow_ranks(Job *job, const History *history, double flops)
 {
     json_t *multiply = get(job->record, "multiply");
     double *rates = allocate((size_t)job->world.size, sizeof *rates);
-    double mine = flops > 0 ? flops * (double)history->repetitions / history->product_seconds / 1e9 : NAN;
+    double mine =
+        flops > 0 ? flops * (double)history->repetitions / history->product_seconds / 1e9 : NAN;
     bool judged = all_reduce_figure(history->product_seconds, MPI_MAX, MPI_COMM_WORLD) >=
-                      SHORTEST_JUDGED_SECONDS && !job->placement.oversubscribed;
+                      SHORTEST_JUDGED_SECONDS &&
+                  !job->placement.oversubscribed;
     all_gather(&mine, sizeof mine, rates, MPI_COMM_WORLD);
     double typical = typical_rate(rates, job->world.size);
     put_figure(multiply, "rank_gflops", typical);
@@ -77,12 +79,13 @@ void judge_repetitions(Job *job, const History *history, double flops)
     const gridmul_verification *found = &history->verification;
     name_slow_ranks(job, history, flops);
     if (found->outcome == GRIDMUL_PASSED && found->resolution > WEAK_RESOLUTION)
-        append_text(member_array(job->record, "warnings"),
-                    "verification is weak here: rounding could account for errors of %.2g times the "
-                    "size of C's entries; %s",
-                    found->resolution,
-                    job->config->summa.strassen ? "a wider matrix.type or fewer Strassen levels tighten it"
-                                                : "a wider matrix.type tightens it");
+        append_text(
+            member_array(job->record, "warnings"),
+            "verification is weak here: rounding could account for errors of %.2g times the "
+            "size of C's entries; %s",
+            found->resolution,
+            job->config->summa.strassen ? "a wider matrix.type or fewer Strassen levels tighten it"
+                                        : "a wider matrix.type tightens it");
 }
 
 void require_rate(Job *job)
@@ -96,5 +99,6 @@ void require_rate(Job *job)
         text_append(blame, sizeof blame, "; the slowest is rank %lld on %s",
                     (long long)get_count(slowest, "rank"), get_text(slowest, "host"));
     status_set(&job->status, EXIT_MACHINE, "the median rate is %s GFlop/s, under %s = %g%s",
-               label_number(rate, 4).text, config_place(job->config, "run.min_gflops"), least, blame);
+               label_number(rate, 4).text, config_place(job->config, "run.min_gflops"), least,
+               blame);
 }

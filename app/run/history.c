@@ -58,8 +58,10 @@ void history_add(History *history, double seconds, double own_seconds, double el
     history->worst = fmax(history->worst, seconds);
     for (; elapsed >= MOST_PERIODS * history->period_seconds; history->period_seconds *= 2)
         for (int64_t i = 0; i < MOST_PERIODS; i++)
-            periods[i] = 2 * i < MOST_PERIODS ? joined(periods[2 * i], periods[2 * i + 1]) : (Period){0};
-    Period *period = &periods[min64((int64_t)(elapsed / history->period_seconds), MOST_PERIODS - 1)];
+            periods[i] =
+                2 * i < MOST_PERIODS ? joined(periods[2 * i], periods[2 * i + 1]) : (Period){0};
+    Period *period =
+        &periods[min64((int64_t)(elapsed / history->period_seconds), MOST_PERIODS - 1)];
     *period = joined(*period, (Period){1, seconds, elapsed});
 }
 
@@ -101,7 +103,8 @@ static void describe_samples(const History *history, json_t *record)
     put_flag(multiply, "effective", get_count(record, "config.summa.strassen") > 0);
     put_figure(get(record, "phases.multiply"), "seconds", median);
     put(multiply, "over_time", json_array());
-    for (const Period *period = history->periods; period < history->periods + MOST_PERIODS; period++)
+    for (const Period *period = history->periods; period < history->periods + MOST_PERIODS;
+         period++)
         if (period->repetitions > 0) {
             json_t *entry = append_object(get(multiply, "over_time"));
             put_figure(entry, "end_seconds", period->end);

@@ -38,17 +38,17 @@ static int pass_settings(gridmul_context *context, const Job *job, const Plannin
     const struct {
         const char *key;
         Label value;
-    } settings[] = {
-        {"grid.rows", label("%d", plan->layout.rows)},
-        {"grid.cols", label("%d", plan->layout.cols)},
-        {"grid.layers", label("%d", plan->layout.layers)},
-        {"grid.threads", label("%d", job->placement.threads)},
-        {"summa.panel", label("%lld", (long long)plan->panel)},
-        {"summa.overlap", label("%s", plan->slots > 1 ? "on" : "off")},
-        {"summa.transport", label("%s", plan->shared ? "shared" : "mpi")},
-        {"summa.kernel", label("%s", plan->packed ? "packed" : "blis")},
-        {"summa.strassen", label("%d", plan->strassen)},
-        {"run.memory", label("%.0f", all_reduce_figure(workspace_allowance(planning), MPI_MAX, MPI_COMM_WORLD))}};
+    } settings[] = {{"grid.rows", label("%d", plan->layout.rows)},
+                    {"grid.cols", label("%d", plan->layout.cols)},
+                    {"grid.layers", label("%d", plan->layout.layers)},
+                    {"grid.threads", label("%d", job->placement.threads)},
+                    {"summa.panel", label("%lld", (long long)plan->panel)},
+                    {"summa.overlap", label("%s", plan->slots > 1 ? "on" : "off")},
+                    {"summa.transport", label("%s", plan->shared ? "shared" : "mpi")},
+                    {"summa.kernel", label("%s", plan->packed ? "packed" : "blis")},
+                    {"summa.strassen", label("%d", plan->strassen)},
+                    {"run.memory", label("%.0f", all_reduce_figure(workspace_allowance(planning),
+                                                                   MPI_MAX, MPI_COMM_WORLD))}};
     int code = gridmul_set_rates(context, site->flop_rate / (ELEMENTS[plan->type].single ? 2 : 1),
                                  public_link(site->within_node), public_link(site->between_nodes));
     for (int i = 0; i < COUNT_OF(settings) && code == GRIDMUL_SUCCESS; i++)

@@ -9,8 +9,8 @@
 #include "kernels/micro/blis_library.h"
 
 // A rank of -1 has the whole.
-static bool allocate_matrix(Matrix *matrix, Job *job, const RunPlan *plan, Operand operand, int rank,
-                            const char *what)
+static bool allocate_matrix(Matrix *matrix, Job *job, const RunPlan *plan, Operand operand,
+                            int rank, const char *what)
 {
     return matrix_allocate(matrix, plan_stored_part(plan, operand, rank), plan->summa.type) ||
            status_fail(&job->status, EXIT_MACHINE,
@@ -19,8 +19,8 @@ static bool allocate_matrix(Matrix *matrix, Job *job, const RunPlan *plan, Opera
                        what);
 }
 
-static bool allocate_touched(Matrix *matrix, Job *job, const RunPlan *plan, Operand operand, int rank,
-                             const char *what)
+static bool allocate_touched(Matrix *matrix, Job *job, const RunPlan *plan, Operand operand,
+                             int rank, const char *what)
 {
     if (!allocate_matrix(matrix, job, plan, operand, rank, what))
         return false;
@@ -36,14 +36,16 @@ static int input_count(const RunPlan *plan)
 static void fill_inputs(Matrix *matrices, Job *job, const Planning *planning, int rank)
 {
     int threads = job->placement.threads;
-    for (int operand = 0; operand < input_count(&planning->plan) && job->status.code == 0; operand++) {
+    for (int operand = 0; operand < input_count(&planning->plan) && job->status.code == 0;
+         operand++) {
         const MatrixFile *file = &planning->files[operand];
         // A sparse file would leave pages untouched, to be faulted in by the timed multiply.
         if (!(file->format == FORMAT_MTX ? allocate_touched : allocate_matrix)(
                 &matrices[operand], job, &planning->plan, operand, rank, "an operand"))
             return;
         if (file->format == FORMAT_NONE)
-            matrix_generate(&matrices[operand], (uint64_t)job->config->matrix.seed, operand, threads);
+            matrix_generate(&matrices[operand], (uint64_t)job->config->matrix.seed, operand,
+                            threads);
         else
             matrix_file_read(file, &matrices[operand], threads, &job->status);
     }
@@ -111,11 +113,13 @@ bool operands_time_sequential(Operands *operands, Job *job, const Planning *plan
     region_leave("sequential");
     phase_record(job, "sequential", seconds);
     phase_record(job, "root_wait", job->is_root ? waited : NAN);
-    put_figure(get(job->record, "phases.sequential"), "gflops", flops > 0 ? flops / seconds / 1e9 : NAN);
+    put_figure(get(job->record, "phases.sequential"), "gflops",
+               flops > 0 ? flops / seconds / 1e9 : NAN);
     return job_agree(job);
 }
 
-static bool spread_inputs(Operands *operands, Job *job, const RunPlan *plan, const Multiplier *multiplier)
+static bool spread_inputs(Operands *operands, Job *job, const RunPlan *plan,
+                          const Multiplier *multiplier)
 {
     for (int operand = 0; operand < input_count(plan) && job->status.code == 0; operand++)
         allocate_touched(&operands->mine[operand], job, plan, operand, job->world.rank,
@@ -124,18 +128,21 @@ static bool spread_inputs(Operands *operands, Job *job, const RunPlan *plan, con
     for (int operand = 0; operand < input_count(plan) && well; operand++) {
         gridmul_matrix part = multiplier_matrix(multiplier, operand, &operands->mine[operand]);
         View whole = operands->whole[operand].view;
-        well = multiplier_check(multiplier, job,
-                                gridmul_spread(multiplier->context, 0, whole.data, whole.col_stride, &part));
+        well = multiplier_check(
+            multiplier, job,
+            gridmul_spread(multiplier->context, 0, whole.data, whole.col_stride, &part));
     }
     return well;
 }
 
-bool operands_spread(Operands *operands, Job *job, const RunPlan *plan, const Multiplier *multiplier)
+bool operands_spread(Operands *operands, Job *job, const RunPlan *plan,
+                     const Multiplier *multiplier)
 {
     if (!plan->root_populates)
         return true;
     Phase phase = phase_begin("spread");
-    bool alone = job->world.size == 1, well = alone || spread_inputs(operands, job, plan, multiplier);
+    bool alone = job->world.size == 1,
+         well = alone || spread_inputs(operands, job, plan, multiplier);
     // A lone rank's part is the whole.
     for (int operand = 0; operand < OPERANDS && alone; operand++) {
         operands->mine[operand] = operands->whole[operand];
@@ -151,13 +158,14 @@ static bool allocate_results(Operands *operands, Job *job, const RunPlan *plan)
     int rank = job->world.rank;
     Matrix *c = &operands->mine[OPERAND_C];
     if ((!plan->reads_c && !allocate_touched(c, job, plan, OPERAND_C, rank, "the result")) ||
-        (plan->keeps_c && !allocate_matrix(&operands->initial_c, job, plan, OPERAND_C, rank, "the result")))
+        (plan->keeps_c &&
+         !allocate_matrix(&operands->initial_c, job, plan, OPERAND_C, rank, "the result")))
         return false;
     if (plan->keeps_c)
         view_copy_parallel(operands->initial_c.view, c->view, job->placement.threads);
     bool gathers_here = plan->root_gathers && job->is_root && job->world.size > 1;
     return !gathers_here ||
-           allocate_matrix(&operands->whole[OPERAND_C], job, plan, OPERAND_C, -1, "the result");
+           allocate_touched(&operands->whole[OPERAND_C], job, plan, OPERAND_C, -1, "the result");
 }
 
 bool operands_set_up(Operands *operands, Job *job, RunPlan *plan, const Multiplier *multiplier)
@@ -177,7 +185,8 @@ bool operands_set_up(Operands *operands, Job *job, RunPlan *plan, const Multipli
     return well;
 }
 
-bool operands_gather(Operands *operands, Job *job, const RunPlan *plan, const Multiplier *multiplier)
+bool operands_gather(Operands *operands, Job *job, const RunPlan *plan,
+                     const Multiplier *multiplier)
 {
     if (!plan->root_gathers)
         return true;

@@ -12,10 +12,12 @@ typedef struct {
 
 bool operands_populate(Operands *operands, Job *job, const Planning *planning);
 bool operands_time_sequential(Operands *operands, Job *job, const Planning *planning);
-bool operands_spread(Operands *operands, Job *job, const RunPlan *plan, const Multiplier *multiplier);
+bool operands_spread(Operands *operands, Job *job, const RunPlan *plan,
+                     const Multiplier *multiplier);
 // Allocates the results and the library's workspace. It may have to change the plan's transport.
 bool operands_set_up(Operands *operands, Job *job, RunPlan *plan, const Multiplier *multiplier);
-bool operands_gather(Operands *operands, Job *job, const RunPlan *plan, const Multiplier *multiplier);
+bool operands_gather(Operands *operands, Job *job, const RunPlan *plan,
+                     const Multiplier *multiplier);
 bool operands_write_result(const Operands *operands, Job *job, const RunPlan *plan);
 void operands_free(Operands *operands);
 

@@ -6,7 +6,8 @@
 #include "instrument/base/text.h"
 #include "instrument/region.h"
 
-void progress_start(Progress *progress, double total_flops, double least_seconds, double quiet_seconds)
+void progress_start(Progress *progress, double total_flops, double least_seconds,
+                    double quiet_seconds)
 {
     double now = clock_now();
     *progress = (Progress){total_flops, 0, now, now + quiet_seconds, least_seconds, NAN};
@@ -23,7 +24,8 @@ void progress_add(Progress *progress, double flops)
     share = by_time ? fmin(share, elapsed / progress->least_seconds) : share;
     fprintf(stderr, "gridmul: multiplying, %.0f%% done, about %.0f s left%s\n", 100 * share,
             ceil(elapsed / share - elapsed),
-            by_time && progress->gflops > 0 ? label(", at %.4g GFlop/s", progress->gflops).text : "");
+            by_time && progress->gflops > 0 ? label(", at %.4g GFlop/s", progress->gflops).text
+                                            : "");
     // Less often as the run goes on, so that a day's log stays short.
     progress->next_report = now + fmax(2, elapsed / 5);
 }

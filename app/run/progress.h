@@ -10,7 +10,8 @@ typedef struct {
     double gflops;        // of the latest repetition
 } Progress;
 
-void progress_start(Progress *progress, double total_flops, double least_seconds, double quiet_seconds);
+void progress_start(Progress *progress, double total_flops, double least_seconds,
+                    double quiet_seconds);
 void progress_add(Progress *progress, double flops);
 // A repetition has ended.
 void progress_finish(Progress *progress, double done_flops, double gflops);

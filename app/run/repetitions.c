@@ -42,7 +42,8 @@ static void start_watching(Watch *watch, const Job *job, const Plan *plan, gridm
     watch->steps = allocate((size_t)watch->most_steps, sizeof *watch->steps);
     if (config->output.progress)
         progress_start(&watch->progress,
-                       (double)(config->run.warmup + config->run.repeat) * plan_rank_flops(plan, (Position){0}),
+                       (double)(config->run.warmup + config->run.repeat) *
+                           plan_rank_flops(plan, (Position){0}),
                        config->run.seconds, quiet_start ? QUIET_SECONDS : 0);
     gridmul_observe(context, note_flops, note_step, watch);
 }
@@ -81,8 +82,8 @@ static int verify_once(const Multiplier *multiplier, const Operands *operands, H
 }
 
 // Repetitions count from 1, and warm-ups up to 0. Returns whether another may follow.
-static bool repeat_once(Job *job, const Multiplier *multiplier, Operands *operands, History *history,
-                        int64_t number, double start, Repetition *done)
+static bool repeat_once(Job *job, const Multiplier *multiplier, Operands *operands,
+                        History *history, int64_t number, double start, Repetition *done)
 {
     gridmul_timings timings;
     gridmul_verification found;

@@ -1,7 +1,7 @@
 #include "app/run/snapshot.h"
 
-#include "instrument/machine/interrupt.h"
 #include "instrument/base/report.h"
+#include "instrument/machine/interrupt.h"
 #include "instrument/record/record.h"
 
 static void save(const Snapshot *snapshot, Status *status)

@@ -63,9 +63,11 @@ static void add_srun_options(const Study *study, const Point *point, bool open_m
 static void add_mpiexec_options(const Study *study, const Point *point, bool open_mpi, Words *words)
 {
     // Launchers count cores from the machine's first, whatever this process is confined to.
-    bool binds =
-        launcher_is_auto(study) && point->ranks * point->planned_threads <= core_count(study->here.topology, study->here.cpus) &&
-        hwloc_bitmap_weight(study->here.cpus) == sysconf(_SC_NPROCESSORS_ONLN) && study->config->grid.bind;
+    bool binds = launcher_is_auto(study) &&
+                 point->ranks * point->planned_threads <=
+                     core_count(study->here.topology, study->here.cpus) &&
+                 hwloc_bitmap_weight(study->here.cpus) == sysconf(_SC_NPROCESSORS_ONLN) &&
+                 study->config->grid.bind;
     words_add(words, "-n");
     words_add(words, "%lld", (long long)point->ranks);
     if (binds)

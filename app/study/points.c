@@ -12,8 +12,8 @@
 #include "instrument/base/memory.h"
 #include "instrument/base/text.h"
 #include "instrument/region.h"
-#include "kernels/micro/blis_library.h"
 #include "kernels/matrix/integers.h"
+#include "kernels/micro/blis_library.h"
 #include "kernels/micro/rate.h"
 
 enum { BY_SIZE, BY_RANKS, BY_GRID, BY_THREADS, BY_BLOCK, BY_PANEL, DIMENSIONS };

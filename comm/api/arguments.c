@@ -25,11 +25,13 @@ static bool take_dimension(gridmul_context *context, const char *name, Given giv
     Status *status = &context->status;
     int owners = fast.size * slow.size;
     if (!is_size(given.extent) || !is_size(given.offset))
-        return status_fail(status, EXIT_INPUT, "%s has %lld %ss from offset %lld; expected 0 to 2^50",
-                           name, (long long)given.extent, given.noun, (long long)given.offset);
+        return status_fail(status, EXIT_INPUT,
+                           "%s has %lld %ss from offset %lld; expected 0 to 2^50", name,
+                           (long long)given.extent, given.noun, (long long)given.offset);
     if (given.block < 1 || given.first_block < 0)
-        return status_fail(status, EXIT_INPUT, "%s has a block of %lld %ss; expected 1 or more", name,
-                           (long long)(given.block < 1 ? given.block : given.first_block), given.noun);
+        return status_fail(status, EXIT_INPUT, "%s has a block of %lld %ss; expected 1 or more",
+                           name, (long long)(given.block < 1 ? given.block : given.first_block),
+                           given.noun);
     if (given.first_owner < 0 || given.first_owner >= owners)
         return status_fail(status, EXIT_INPUT, "%s has first_%s_owner %d; expected 0 to %d", name,
                            given.noun, given.first_owner, owners - 1);
@@ -41,13 +43,13 @@ static bool take_dimension(gridmul_context *context, const char *name, Given giv
     int64_t longest = max64(given.offset + given.extent, ((int64_t)1 << 60) / owners);
     int64_t block = min64(given.block, longest);
     int64_t first = given.first_block ? min64(given.first_block, longest) : block;
-    *dimension = dimension_normal(
-        (Dimension){given.offset + given.extent,
-                    {block, given.first_owner * block + max64(0, block - first)},
-                    max64(0, first - block),
-                    given.layered ? context->grid[2] : NO_SIDE,
-                    fast,
-                    slow});
+    *dimension =
+        dimension_normal((Dimension){given.offset + given.extent,
+                                     {block, given.first_owner * block + max64(0, block - first)},
+                                     max64(0, first - block),
+                                     given.layered ? context->grid[2] : NO_SIDE,
+                                     fast,
+                                     slow});
     return true;
 }
 
@@ -63,14 +65,26 @@ bool arguments_array(gridmul_context *context, const char *name, const gridmul_m
                            (int)matrix->type);
     if (dealing & ~(LAYERED | GRIDMUL_SWAPPED) || (dealing & LAYERED) == LAYERED)
         return status_fail(&context->status, EXIT_INPUT,
-                           "%s has the unknown dealing %d; start the struct as zeros", name, dealing);
+                           "%s has the unknown dealing %d; start the struct as zeros", name,
+                           dealing);
     Side sides[2][2] = {{context->grid[0], NO_SIDE},
                         {context->grid[1], dealing & LAYERED ? NO_SIDE : context->grid[2]}};
-    const Side *down = sides[dealing & GRIDMUL_SWAPPED], *across = sides[!(dealing & GRIDMUL_SWAPPED)];
-    Given rows = {"row", matrix->rows, matrix->row_offset, matrix->block_rows,
-                  matrix->first_block_rows, matrix->first_row_owner, dealing & GRIDMUL_LAYERED_ROWS};
-    Given cols = {"col", matrix->cols, matrix->col_offset, matrix->block_cols,
-                  matrix->first_block_cols, matrix->first_col_owner, dealing & GRIDMUL_LAYERED_COLS};
+    const Side *down = sides[dealing & GRIDMUL_SWAPPED],
+               *across = sides[!(dealing & GRIDMUL_SWAPPED)];
+    Given rows = {"row",
+                  matrix->rows,
+                  matrix->row_offset,
+                  matrix->block_rows,
+                  matrix->first_block_rows,
+                  matrix->first_row_owner,
+                  dealing & GRIDMUL_LAYERED_ROWS};
+    Given cols = {"col",
+                  matrix->cols,
+                  matrix->col_offset,
+                  matrix->block_cols,
+                  matrix->first_block_cols,
+                  matrix->first_col_owner,
+                  dealing & GRIDMUL_LAYERED_COLS};
     return take_dimension(context, name, rows, down[0], down[1], &array->rows) &&
            take_dimension(context, name, cols, across[0], across[1], &array->cols);
 }
@@ -83,14 +97,20 @@ bool arguments_matrix(gridmul_context *context, const char *name, const gridmul_
     if (!arguments_array(context, name, matrix, &array.where))
         return false;
     Part part = distribution_part(array.where, rank);
-    array.view = (View){matrix->data, axis_count(part.rows), axis_count(part.cols), 1,
-                        max64(matrix->ld, 1), (ElementType)matrix->type, false};
-    bool has_entries = is_read && array.view.rows > axis_count_below(part.rows, matrix->row_offset) &&
+    array.view = (View){matrix->data,
+                        axis_count(part.rows),
+                        axis_count(part.cols),
+                        1,
+                        max64(matrix->ld, 1),
+                        (ElementType)matrix->type,
+                        false};
+    bool has_entries = is_read &&
+                       array.view.rows > axis_count_below(part.rows, matrix->row_offset) &&
                        array.view.cols > axis_count_below(part.cols, matrix->col_offset);
     if (has_entries && !matrix->data)
         return status_fail(&context->status, EXIT_INPUT, "%s has no data on rank %d", name, rank);
-    if (has_entries && (matrix->ld < array.view.rows ||
-                        (double)matrix->ld * (double)array.view.cols > 0x1p58))
+    if (has_entries &&
+        (matrix->ld < array.view.rows || (double)matrix->ld * (double)array.view.cols > 0x1p58))
         return status_fail(&context->status, EXIT_INPUT,
                            "%s has ld %lld on rank %d, which holds %lld of its rows", name,
                            (long long)matrix->ld, rank, (long long)array.view.rows);
@@ -109,7 +129,8 @@ static bool take_operand(gridmul_context *context, const char *name, char op,
 {
     if (!op || !strchr("NTCntc", op))
         return status_fail(&context->status, EXIT_INPUT,
-                           "the op of %s has character code %d; expected 'N', 'T' or 'C'", name, op);
+                           "the op of %s has character code %d; expected 'N', 'T' or 'C'", name,
+                           op);
     if (!arguments_matrix(context, name, matrix, is_read, result))
         return false;
     if (op != 'N' && op != 'n')
@@ -136,14 +157,16 @@ bool arguments_call(gridmul_context *context, char transa, char transb, const vo
         !take_operand(context, "B", transb, b, are_read, &of[OPERAND_B]))
         return false;
     if (a->type != c->type || b->type != c->type)
-        return status_fail(status, EXIT_INPUT, "A, B and C must have one type, but have %s, %s and %s",
+        return status_fail(status, EXIT_INPUT,
+                           "A, B and C must have one type, but have %s, %s and %s",
                            ELEMENTS[a->type].name, ELEMENTS[b->type].name, ELEMENTS[c->type].name);
     long long a_rows = of[OPERAND_A].where.rows.extent, a_cols = of[OPERAND_A].where.cols.extent;
     long long b_rows = of[OPERAND_B].where.rows.extent, b_cols = of[OPERAND_B].where.cols.extent;
     return (a_rows == c->rows && b_cols == c->cols && a_cols == b_rows) ||
-           status_fail(status, EXIT_INPUT,
-                       "shapes do not conform: op(A) is %lld x %lld, op(B) %lld x %lld and C %lld x %lld",
-                       a_rows, a_cols, b_rows, b_cols, (long long)c->rows, (long long)c->cols);
+           status_fail(
+               status, EXIT_INPUT,
+               "shapes do not conform: op(A) is %lld x %lld, op(B) %lld x %lld and C %lld x %lld",
+               a_rows, a_cols, b_rows, b_cols, (long long)c->rows, (long long)c->cols);
 }
 
 uint64_t arguments_matrix_key(uint64_t key, const Distributed *matrix)

@@ -37,7 +37,8 @@ void check_call(gridmul_context *context, const Call *call, const Distributed *i
                    .a = part_of(&call->of[OPERAND_A], rank),
                    .b = part_of(&call->of[OPERAND_B], rank),
                    .c = part_of(&call->of[OPERAND_C], rank),
-                   .initial_c = call->beta != 0 ? part_of(initial_c, rank) : (Matrix){.buffer = {0}},
+                   .initial_c =
+                       call->beta != 0 ? part_of(initial_c, rank) : (Matrix){.buffer = {0}},
                    .alpha = call->alpha,
                    .beta = call->beta,
                    .sum_depth = ours ? context->rounding.sum_depth : depth_of(call) + 1,
@@ -45,15 +46,17 @@ void check_call(gridmul_context *context, const Call *call, const Distributed *i
                    .threads = context_threads(context),
                    .seed = context->checks++};
     Verification found = verify_product(&claim, context->engine.workspace.data);
-    context->verification = (gridmul_verification){OUTCOMES[found.outcome], found.rank, found.row,
-                                                   found.col, found.residual, found.resolution, found.reason};
+    context->verification =
+        (gridmul_verification){OUTCOMES[found.outcome], found.rank,       found.row,   found.col,
+                               found.residual,          found.resolution, found.reason};
     if (found.outcome != VERIFY_FAILED)
         return;
     char amount[64] = "not finite";
     if (!isinf(found.residual))
         snprintf(amount, sizeof amount, "off by %.3g times the rounding bound", found.residual);
-    status_set(&context->status, EXIT_VERIFY, "verification failed: C[%lld, %lld] is %s, on rank %d%s",
-               (long long)found.row, (long long)found.col, amount, found.rank,
+    status_set(&context->status, EXIT_VERIFY,
+               "verification failed: C[%lld, %lld] is %s, on rank %d%s", (long long)found.row,
+               (long long)found.col, amount, found.rank,
                claim.strassen ? "; Strassen's algorithm fails on badly scaled operands, so try "
                                 "summa.strassen = 0"
                               : "");
@@ -67,7 +70,8 @@ static bool take_initial_c(gridmul_context *context, const Call *call, const gri
            (arguments_matrix(context, "the initial C", matrix, true, initial_c) &&
             ((matrix->rows == c->rows.extent && matrix->cols == c->cols.extent &&
               initial_c->view.type == call->type) ||
-             status_fail(&context->status, EXIT_INPUT, "the initial C differs from C in shape or type")));
+             status_fail(&context->status, EXIT_INPUT,
+                         "the initial C differs from C in shape or type")));
 }
 
 int gridmul_verify(gridmul_context *context, char transa, char transb, const void *alpha,

@@ -27,7 +27,8 @@ static int default_threads(const World *world, double cgroup_cpus)
     for (size_t i = 0; i < 2 && CPU_COUNT(&mine) == sysconf(_SC_NPROCESSORS_ONLN); i++)
         ranks = max64(ranks, getenv(LOCAL_RANKS[i]) ? strtol(getenv(LOCAL_RANKS[i]), NULL, 10) : 1);
     double share = fmin(CPU_COUNT(&everyones), cgroup_cpus) / (double)ranks;
-    return (int)clamp64((int64_t)share, 1, max64(1, min64(CPU_COUNT(&mine), omp_get_max_threads())));
+    return (int)clamp64((int64_t)share, 1,
+                        max64(1, min64(CPU_COUNT(&mine), omp_get_max_threads())));
 }
 
 // Plans must be the same everywhere, so they go by the first rank's core.
@@ -62,7 +63,8 @@ static int open_context(MPI_Comm comm, int rows, int cols, int layers, gridmul_c
     int size;
     MPI_Comm_size(comm, &size);
     gridmul_context *context = calloc(1, sizeof *context);
-    bool sound = result && rows > 0 && cols > 0 && layers > 0 && (double)rows * cols * layers == size;
+    bool sound =
+        result && rows > 0 && cols > 0 && layers > 0 && (double)rows * cols * layers == size;
     double most[] = {!sound, !context, rows, -(double)rows, cols, -(double)cols};
     all_reduce(most, 6, MPI_DOUBLE, MPI_MAX, comm);
     sound = sound && most[0] == 0 && most[2] == -most[3] && most[4] == -most[5];
@@ -120,7 +122,8 @@ int gridmul_create(MPI_Comm comm, int rows, int cols, gridmul_context **context)
 
 int gridmul_create_fortran(MPI_Fint comm, int rows, int cols, gridmul_context **context)
 {
-    return gridmul_create(mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL, rows, cols, context);
+    return gridmul_create(mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL, rows, cols,
+                          context);
 }
 
 void gridmul_release(gridmul_context *context)
@@ -151,9 +154,10 @@ void gridmul_destroy(gridmul_context *context)
 
 const char *gridmul_error(const gridmul_context *context)
 {
-    return context ? context->status.message
-                   : "there is no context: gridmul_create needs MPI running, an intracommunicator of "
-                     "rows x cols ranks, the same grid on every rank, and a little memory";
+    return context
+               ? context->status.message
+               : "there is no context: gridmul_create needs MPI running, an intracommunicator of "
+                 "rows x cols ranks, the same grid on every rank, and a little memory";
 }
 
 void gridmul_last_timings(const gridmul_context *context, gridmul_timings *timings)
@@ -185,7 +189,9 @@ double context_memory(const gridmul_context *context)
     if (options->memory == AUTO && options->rank_memory == AUTO)
         return context->default_memory;
     return fmin(options->memory != AUTO ? (double)options->memory : 0x1p62,
-                options->rank_memory != AUTO ? (double)options->rank_memory * context->world.largest_node : 0x1p62);
+                options->rank_memory != AUTO
+                    ? (double)options->rank_memory * context->world.largest_node
+                    : 0x1p62);
 }
 
 static Link link_of(gridmul_link given, Link assumed)
@@ -218,8 +224,8 @@ bool context_agree(gridmul_context *context, Vote *vote)
     if (context->world.size > 1)
         all_reduce(most, 5, MPI_INT64_T, MPI_MAX, context->world.comm);
     if (most[0] != 0)
-        agree_on_failure(context->world.comm, &status->code, status->message, sizeof status->message,
-                         &first);
+        agree_on_failure(context->world.comm, &status->code, status->message,
+                         sizeof status->message, &first);
     else if (most[3] != -most[4])
         status_set(status, EXIT_INPUT,
                    "the ranks differ in sizes, blocks, scalars or settings; only data, ld and "
@@ -241,7 +247,8 @@ uint64_t key_of_bytes(uint64_t key, const void *bytes, size_t count)
 {
     for (size_t first = 0; first < count; first += sizeof(uint64_t)) {
         uint64_t word = 0;
-        memcpy(&word, (const char *)bytes + first, (size_t)min64(sizeof word, (int64_t)(count - first)));
+        memcpy(&word, (const char *)bytes + first,
+               (size_t)min64(sizeof word, (int64_t)(count - first)));
         key = key_mix(key, word);
     }
     return key;

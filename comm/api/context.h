@@ -30,7 +30,7 @@ struct gridmul_context {
     Blocking blockings[ELEMENT_TYPES];
     Engine engine;
     double own_bytes, ring_bytes; // that it has grown to on a node, by the plans
-    Buffer initial_c; // for run.verify
+    Buffer initial_c;             // for run.verify
     struct {
         uint64_t key;
         Placing placing;

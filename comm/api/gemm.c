@@ -23,7 +23,8 @@ static bool is_idle(const Call *call)
 // A smaller call may get another plan that needs more, but no more than copies of these matrices.
 static int64_t spare_bytes(const gridmul_context *context, const Slab *slab, int64_t most)
 {
-    double room = (context_memory(context) - slab->placing.node_bytes) / context->world.largest_node;
+    double room =
+        (context_memory(context) - slab->placing.node_bytes) / context->world.largest_node;
     double wanted = slab->placing.node_bytes / context->world.largest_node + (4 << 20);
     for (int operand = 0; operand < OPERANDS; operand++) {
         const Distribution *where = &slab->call.of[operand].where;
@@ -33,22 +34,24 @@ static int64_t spare_bytes(const gridmul_context *context, const Slab *slab, int
     return (int64_t)fmax(0, fmin(fmin(wanted, room), (double)most)) >> 20 << 20;
 }
 
-static Readiness arrange_slab(gridmul_context *context, const Slabs *slabs, int64_t index, Slab *slab)
+static Readiness arrange_slab(gridmul_context *context, const Slabs *slabs, int64_t index,
+                              Slab *slab)
 {
     const World *world = &context->world;
     Engine *engine = &context->engine;
     slab->call = slabs_call(slabs, index, world->rank);
     slab->placing = *slabs_placing(context, slabs, &slab->call);
     const Plan *plan = &slab->placing.plan;
-    ProductSpec spec = plan_product_spec(plan, &context->blockings[plan->type], context_threads(context),
-                                         layout_position(&plan->layout, world->rank));
+    ProductSpec spec =
+        plan_product_spec(plan, &context->blockings[plan->type], context_threads(context),
+                          layout_position(&plan->layout, world->rank));
     spec.kernel = context->kernels[plan->type];
     Arena sizes = {0};
     staging_arrange(&slab->call, &slab->placing, world, &sizes);
     Readiness readiness =
         engine_arrange(engine, plan, &spec, sizes.used, spare_bytes(context, slab, INT64_MAX / 2));
-    slab->staging = staging_arrange(&slab->call, &slab->placing, world,
-                                    &(Arena){engine->workspace.data, 0});
+    slab->staging =
+        staging_arrange(&slab->call, &slab->placing, world, &(Arena){engine->workspace.data, 0});
     return readiness;
 }
 
@@ -70,8 +73,9 @@ static Readiness arrange_slabs(gridmul_context *context, const Call *call, Slabs
     *slabs = (Slabs){0};
     if (!is_idle(call) && !slabs_choose(context, call, slabs))
         return ENGINE_READY;
-    if (context->own_bytes > 0 && fmax(context->own_bytes, slabs->own_bytes) +
-                                          fmax(context->ring_bytes, slabs->ring_bytes) > context_memory(context))
+    if (context->own_bytes > 0 &&
+        fmax(context->own_bytes, slabs->own_bytes) + fmax(context->ring_bytes, slabs->ring_bytes) >
+            context_memory(context))
         return ENGINE_OVERGROWN;
     if (context->options.verify && !reserve_for_checking(context, call))
         return ENGINE_NO_MEMORY;
@@ -83,12 +87,12 @@ static Readiness arrange_slabs(gridmul_context *context, const Call *call, Slabs
 static void provide_window(gridmul_context *context, const Slab *slab, Readiness readiness)
 {
     enum { MOST_SPARE_IN_A_WINDOW = 16 << 20 };
-        int64_t spare = (int64_t)all_reduce_figure(
-            (double)spare_bytes(context, slab, MOST_SPARE_IN_A_WINDOW), MPI_MIN, context->world.comm);
-        if (readiness == ENGINE_NO_SHARED_MEMORY || !engine_grow_window(&context->engine, spare)) {
-            window_close(&context->engine.window);
-            context->lacks_shared_memory = true;
-        }
+    int64_t spare = (int64_t)all_reduce_figure(
+        (double)spare_bytes(context, slab, MOST_SPARE_IN_A_WINDOW), MPI_MIN, context->world.comm);
+    if (readiness == ENGINE_NO_SHARED_MEMORY || !engine_grow_window(&context->engine, spare)) {
+        window_close(&context->engine.window);
+        context->lacks_shared_memory = true;
+    }
 }
 
 // A warm call goes round once.
@@ -149,8 +153,8 @@ static void multiply_slabs(gridmul_context *context, const Slabs *slabs, Slab *s
             arrange_slab(context, slabs, index, slab);
             all_barrier(context->world.comm);
         }
-        timings->moving_seconds +=
-            staging_multiply(&slab->staging, &slab->call, &slab->placing, &context->engine, &account);
+        timings->moving_seconds += staging_multiply(&slab->staging, &slab->call, &slab->placing,
+                                                    &context->engine, &account);
         sum_depth = max64(sum_depth, plan_sum_depth(&slab->placing.plan));
     }
     timings->steps = public_step(&account.total);
@@ -184,7 +188,8 @@ static void multiply(gridmul_context *context, const Call *call, const Slabs *sl
     context->timings.verify_seconds = copying + clock_now() - begin;
 }
 
-static void note_plan(gridmul_context *context, const Call *call, const Slabs *slabs, const Slab *slab)
+static void note_plan(gridmul_context *context, const Call *call, const Slabs *slabs,
+                      const Slab *slab)
 {
     gridmul_timings *timings = &context->timings;
     const Layout *layout = &slab->placing.plan.layout;
@@ -228,7 +233,8 @@ static int run_call(gridmul_context *context, char transa, char transb, const vo
 }
 
 int gridmul_gemm(gridmul_context *context, char transa, char transb, const void *alpha,
-                 const gridmul_matrix *a, const gridmul_matrix *b, const void *beta, gridmul_matrix *c)
+                 const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
+                 gridmul_matrix *c)
 {
     return run_call(context, transa, transb, alpha, a, b, beta, c, true);
 }

@@ -12,7 +12,12 @@ extern "C" {
 /* Functions that return an int return one of these. Collective ones return it on every rank. */
 enum { GRIDMUL_SUCCESS, GRIDMUL_MACHINE_FAILED, GRIDMUL_BAD_ARGUMENT, GRIDMUL_WRONG_RESULT };
 
-typedef enum { GRIDMUL_FLOAT32, GRIDMUL_FLOAT64, GRIDMUL_COMPLEX64, GRIDMUL_COMPLEX128 } gridmul_type;
+typedef enum {
+    GRIDMUL_FLOAT32,
+    GRIDMUL_FLOAT64,
+    GRIDMUL_COMPLEX64,
+    GRIDMUL_COMPLEX128
+} gridmul_type;
 
 /* Flags for gridmul_matrix.dealing. */
 enum {
@@ -39,11 +44,13 @@ typedef struct {
 
 typedef struct gridmul_context gridmul_context;
 
-/* Collective. Rank r of comm sits at row r % rows and column r / rows. On failure *context is NULL. */
+/* Collective. Rank r of comm sits at row r % rows and column r / rows. On failure *context is NULL.
+ */
 int gridmul_create(MPI_Comm comm, int rows, int cols, gridmul_context **context);
 /* The same with several such grids, one after another. A matrix without a LAYERED flag lies on a
    grid of rows x (cols * layers). */
-int gridmul_create_layered(MPI_Comm comm, int rows, int cols, int layers, gridmul_context **context);
+int gridmul_create_layered(MPI_Comm comm, int rows, int cols, int layers,
+                           gridmul_context **context);
 /* For languages that hold a communicator as a Fortran handle. */
 int gridmul_create_fortran(MPI_Fint comm, int rows, int cols, gridmul_context **context);
 /* Collective. */
@@ -58,12 +65,14 @@ int gridmul_set(gridmul_context *context, const char *key, const char *value);
 /* Collective. C = alpha op(A) op(B) + beta C, where op is 'N', 'T' or 'C'. alpha and beta point to
    values of the matrices' type. After code 1 or 2, C is as it was. */
 int gridmul_gemm(gridmul_context *context, char transa, char transb, const void *alpha,
-                 const gridmul_matrix *a, const gridmul_matrix *b, const void *beta, gridmul_matrix *c);
+                 const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
+                 gridmul_matrix *c);
 /* Collective. Plans and allocates as gridmul_gemm would, and multiplies nothing. */
 int gridmul_prepare(gridmul_context *context, char transa, char transb, const void *alpha,
                     const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
                     const gridmul_matrix *c);
-/* Collective. Checks that c holds alpha op(A) op(B) + beta C0. initial_c may be NULL if beta is 0. */
+/* Collective. Checks that c holds alpha op(A) op(B) + beta C0. initial_c may be NULL if beta is 0.
+ */
 int gridmul_verify(gridmul_context *context, char transa, char transb, const void *alpha,
                    const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
                    const gridmul_matrix *initial_c, const gridmul_matrix *c);
@@ -94,8 +103,9 @@ typedef struct {
 } gridmul_step;
 
 typedef struct {
-    double seconds;        /* of the whole call */
-    double setup_seconds;  /* checking, planning, allocating, and waiting for the last rank to call */
+    double seconds; /* of the whole call */
+    double
+        setup_seconds; /* checking, planning, allocating, and waiting for the last rank to call */
     double moving_seconds; /* redistributing */
     double sum_seconds;    /* summing layers, after the last product */
     double verify_seconds;
@@ -112,10 +122,10 @@ typedef enum { GRIDMUL_UNCHECKED, GRIDMUL_PASSED, GRIDMUL_FAILED, GRIDMUL_SKIPPE
 
 typedef struct {
     gridmul_outcome outcome;
-    int rank;          /* that holds the wrong entry */
-    int64_t row, col;  /* of that entry */
-    double residual;   /* the largest error over its bound, which passes up to 1 */
-    double resolution; /* the bound over the size of the entries */
+    int rank;           /* that holds the wrong entry */
+    int64_t row, col;   /* of that entry */
+    double residual;    /* the largest error over its bound, which passes up to 1 */
+    double resolution;  /* the bound over the size of the entries */
     const char *reason; /* why it was skipped */
 } gridmul_verification;
 

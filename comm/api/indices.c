@@ -6,7 +6,8 @@ static bool take_array(gridmul_context *context, const gridmul_matrix *matrix, b
 {
     status_clear(&context->status);
     return arguments_array(context, "the matrix", matrix, array) &&
-           (has_results || status_fail(&context->status, EXIT_INPUT, "a pointer for a result is NULL"));
+           (has_results ||
+            status_fail(&context->status, EXIT_INPUT, "a pointer for a result is NULL"));
 }
 
 static int refuse_index(gridmul_context *context, int64_t row, int64_t col)

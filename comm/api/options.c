@@ -46,8 +46,8 @@ static bool parse_value(int key, const char *text, int64_t *value)
         return true;
     if (KEYS[key].choices)
         return parse_choice(KEYS[key].choices, text, value);
-    return (is_bytes(key) ? parse_bytes : parse_integer)(text, value) &&
-           *value >= KEYS[key].low && *value <= KEYS[key].high;
+    return (is_bytes(key) ? parse_bytes : parse_integer)(text, value) && *value >= KEYS[key].low &&
+           *value <= KEYS[key].high;
 }
 
 static void refuse_key(Status *status, const char *key)
@@ -65,7 +65,8 @@ static void refuse_value(Status *status, int key, const char *text)
              (long long)KEYS[key].high);
     const char *expected = is_bytes(key) ? "a size such as 2GiB" : range;
     status_set(status, EXIT_INPUT, "%s = '%.60s' is not valid: expected %s%s", KEYS[key].name, text,
-               KEYS[key].choices ? KEYS[key].choices : expected, KEYS[key].has_auto ? ", or auto" : "");
+               KEYS[key].choices ? KEYS[key].choices : expected,
+               KEYS[key].has_auto ? ", or auto" : "");
 }
 
 int gridmul_set(gridmul_context *context, const char *key, const char *value)

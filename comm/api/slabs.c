@@ -11,7 +11,8 @@ enum { SHORTEST_SLAB = 32, MOST_SLABS = 1 << 16 };
 static int64_t extent_along(const Call *call, int direction)
 {
     const Distribution *c = &call->of[OPERAND_C].where;
-    return (int64_t[]){c->rows.extent, c->cols.extent, call->of[OPERAND_A].where.cols.extent}[direction];
+    return (int64_t[]){c->rows.extent, c->cols.extent,
+                       call->of[OPERAND_A].where.cols.extent}[direction];
 }
 
 int64_t slabs_count(const Slabs *slabs)
@@ -31,9 +32,12 @@ Call slabs_call(const Slabs *slabs, int64_t index, int rank)
                                     split_start(extent, parts, index % parts + 1)};
     }
     call.beta = ranges[ALONG_K].first == 0 ? call.beta : 1;
-    call.of[OPERAND_A] = distributed_block(call.of[OPERAND_A], rank, ranges[ALONG_M], ranges[ALONG_K]);
-    call.of[OPERAND_B] = distributed_block(call.of[OPERAND_B], rank, ranges[ALONG_K], ranges[ALONG_N]);
-    call.of[OPERAND_C] = distributed_block(call.of[OPERAND_C], rank, ranges[ALONG_M], ranges[ALONG_N]);
+    call.of[OPERAND_A] =
+        distributed_block(call.of[OPERAND_A], rank, ranges[ALONG_M], ranges[ALONG_K]);
+    call.of[OPERAND_B] =
+        distributed_block(call.of[OPERAND_B], rank, ranges[ALONG_K], ranges[ALONG_N]);
+    call.of[OPERAND_C] =
+        distributed_block(call.of[OPERAND_C], rank, ranges[ALONG_M], ranges[ALONG_N]);
     return call;
 }
 
@@ -58,8 +62,8 @@ static double checking_bytes(const gridmul_context *context, const Call *call)
     Distribution c = call->of[OPERAND_C].where;
     c.rows.cycle.shift = c.cols.cycle.shift = 0;
     Part part = distribution_part(c, 0);
-    double copy = (call->beta != 0) * (double)axis_count(part.rows) * (double)axis_count(part.cols) *
-                  (double)ELEMENTS[call->type].size;
+    double copy = (call->beta != 0) * (double)axis_count(part.rows) *
+                  (double)axis_count(part.cols) * (double)ELEMENTS[call->type].size;
     return context->world.largest_node * (copy + (double)check_bytes(call));
 }
 
@@ -87,10 +91,12 @@ bool slabs_choose(gridmul_context *context, const Call *call, Slabs *slabs)
     for (;;) {
         const Placing *placing = NULL;
         slabs->own_bytes = slabs->ring_bytes = 0;
-        for (int64_t index = 0; index < slabs_count(slabs) && (!placing || placing->fits); index++) {
+        for (int64_t index = 0; index < slabs_count(slabs) && (!placing || placing->fits);
+             index++) {
             Call slab = slabs_call(slabs, index, context->world.rank);
             placing = slabs_placing(context, slabs, &slab);
-            slabs->own_bytes = fmax(slabs->own_bytes, for_checking + placing->node_bytes - placing->ring_bytes);
+            slabs->own_bytes =
+                fmax(slabs->own_bytes, for_checking + placing->node_bytes - placing->ring_bytes);
             slabs->ring_bytes = fmax(slabs->ring_bytes, placing->ring_bytes);
         }
         if (!placing || !placing->found)
@@ -100,9 +106,10 @@ bool slabs_choose(gridmul_context *context, const Call *call, Slabs *slabs)
         if (placing->fits)
             return true;
         if (!context->options.slabs || !cut_further(slabs))
-            return status_fail(&context->status, EXIT_MACHINE,
-                               "not enough memory: this needs a workspace of %.0f bytes on a node, and "
-                               "run.memory allows %.0f",
-                               placing->node_bytes + for_checking, limit);
+            return status_fail(
+                &context->status, EXIT_MACHINE,
+                "not enough memory: this needs a workspace of %.0f bytes on a node, and "
+                "run.memory allows %.0f",
+                placing->node_bytes + for_checking, limit);
     }
 }

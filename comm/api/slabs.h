@@ -10,7 +10,7 @@ enum { ALONG_M, ALONG_N, ALONG_K, DIRECTIONS };
 typedef struct {
     const Call *call;
     int64_t parts[DIRECTIONS];
-    double memory; // that is left for their workspace, on a node
+    double memory;                // that is left for their workspace, on a node
     double own_bytes, ring_bytes; // the most of that which any of them takes
 } Slabs;
 

@@ -19,7 +19,8 @@ static bool take_whole(gridmul_context *context, int root, void *data, int64_t l
                            (long long)matrix->rows);
     *whole = (Distributed){
         .where = distribution_on_one_rank(matrix->rows, matrix->cols, root, world->size),
-        .view = {data, matrix->rows, holds * matrix->cols, 1, ld, (ElementType)matrix->type, false}};
+        .view = {data, matrix->rows, holds * matrix->cols, 1, ld, (ElementType)matrix->type,
+                 false}};
     return true;
 }
 
@@ -35,11 +36,13 @@ static int transfer(gridmul_context *context, int root, void *data, int64_t ld,
     if (arguments_matrix(context, "the matrix", matrix, true, &part) &&
         take_whole(context, root, data, ld, matrix, &whole)) {
         double largest = (double)max64(view_bytes(part.view), view_bytes(whole.view));
-        context_require_memory(context, engine_reserve(&context->engine,
-                                                       redistribute_bytes(context->world.size, largest), 0, 1));
+        context_require_memory(
+            context, engine_reserve(&context->engine,
+                                    redistribute_bytes(context->world.size, largest), 0, 1));
     }
     // Short messages would pile up at the root, which takes from a few ranks at a time.
-    if (context_agree(context, &(Vote){.arguments = arguments_matrix_key(2U * (uint64_t)root + spreads, &part)}))
+    if (context_agree(context, &(Vote){.arguments = arguments_matrix_key(
+                                           2U * (uint64_t)root + spreads, &part)}))
         redistribute(&context->world, spreads ? part : whole, 0, spreads ? whole : part, false,
                      context->engine.workspace.data);
     fesetenv(&environment);

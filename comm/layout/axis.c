@@ -90,6 +90,7 @@ int64_t axis_run(Axis axis, int64_t local, int64_t end)
     if (axis.owners == 1)
         return end - local;
     int64_t place = local - my_excess(axis);
-    return min64(end - local, axis.block - (max64(0, place) + dealt(axis, axis.shift)) % axis.block -
+    return min64(end - local, axis.block -
+                                  (max64(0, place) + dealt(axis, axis.shift)) % axis.block -
                                   min64(0, place));
 }

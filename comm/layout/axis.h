@@ -23,7 +23,8 @@ Axis axis_whole(int64_t extent);
 Axis axis_first(int64_t extent, int64_t block, int owners);
 // The same axis as another owner sees it.
 Axis axis_for(Axis axis, int owner);
-// Neither of these takes an excess. My own indices, numbered from 0, with their blocks dealt on to `owners`.
+// Neither of these takes an excess. My own indices, numbered from 0, with their blocks dealt on to
+// `owners`.
 Axis axis_within(Axis axis, int owners, int me);
 // The same hand of that second dealing, in global indices.
 Axis axis_refined(Axis axis, int owners, int me);

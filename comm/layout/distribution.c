@@ -37,7 +37,8 @@ Axis dimension_axis(Dimension dimension, int rank)
                   split_start(dimension.extent, dimension.ranges.size, range + 1) - first,
                   dimension.cycle.block,
                   dimension_owners(dimension),
-                  place_on(dimension.fast, rank) + dimension.fast.size * place_on(dimension.slow, rank),
+                  place_on(dimension.fast, rank) +
+                      dimension.fast.size * place_on(dimension.slow, rank),
                   dimension.cycle.shift,
                   dimension.excess};
 }
@@ -90,7 +91,8 @@ Distribution distribution_on_one_rank(int64_t rows, int64_t cols, int rank, int 
 Distribution distribution_of(const Layout *layout, Operand operand)
 {
     Side rows = {layout->rows, layout->row_stride}, cols = {layout->cols, layout->col_stride};
-    Side layers = {layout->layers, layout->layer_stride}, k_side = operand == OPERAND_A ? cols : rows;
+    Side layers = {layout->layers, layout->layer_stride},
+         k_side = operand == OPERAND_A ? cols : rows;
     Dimension m = {layout->m, layout->m_cycle, 0, NO_SIDE, rows, NO_SIDE};
     Dimension n = {layout->n, layout->n_cycle, 0, NO_SIDE, cols, NO_SIDE};
     if (operand == OPERAND_C) {
@@ -112,7 +114,8 @@ Distributed distributed_transposed(Distributed matrix)
 Distributed distributed_block(Distributed matrix, int rank, Range rows, Range cols)
 {
     Part part = distribution_part(matrix.where, rank);
-    int64_t row = axis_count_below(part.rows, rows.first), col = axis_count_below(part.cols, cols.first);
+    int64_t row = axis_count_below(part.rows, rows.first),
+            col = axis_count_below(part.cols, cols.first);
     matrix.view = view_block(matrix.view, row, col, axis_count_below(part.rows, rows.end) - row,
                              axis_count_below(part.cols, cols.end) - col);
     matrix.where = (Distribution){dimension_within(matrix.where.rows, rows),

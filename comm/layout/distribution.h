@@ -10,8 +10,8 @@ typedef struct {
     int size, stride;
 } Side;
 
-// Indices are cut into even ranges for `ranges`. In each, blocks go to the places of `fast` in turn,
-// and after each round to the next place of `slow`.
+// Indices are cut into even ranges for `ranges`. In each, blocks go to the places of `fast` in
+// turn, and after each round to the next place of `slow`.
 typedef struct {
     int64_t extent;
     Cycle cycle;

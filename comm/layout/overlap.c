@@ -22,7 +22,8 @@ static Range common_run(Axis first, Axis second, int64_t from)
             return one;
         Range other = run_from(second, one.first);
         if (other.first < one.end || other.first == INT64_MAX)
-            return (Range){other.first, other.first == INT64_MAX ? INT64_MAX : min64(one.end, other.end)};
+            return (Range){other.first,
+                           other.first == INT64_MAX ? INT64_MAX : min64(one.end, other.end)};
         from = other.first;
     }
 }
@@ -91,7 +92,8 @@ SPECIALISED void move_run(char *to, double keep, const char *from, int64_t count
     else if (keep == 0)
         memcpy(to, from, (size_t)bytes);
     else
-        view_accumulate(view_dense(to, type, count, 1), keep, 1, view_dense((char *)from, type, count, 1));
+        view_accumulate(view_dense(to, type, count, 1), keep, 1,
+                        view_dense((char *)from, type, count, 1));
 }
 
 SPECIALISED void advance(Overlap *overlap, View mine, double keep, char *dense, int64_t count,

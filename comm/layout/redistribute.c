@@ -1,5 +1,5 @@
-// Each rank sends to the rank d after it and receives from the one d before, for every d. Lanes take
-// the distances in turn, so that several messages are in flight each way.
+// Each rank sends to the rank d after it and receives from the one d before, for every d. Lanes
+// take the distances in turn, so that several messages are in flight each way.
 #include "comm/layout/redistribute.h"
 
 #include <assert.h>
@@ -16,7 +16,7 @@ typedef struct {
     bool sends;
     int distance, peer;
     Overlap overlap;
-    int64_t unposted; // entries
+    int64_t unposted;         // entries
     int64_t posted, finished; // chunks
     int pending[MOST_CHUNKS];
     RowRun *runs;
@@ -34,8 +34,8 @@ typedef struct {
 } Move;
 
 // Each way: the most rows of a part, and the bytes of a lane's buffers.
-static void arrange(Move *move, int ranks, const int64_t runs_bytes[2], const int64_t buffer_bytes[2],
-                    Arena *arena)
+static void arrange(Move *move, int ranks, const int64_t runs_bytes[2],
+                    const int64_t buffer_bytes[2], Arena *arena)
 {
     move->lanes_each_way = (int)clamp64(ranks - 1, 1, MOST_LANES);
     for (int index = 0; index < 2 * move->lanes_each_way; index++) {

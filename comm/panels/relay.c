@@ -2,8 +2,8 @@
 
 #include "kernels/matrix/integers.h"
 
-// Both bound the requests that MPI has to test.
-enum { MOST_CHUNKS_IN_A_SLOT = 2048, MOST_SENDS = 256 };
+// These bound the requests that MPI has to test at every poll.
+enum { MOST_CHUNKS_IN_A_SLOT = 2048, MOST_SENDS = 64, RECEIVES_AHEAD = 64 };
 
 int64_t relay_arrange(Relay *relay, Ring *ring, Route route, Mail *mail, int first_tag,
                       Arena *arena)
@@ -53,12 +53,17 @@ static void open_parcel(Relay *relay, const Slot *slot, Parcel *parcel, int firs
     parcel->pieces = end - first_piece;
     parcel->chunks = (int)ceil_div(parcel->bytes, relay->route.chunk);
     parcel->chunk = round_up(ceil_div(parcel->bytes, max64(parcel->chunks, 1)), PIECE_UNIT);
-    for (int index = 0; index < parcel->chunks && parcel->branch.parent >= 0; index++) {
-        Range chunk = chunk_at(parcel, index);
-        parcel->receiving[index] = 0;
-        mail_receive(relay->mail, slot_data(ring, slot) + chunk.first, chunk.end - chunk.first,
-                     leader_of(relay, parcel->branch.parent), tag_of(relay, slot, parcel),
-                     &parcel->receiving[index]);
+}
+
+static void post_receives(Relay *relay, const Slot *slot, Parcel *parcel, int ahead)
+{
+    while (parcel->branch.parent >= 0 &&
+           parcel->posted < min64(parcel->chunks, parcel->arrived + ahead)) {
+        Range chunk = chunk_at(parcel, parcel->posted);
+        parcel->receiving[parcel->posted] = 0;
+        mail_receive(relay->mail, slot_data(relay->ring, slot) + chunk.first,
+                     chunk.end - chunk.first, leader_of(relay, parcel->branch.parent),
+                     tag_of(relay, slot, parcel), &parcel->receiving[parcel->posted++]);
     }
 }
 
@@ -85,7 +90,7 @@ static void note_arrivals(const Ring *ring, const Slot *slot, Parcel *parcel, do
         parcel->arrived = piece == end ? parcel->chunks : 0;
         return;
     }
-    while (parcel->arrived < parcel->chunks && parcel->receiving[parcel->arrived] == 0)
+    while (parcel->arrived < parcel->posted && parcel->receiving[parcel->arrived] == 0)
         parcel->arrived++;
     for (; parcel->arrived == parcel->chunks && piece < end; piece++)
         if (!piece_is_here(ring, slot, piece))
@@ -111,6 +116,7 @@ static void advance_consignment(Relay *relay, const Slot *slot, Consignment *con
          parcel++) {
         if (parcel->arrived < parcel->chunks || parcel->chunks == 0)
             note_arrivals(relay->ring, slot, parcel, consignment->begin);
+        post_receives(relay, slot, parcel, 8 + RECEIVES_AHEAD / consignment->count);
         while (parcel->forwarded < parcel->arrived &&
                (parcel->branch.children == 0 || earlier_sends + consignment->sending < MOST_SENDS))
             forward_chunk(relay, slot, parcel, &consignment->sending);

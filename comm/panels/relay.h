@@ -11,7 +11,7 @@ typedef struct {
     int first_piece, pieces;
     Branch branch;
     int64_t offset, bytes, chunk;
-    int chunks, arrived, forwarded;
+    int chunks, posted, arrived, forwarded;
     int *receiving; // by chunk
 } Parcel;
 

@@ -28,7 +28,8 @@ int64_t stream_arrange(PanelStream *stream, const PanelShape *shape, const Teams
         ring->slots[slot].piece = arena_take(arena, ring->most_pieces * (int64_t)sizeof(Piece));
     stream->merged = arena_take(arena, panel_private_bytes(shape));
     stream->relays = stream->place == 0 && teams->count > 1;
-    return stream->relays ? relay_arrange(&stream->relay, ring, route, mail, FIRST_MULTIPLY_TAG + (int)operand, arena)
+    return stream->relays ? relay_arrange(&stream->relay, ring, route, mail,
+                                          FIRST_MULTIPLY_TAG + (int)operand, arena)
                           : 0;
 }
 

@@ -8,7 +8,8 @@
 #include <string.h>
 
 // Naming these makes a program that links BLACS statically export them.
-__attribute__((weak)) void blacs_gridinfo_(const int *context, int *rows, int *cols, int *row, int *col);
+__attribute__((weak)) void blacs_gridinfo_(const int *context, int *rows, int *cols, int *row,
+                                           int *col);
 __attribute__((weak)) void blacs_get_(const int *context, const int *what, int *value);
 
 static void *symbol_of(const char *name, void *private_scope)
@@ -28,7 +29,8 @@ static bool is_our_mpi(void *private_scope)
 #if defined(OPEN_MPI)
     return strstr(version, "Open MPI");
 #elif defined(MPICH)
-    return strstr(version, "MPICH") || strstr(version, "Intel(R) MPI") || strstr(version, "MVAPICH");
+    return strstr(version, "MPICH") || strstr(version, "Intel(R) MPI") ||
+           strstr(version, "MVAPICH");
 #else
     return get_version && !strstr(version, "Open MPI") && !strstr(version, "MPICH");
 #endif
@@ -39,11 +41,13 @@ Host host_find(const void *caller)
     static const char *const NAMES[] = {"psgemm_", "pdgemm_", "pcgemm_", "pzgemm_"};
     Dl_info object, ours, found;
     Host host = {.gridinfo = blacs_gridinfo_, .get = blacs_get_};
-    void *scope = dladdr(caller, &object) ? dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *scope =
+        dladdr(caller, &object) ? dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     dladdr(NAMES, &ours);
     for (int type = 0; type < 4; type++) {
         void *next = symbol_of(NAMES[type], scope);
-        *(void **)&host.pgemm[type] = next && dladdr(next, &found) && found.dli_fbase != ours.dli_fbase ? next : NULL;
+        *(void **)&host.pgemm[type] =
+            next && dladdr(next, &found) && found.dli_fbase != ours.dli_fbase ? next : NULL;
     }
     if (!host.gridinfo || !host.get) {
         *(void **)&host.gridinfo = symbol_of("blacs_gridinfo_", scope);
@@ -56,7 +60,8 @@ Host host_find(const void *caller)
 bool host_locate(const Host *host, Request *request)
 {
     static const int COMMUNICATOR_OF_GRID = 10;
-    host->gridinfo(&request->blacs_context, &request->rows, &request->cols, &request->row, &request->col);
+    host->gridinfo(&request->blacs_context, &request->rows, &request->cols, &request->row,
+                   &request->col);
     if (request->rows < 1 || request->row < 0)
         return false;
     host->get(&request->blacs_context, &COMMUNICATOR_OF_GRID, &request->comm);
@@ -81,6 +86,9 @@ Handler host_open_core(Status *status)
     if (core)
         *(void **)&handler = dlsym(core, "gridmul_pgemm_handle");
     if (!handler)
-        status_set(status, EXIT_MACHINE, "cannot load " PGEMM_CORE_LIBRARY ": %s; set GRIDMUL_PGEMM=off to run without it", dlerror());
+        status_set(status, EXIT_MACHINE,
+                   "cannot load " PGEMM_CORE_LIBRARY
+                   ": %s; set GRIDMUL_PGEMM=off to run without it",
+                   dlerror());
     return handler;
 }

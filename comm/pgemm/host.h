@@ -4,9 +4,10 @@
 
 #include "comm/pgemm/request.h"
 
-typedef void (*Pgemm)(const char *, const char *, const int *, const int *, const int *, const void *,
-                      void *, const int *, const int *, const int *, void *, const int *, const int *,
-                      const int *, const void *, void *, const int *, const int *, const int *);
+typedef void (*Pgemm)(const char *, const char *, const int *, const int *, const int *,
+                      const void *, void *, const int *, const int *, const int *, void *,
+                      const int *, const int *, const int *, const void *, void *, const int *,
+                      const int *, const int *);
 
 typedef struct {
     Pgemm pgemm[4]; // by type; NULL when ScaLAPACK was linked statically

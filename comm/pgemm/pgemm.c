@@ -1,5 +1,5 @@
-// p?gemm: decides whether gridmul or ScaLAPACK runs a call. Every rank of a grid decides alike, from
-// the arguments that they all have.
+// p?gemm: decides whether gridmul or ScaLAPACK runs a call. Every rank of a grid decides alike,
+// from the arguments that they all have.
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -67,8 +67,9 @@ static bool may_decline(const Arguments *arguments)
 static bool is_under(Threshold threshold, const Arguments *arguments, int ranks)
 {
     int m = *arguments->m, n = *arguments->n, k = *arguments->k;
-    return may_decline(arguments) && (m < threshold.side || n < threshold.side || k < threshold.side ||
-                                      (double)m * n * k < threshold.terms * ranks);
+    return may_decline(arguments) &&
+           (m < threshold.side || n < threshold.side || k < threshold.side ||
+            (double)m * n * k < threshold.terms * ranks);
 }
 
 static bool has_tiny_blocks(const gridmul_matrix *matrix)
@@ -89,8 +90,10 @@ static const char *try_gridmul(const Arguments *arguments)
     if (!request_describe(arguments, &request) || !host_locate(&host, &request) ||
         !request_fits_grid(arguments, &request))
         return "invalid, replicated, or 8-byte integers";
-    bool tiny = has_tiny_blocks(&request.a) || has_tiny_blocks(&request.b) || has_tiny_blocks(&request.c);
-    if (is_under(tiny ? WORTH_IT_WITH_TINY_BLOCKS : WORTH_TRYING, arguments, request.rows * request.cols))
+    bool tiny =
+        has_tiny_blocks(&request.a) || has_tiny_blocks(&request.b) || has_tiny_blocks(&request.c);
+    if (is_under(tiny ? WORTH_IT_WITH_TINY_BLOCKS : WORTH_TRYING, arguments,
+                 request.rows * request.cols))
         return "too small or thin";
     request.settings = settings;
     request.may_decline = may_decline(arguments);
@@ -101,13 +104,16 @@ static void forward(const Arguments *of, const char *reason)
 {
     Status status = {0};
     if (!host.pgemm[of->type]) {
-        status_set(&status, EXIT_INPUT,
-                   "a p?gemm call cannot be handled (%s), and there is no shared ScaLAPACK to take it", reason);
+        status_set(
+            &status, EXIT_INPUT,
+            "a p?gemm call cannot be handled (%s), and there is no shared ScaLAPACK to take it",
+            reason);
         exit(status_report(&status));
     }
-    host.pgemm[of->type](of->transa, of->transb, of->m, of->n, of->k, of->alpha, of->a.data, of->a.row,
-                         of->a.col, of->a.descriptor, of->b.data, of->b.row, of->b.col, of->b.descriptor,
-                         of->beta, of->c.data, of->c.row, of->c.col, of->c.descriptor);
+    host.pgemm[of->type](of->transa, of->transb, of->m, of->n, of->k, of->alpha, of->a.data,
+                         of->a.row, of->a.col, of->a.descriptor, of->b.data, of->b.row, of->b.col,
+                         of->b.descriptor, of->beta, of->c.data, of->c.row, of->c.col,
+                         of->c.descriptor);
 }
 
 static void multiply(const Arguments *arguments)
@@ -120,29 +126,40 @@ static void multiply(const Arguments *arguments)
         tally_call(arguments, reason, clock_now() - begin);
 }
 
-#define PARAMETERS \
-    const char *transa, const char *transb, const int *m, const int *n, const int *k, const void *alpha, void *a, \
-    const int *ia, const int *ja, const int *desca, void *b, const int *ib, const int *jb, const int *descb, \
-    const void *beta, void *c, const int *ic, const int *jc, const int *descc
-#define PASSED_ON transa, transb, m, n, k, alpha, a, ia, ja, desca, b, ib, jb, descb, beta, c, ic, jc, descc
+#define PARAMETERS                                                                                 \
+    const char *transa, const char *transb, const int *m, const int *n, const int *k,              \
+        const void *alpha, void *a, const int *ia, const int *ja, const int *desca, void *b,       \
+        const int *ib, const int *jb, const int *descb, const void *beta, void *c, const int *ic,  \
+        const int *jc, const int *descc
+#define PASSED_ON                                                                                  \
+    transa, transb, m, n, k, alpha, a, ia, ja, desca, b, ib, jb, descb, beta, c, ic, jc, descc
 
 // NOLINTBEGIN(bugprone-macro-parentheses,bugprone-reserved-identifier)
 // ScaLAPACK's smallest calls take a third of a microsecond, so they get a way round of one jump.
 // Fortran compilers spell a routine's name in several ways.
-#define DEFINE_PGEMM(name, NAME, type) \
-    __attribute__((noinline)) static void name##_in_full(PARAMETERS) \
-    { \
-        multiply(&(Arguments){type, transa, transb, m, n, k, alpha, beta, {a, ia, ja, desca}, \
-                              {b, ib, jb, descb}, {c, ic, jc, descc}}); \
-    } \
-    void name##_(PARAMETERS); \
-    void name##_(PARAMETERS) \
-    { \
-        if (!started) \
-            start(__builtin_return_address(0)); \
-        bool small = for_small_calls[type] && (double)*m * *n * *k < WORTH_TRYING.terms; \
-        (small ? for_small_calls[type] : name##_in_full)(PASSED_ON); \
-    } \
+#define DEFINE_PGEMM(name, NAME, type)                                                             \
+    __attribute__((noinline)) static void name##_in_full(PARAMETERS)                               \
+    {                                                                                              \
+        multiply(&(Arguments){type,                                                                \
+                              transa,                                                              \
+                              transb,                                                              \
+                              m,                                                                   \
+                              n,                                                                   \
+                              k,                                                                   \
+                              alpha,                                                               \
+                              beta,                                                                \
+                              {a, ia, ja, desca},                                                  \
+                              {b, ib, jb, descb},                                                  \
+                              {c, ic, jc, descc}});                                                \
+    }                                                                                              \
+    void name##_(PARAMETERS);                                                                      \
+    void name##_(PARAMETERS)                                                                       \
+    {                                                                                              \
+        if (!started)                                                                              \
+            start(__builtin_return_address(0));                                                    \
+        bool small = for_small_calls[type] && (double)*m * *n * *k < WORTH_TRYING.terms;           \
+        (small ? for_small_calls[type] : name##_in_full)(PASSED_ON);                               \
+    }                                                                                              \
     __attribute__((alias(#name "_"))) __typeof__(name##_) name, name##__, NAME, NAME##_
 
 DEFINE_PGEMM(psgemm, PSGEMM, GRIDMUL_FLOAT32);

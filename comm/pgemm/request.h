@@ -15,8 +15,8 @@ typedef struct {
     const void *alpha, *beta;
     gridmul_matrix a, b, c;
     int blacs_context, rows, cols, row, col;
-    int comm;      // the grid's, as a Fortran handle
-    bool is_sound; // on this rank, whose leading dimensions are its own
+    int comm;         // the grid's, as a Fortran handle
+    bool is_sound;    // on this rank, whose leading dimensions are its own
     bool may_decline; // if it would not win
     PgemmSettings settings;
 } Request;

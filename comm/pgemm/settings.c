@@ -11,7 +11,8 @@ static const char *value_of(const char *variable, const char *fallback)
     return value && value[0] ? value : fallback;
 }
 
-static int64_t choice_of(const char *variable, const char *choices, const char *fallback, Status *status)
+static int64_t choice_of(const char *variable, const char *choices, const char *fallback,
+                         Status *status)
 {
     int64_t index;
     if (!parse_choice(choices, value_of(variable, fallback), &index))
@@ -23,10 +24,14 @@ static int64_t choice_of(const char *variable, const char *choices, const char *
 bool pgemm_settings_read(PgemmSettings *settings, Status *status)
 {
     const char *memory = value_of("GRIDMUL_PGEMM_MEMORY", "auto");
-    *settings = (PgemmSettings){.mode = choice_of("GRIDMUL_PGEMM", "off|auto|always", "auto", status),
-                                .verify = choice_of("GRIDMUL_PGEMM_VERIFY", "off|on", "off", status)};
-    if (strcasecmp(memory, "auto") != 0 && (!parse_bytes(memory, &settings->memory) || settings->memory < 1))
-        status_set(status, EXIT_INPUT,
-                   "GRIDMUL_PGEMM_MEMORY='%.60s' is not valid: expected a size such as 2GiB, or auto", memory);
+    *settings =
+        (PgemmSettings){.mode = choice_of("GRIDMUL_PGEMM", "off|auto|always", "auto", status),
+                        .verify = choice_of("GRIDMUL_PGEMM_VERIFY", "off|on", "off", status)};
+    if (strcasecmp(memory, "auto") != 0 &&
+        (!parse_bytes(memory, &settings->memory) || settings->memory < 1))
+        status_set(
+            status, EXIT_INPUT,
+            "GRIDMUL_PGEMM_MEMORY='%.60s' is not valid: expected a size such as 2GiB, or auto",
+            memory);
     return status->code == 0;
 }

@@ -63,9 +63,15 @@ bool tally_is_wanted(void)
 
 void tally_call(const Arguments *arguments, const char *reason, double seconds)
 {
-    Shape shape = {(int)arguments->type, toupper((unsigned char)*arguments->transa),
-                   toupper((unsigned char)*arguments->transb), *arguments->m, *arguments->n, *arguments->k, reason};
-    uint64_t slot = key_mix(key_mix((uint64_t)shape.m, (uint64_t)shape.n), (uint64_t)shape.k) % SLOTS;
+    Shape shape = {(int)arguments->type,
+                   toupper((unsigned char)*arguments->transa),
+                   toupper((unsigned char)*arguments->transb),
+                   *arguments->m,
+                   *arguments->n,
+                   *arguments->k,
+                   reason};
+    uint64_t slot =
+        key_mix(key_mix((uint64_t)shape.m, (uint64_t)shape.n), (uint64_t)shape.k) % SLOTS;
     pthread_mutex_lock(&lock);
     while (entries[slot].calls > 0 && memcmp(&entries[slot].shape, &shape, sizeof shape) != 0)
         slot = (slot + 1) % SLOTS;
@@ -90,7 +96,8 @@ static void describe_entry(json_t *row, const Entry *entry)
     put_count(row, "k", shape.k);
     put_count(row, "calls", entry->calls);
     put_figure(row, "seconds", entry->seconds);
-    put_figure(row, "gflops", flops > 0 ? flops * (double)entry->calls / entry->seconds / 1e9 : NAN);
+    put_figure(row, "gflops",
+               flops > 0 ? flops * (double)entry->calls / entry->seconds / 1e9 : NAN);
     put_text(row, "ran_by", shape.reason ? "scalapack" : "gridmul");
     put_text(row, "reason", shape.reason);
 }
@@ -129,8 +136,10 @@ __attribute__((destructor)) static void report(void)
         return;
     if (totals[0].calls + totals[1].calls == 0 && !dlsym(RTLD_NEXT, "pdgemm_")) {
         if (is_the_program)
-            fputs("gridmul: warning: the program has no shared ScaLAPACK of its own to take calls from; "
-                  "link a static one again, with -lgridmul-pgemm before it\n", stderr);
+            fputs("gridmul: warning: the program has no shared ScaLAPACK of its own to take calls "
+                  "from; "
+                  "link a static one again, with -lgridmul-pgemm before it\n",
+                  stderr);
         return;
     }
     json_t *record = describe();

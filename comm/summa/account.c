@@ -62,6 +62,7 @@ void account_end(Account *account, const Engine *engine, double sum_begin)
         return;
     account->mpi_bytes += engine->sum.sent_bytes;
     double end = clock_now();
-    account->sum_seconds = (isnan(account->sum_seconds) ? 0 : account->sum_seconds) + end - sum_begin;
+    account->sum_seconds =
+        (isnan(account->sum_seconds) ? 0 : account->sum_seconds) + end - sum_begin;
     timeline_step("sum of layers", 0, sum_begin, end);
 }

@@ -26,7 +26,13 @@ typedef struct {
 } Engine;
 
 // In rising order of gravity, so that ranks can agree on the largest.
-typedef enum { ENGINE_READY, ENGINE_NEEDS_WINDOW, ENGINE_NO_SHARED_MEMORY, ENGINE_OVERGROWN, ENGINE_NO_MEMORY } Readiness;
+typedef enum {
+    ENGINE_READY,
+    ENGINE_NEEDS_WINDOW,
+    ENGINE_NO_SHARED_MEMORY,
+    ENGINE_OVERGROWN,
+    ENGINE_NO_MEMORY
+} Readiness;
 
 // Collective. False when any rank has no memory; close it either way.
 bool engine_open(Engine *engine, const World *world);
@@ -38,8 +44,8 @@ void engine_close(Engine *engine);
 // Local. Grows the workspace to `bytes`, with address space for `spare` more, which costs nothing
 // until a later call needs it. Its contents are lost.
 bool engine_reserve(Engine *engine, int64_t bytes, int64_t spare, int threads);
-// Local. Lays the plan out after the first `kept` bytes of the workspace. All ranks must be known to
-// be ready before any of them multiplies, and each arrangement serves one multiply.
+// Local. Lays the plan out after the first `kept` bytes of the workspace. All ranks must be known
+// to be ready before any of them multiplies, and each arrangement serves one multiply.
 Readiness engine_arrange(Engine *engine, const Plan *plan, const ProductSpec *spec, int64_t kept,
                          int64_t spare);
 // Collective, after any rank needed it. False when shared memory is too small.

@@ -168,7 +168,8 @@ static View buffer_of(const LayerSum *sum, const Round *round, int owner, int in
 
 static int tag_of(const LayerSum *sum, int64_t number, int owner)
 {
-    return FIRST_MULTIPLY_TAG + OPERAND_C + OPERANDS * (int)(sum->most_in_flight * owner + number % sum->most_in_flight);
+    return FIRST_MULTIPLY_TAG + OPERAND_C +
+           OPERANDS * (int)(sum->most_in_flight * owner + number % sum->most_in_flight);
 }
 
 static void open_round(LayerSum *sum, int64_t number)

@@ -38,7 +38,9 @@ SPECIALISED void sum_line(Tile *restrict tile, int64_t outer, bool single, bool 
         for (int64_t i = 0; i < view.rows; i++) {
             Entry a = entry_at(tile, line, i, single, is_complex);
             tile->y[SIZE][i] += a.size * size;
-            tile->y[RE][i] += unsigned_values ? a.size * re : is_complex ? a.re * re - a.im * im : a.re * re;
+            tile->y[RE][i] += unsigned_values ? a.size * re
+                              : is_complex    ? a.re * re - a.im * im
+                                              : a.re * re;
             if (is_complex && !unsigned_values)
                 tile->y[IM][i] += a.re * im + a.im * re;
         }

@@ -120,7 +120,8 @@ static void enter_roles(Contest *contest, const Search *search, const Side sides
     k[OPERAND_A] = cycle_along(a->where.cols, sides[cyclic_layers ? LAYERS : COLS]);
     k[OPERAND_B] = cycle_along(b->where.rows, sides[cyclic_layers ? LAYERS : ROWS]);
     if (cyclic_layers)
-        k[OPERAND_A] = k[OPERAND_B] = either(k[OPERAND_A], k[OPERAND_B], entries_of(b) > entries_of(a));
+        k[OPERAND_A] = k[OPERAND_B] =
+            either(k[OPERAND_A], k[OPERAND_B], entries_of(b) > entries_of(a));
     contest_enter(contest, &plan);
 }
 
@@ -158,7 +159,8 @@ static Placing placing_of(const Planner *planner, const Search *search)
         placing.moves[operand] = moves(search, &placing.plan, operand);
     placing.node_bytes = node_bytes(search, &placing.plan, planner->site);
     Plan aligned = plan_aligned(&placing.plan);
-    placing.ring_bytes = planner->site->ranks_per_node * cost_workspace(&aligned, planner->site).ring_share;
+    placing.ring_bytes =
+        planner->site->ranks_per_node * cost_workspace(&aligned, planner->site).ring_share;
     placing.seconds = contest.time.total + moving_seconds(planner, &placing.plan, planner->site);
     return placing;
 }
@@ -176,8 +178,9 @@ Placing placing_choose(const Call *call, const Side grid[3], const Settings *set
     double computing = element_flops(call->type, a->rows.extent, b->cols.extent, a->cols.extent) /
                        (site->flop_rate * site->threads * site->ranks);
     bool unsure = site->ranks > site->ranks_per_node && !site->between_nodes.measured;
-    if (placing.found && (grid_is_given || placing.seconds < SHORT_SECONDS_FOR_A_RANK * site->ranks ||
-                          (placing.seconds < CLOSE_TO_COMPUTING * computing && !unsure)))
+    if (placing.found &&
+        (grid_is_given || placing.seconds < SHORT_SECONDS_FOR_A_RANK * site->ranks ||
+         (placing.seconds < CLOSE_TO_COMPUTING * computing && !unsure)))
         return placing;
     search.tries_every_grid = true;
     return placing_of(&planner, &search);

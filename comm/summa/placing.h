@@ -18,7 +18,7 @@ typedef struct {
     bool found, fits;
     bool moves[OPERANDS];
     double node_bytes, ring_bytes; // of workspace, and the part of that in rings
-    double seconds;    // predicted
+    double seconds;                // predicted
 } Placing;
 
 // `grid` has the caller's rows, columns and layers. `memory` is the limit for a node.

@@ -73,7 +73,8 @@ static void enter_variant(Contest *contest, const Plan *outline, int all_owner_s
         return;
     double score = fits ? seconds + WEIGHT_OF_HIDDEN * time.network : memory;
     if (fits && isfinite(contest->limit))
-        score *= (seconds_on(contest, &plan, &contest->slow, cost_time(&aligned, &contest->slow, &link)));
+        score *= (seconds_on(contest, &plan, &contest->slow,
+                             cost_time(&aligned, &contest->slow, &link)));
     if (contest->found && fits == contest->fits && score >= contest->score)
         return;
     contest->best = plan;
@@ -146,7 +147,8 @@ Contest contest_hold(const Planner *planner, Entries entries, const void *contex
                       .limit = CLOSE_TO_FASTEST * seconds_on(&first, &first.best, site, first.time),
                       .slow = *site};
     second.slow.between_nodes.bandwidth =
-        fmin(site->between_nodes.bandwidth, fmax(first.link_bytes, 1e3) / (SLOW_LINKS * first.time.compute));
+        fmin(site->between_nodes.bandwidth,
+             fmax(first.link_bytes, 1e3) / (SLOW_LINKS * first.time.compute));
     entries(&second, context);
     return second;
 }

@@ -146,8 +146,7 @@ void schedule_panels(Plan *plan, const Settings *settings, const Site *site, int
     int64_t shortest = plan->strassen ? depth / 4 : min64(depth, SHORTEST_RUN);
     choose_cycles(plan, settings, site, k, depth, all_owner_steps);
     if (layout->cyclic_layers)
-        k = max64(
-            1, axis_count(axis_first(layout->k, layout->k_cycles[0].block, layout->layers)));
+        k = max64(1, axis_count(axis_first(layout->k, layout->k_cycles[0].block, layout->layers)));
     plan->slots = settings->overlap ? 2 : 1;
     plan->panel = settings->panel != AUTO
                       ? settings->panel

@@ -11,7 +11,8 @@ int64_t schedule_longest_run(const Plan *plan, const Site *site);
 // block or two of a few owners; or, given `all_owner_steps`, about that many hold some of each.
 void schedule_panels(Plan *plan, const Settings *settings, const Site *site, int64_t depth,
                      int all_owner_steps);
-// Chooses the trees and their chunks, and the bands in which layers are summed. The plan is aligned.
+// Chooses the trees and their chunks, and the bands in which layers are summed. The plan is
+// aligned.
 void schedule_routes(Plan *plan, const Settings *settings, const Site *site, const LinkLoad *load);
 
 #endif

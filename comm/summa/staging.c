@@ -23,8 +23,9 @@ Staging staging_arrange(const Call *call, const Placing *placing, const World *w
     int64_t largest = -1;
     for (int operand = 0; operand < OPERANDS; operand++)
         if (placing->moves[operand]) {
-            staging.of[operand] = copy_of(
-                call->of[operand], distribution_of(&placing->plan.layout, operand), world->rank, arena);
+            staging.of[operand] =
+                copy_of(call->of[operand], distribution_of(&placing->plan.layout, operand),
+                        world->rank, arena);
             largest = max64(largest, max64(view_bytes(staging.of[operand].view),
                                            view_bytes(call->of[operand].view)));
         }
@@ -51,7 +52,8 @@ double staging_multiply(const Staging *staging, const Call *call, const Placing 
     begin = clock_now();
     if (cimag(call->beta) != 0)
         view_scale(c->view, call->beta, engine->product.spec.threads);
-    account->mpi_bytes += redistribute(engine->world, *c, cimag(call->beta) != 0 ? 1 : creal(call->beta),
-                                       of[OPERAND_C], engine->slow_links, staging->for_moving);
+    account->mpi_bytes +=
+        redistribute(engine->world, *c, cimag(call->beta) != 0 ? 1 : creal(call->beta),
+                     of[OPERAND_C], engine->slow_links, staging->for_moving);
     return seconds + clock_now() - begin;
 }

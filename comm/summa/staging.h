@@ -12,7 +12,8 @@ typedef struct {
 
 // Local.
 Staging staging_arrange(const Call *call, const Placing *placing, const World *world, Arena *arena);
-// Collective. Moves A and B in, multiplies, and moves the result out. Returns the seconds of moving.
+// Collective. Moves A and B in, multiplies, and moves the result out. Returns the seconds of
+// moving.
 double staging_multiply(const Staging *staging, const Call *call, const Placing *placing,
                         Engine *engine, Account *account);
 

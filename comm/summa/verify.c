@@ -108,9 +108,9 @@ static double largest_finite_entry(const Claim *claim)
     return all_reduce_figure(largest, MPI_MAX, claim->world->comm);
 }
 
-// Sets the two weightings of the columns: 1 / S^T 1, and the same for an S whose rows have first been
-// made equal in size. Each undoes any scaling of the columns, and the second that of the rows too.
-// False when an operand is not finite.
+// Sets the two weightings of the columns: 1 / S^T 1, and the same for an S whose rows have first
+// been made equal in size. Each undoes any scaling of the columns, and the second that of the rows
+// too. False when an operand is not finite.
 static bool weigh_columns(Check *check)
 {
     const Claim *claim = &check->claim;
@@ -238,7 +238,8 @@ static Verification check_row(const Check *check, int64_t row)
     Terms expected = filled(check->across, (Range){0, claim->n}, check->parts, 0);
     // A complex alpha turns A first, which rounds a subnormal entry coarsely.
     Manner manner = {.transposed = true,
-                     .least_factor = (cimag(claim->alpha) != 0) * 2 * element->smallest / element->roundoff};
+                     .least_factor =
+                         (cimag(claim->alpha) != 0) * 2 * element->smallest / element->roundoff};
     apply(check, manner, (Terms){(Wide[]){1, 1, 0}, {row, row + 1}, check->parts}, expected);
     sum_over_ranks(check, expected);
     Wide bounds = 0, entries = 0;
@@ -247,13 +248,15 @@ static Verification check_row(const Check *check, int64_t row)
         bounds += check->relative * (entry[0] + check->strassen);
         entries += fabsl(entry[1]) + (check->parts > 2 ? fabsl(entry[2]) : 0);
     }
-    Verification result = {.row = row, .resolution = entries > 0 ? (double)fminl(bounds / entries, DBL_MAX) : 0};
+    Verification result = {
+        .row = row, .resolution = entries > 0 ? (double)fminl(bounds / entries, DBL_MAX) : 0};
     bool mine = axis_owner(c->part.rows, row) == c->part.rows.me, overflowed = false;
     for (int64_t local = 0; local < c->view.cols && mine; local++) {
         int64_t col = axis_global(c->part.cols, local);
-        double residual = residual_of(
-            check, terms_at(expected, col),
-            element_load(c->view.type, view_at(c->view, axis_count_below(c->part.rows, row), local)));
+        double residual =
+            residual_of(check, terms_at(expected, col),
+                        element_load(c->view.type,
+                                     view_at(c->view, axis_count_below(c->part.rows, row), local)));
         overflowed |= residual < 0;
         result.col = residual > result.residual ? col : result.col;
         result.residual = fmax(result.residual, residual);
@@ -271,9 +274,9 @@ Verification verify_product(const Claim *claim, char *memory)
     arrange(&check, type, claim->m, claim->n, claim->k, &(Arena){memory, 0});
     check.claim.alpha = element_round(type, claim->alpha);
     check.claim.beta = element_round(type, claim->beta);
-    check.relative = (Wide)element->reals *
-                     ((Wide)(claim->sum_depth + 8) * element->roundoff +
-                      (Wide)(min64(2 * claim->k + 16, OWN_SUM_DEPTH)) * DBL_EPSILON / 2);
+    check.relative =
+        (Wide)element->reals * ((Wide)(claim->sum_depth + 8) * element->roundoff +
+                                (Wide)(min64(2 * claim->k + 16, OWN_SUM_DEPTH)) * DBL_EPSILON / 2);
     check.underflow = (Wide)element->reals * (Wide)(claim->k + 2) * element->smallest *
                       (1 + 2 * size_of(check.claim.alpha)) / check.relative;
     if (!weigh_columns(&check))

@@ -4,8 +4,8 @@
 // Rounding moves an entry of C by at most a small multiple of its entry in
 // S = |alpha| |A| |B| + |beta| |C0|. A product with a random vector (Freivalds), weighted so that S
 // has columns of equal size, finds the row of C that agrees least. That row is computed again, and
-// each entry held to its bound. The first part makes one wrong entry stand out, and the second means
-// that a right result never fails.
+// each entry held to its bound. The first part makes one wrong entry stand out, and the second
+// means that a right result never fails.
 #ifndef COMM_SUMMA_VERIFY_H
 #define COMM_SUMMA_VERIFY_H
 

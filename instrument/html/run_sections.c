@@ -71,9 +71,11 @@ static void draw_steps(FILE *out, const json_t *record)
 
 static void write_acceptance(FILE *out, const json_t *record)
 {
-    static const Field SLOW[] = {{"Rank", "rank", AS_WHOLE}, {"Host", "host", AS_TEXT}, {"GFlop/s", "gflops", AS_NUMBER}};
+    static const Field SLOW[] = {
+        {"Rank", "rank", AS_WHOLE}, {"Host", "host", AS_TEXT}, {"GFlop/s", "gflops", AS_NUMBER}};
     const json_t *verify = get(record, "verify"), *slow = get(record, "multiply.slow_ranks");
-    Chart chart = {CHART_LINES, "Rate over time", "time (s)", "GFlop/s", .empty_reason = "nothing was multiplied"};
+    Chart chart = {CHART_LINES, "Rate over time", "time (s)", "GFlop/s",
+                   .empty_reason = "nothing was multiplied"};
     section_open(out, "Repetitions");
     FOR_EACH (period, get(record, "multiply.over_time"))
         chart_add(&chart, chart_series(&chart, ""), get_figure(period, "end_seconds"),

@@ -81,14 +81,15 @@ void interrupt_close(int code)
     interrupt_unlock();
 }
 
-// If the root had had the signal, it would have ended the job by now. srun ends no rank for another,
-// and itself names each that exits.
+// If the root had had the signal, it would have ended the job by now. srun ends no rank for
+// another, and itself names each that exits.
 static void outlast_the_root(int signal_number)
 {
     sleep_ms(SAVING_MS + 50 * (my_rank % 8));
     if (final_code < 0 && !job_abort)
         dprintf(STDERR_FILENO,
-                "gridmul: interrupted by %s on rank %d, while rank 0 was busy; earlier files are intact\n",
+                "gridmul: interrupted by %s on rank %d, while rank 0 was busy; earlier files are "
+                "intact\n",
                 name_of(signal_number), my_rank);
 }
 

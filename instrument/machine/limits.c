@@ -41,7 +41,8 @@ static void apply_cgroup(Limits *limits, const char *folder)
     bool version_1 = !isnan(cgroup_figure(folder, "memory.stat", HELD_IN_VERSION_1[0]));
     double used = 0;
     for (int i = 0; i < (version_1 ? COUNT_OF(HELD_IN_VERSION_1) : COUNT_OF(HELD)); i++)
-        used += fmax(0, cgroup_figure(folder, "memory.stat", (version_1 ? HELD_IN_VERSION_1 : HELD)[i]));
+        used += fmax(
+            0, cgroup_figure(folder, "memory.stat", (version_1 ? HELD_IN_VERSION_1 : HELD)[i]));
     if (limit < 0x1p62) {
         limits->cgroup_bytes = fmin(limits->cgroup_bytes, limit);
         limits->cgroup_free_bytes = fmin(limits->cgroup_free_bytes, fmax(0, limit - used));

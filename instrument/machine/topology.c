@@ -64,7 +64,8 @@ int core_count(hwloc_topology_t topology, hwloc_const_bitmap_t cpus)
     return count;
 }
 
-hwloc_bitmap_t cpus_of_cores(hwloc_topology_t topology, hwloc_const_bitmap_t cpus, int skipped, int count)
+hwloc_bitmap_t cpus_of_cores(hwloc_topology_t topology, hwloc_const_bitmap_t cpus, int skipped,
+                             int count)
 {
     hwloc_bitmap_t cores = cores_of_cpus(topology, cpus), chosen = cpus_none();
     for (int core = -1, index = 0; (core = hwloc_bitmap_next(cores, core)) >= 0; index++)

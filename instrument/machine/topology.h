@@ -14,6 +14,7 @@ void cpus_bind_thread(hwloc_const_bitmap_t cpus);
 hwloc_bitmap_t cores_of_cpus(hwloc_topology_t topology, hwloc_const_bitmap_t cpus);
 int core_count(hwloc_topology_t topology, hwloc_const_bitmap_t cpus);
 // Those of `cpus` that are on `count` of their cores, after the first `skipped`.
-hwloc_bitmap_t cpus_of_cores(hwloc_topology_t topology, hwloc_const_bitmap_t cpus, int skipped, int count);
+hwloc_bitmap_t cpus_of_cores(hwloc_topology_t topology, hwloc_const_bitmap_t cpus, int skipped,
+                             int count);
 
 #endif

@@ -8,8 +8,8 @@
 
 #include "instrument/base/status.h"
 #include "instrument/base/text.h"
-#include "instrument/profile/timekeeping.h"
 #include "instrument/profile/events.h"
+#include "instrument/profile/timekeeping.h"
 
 FAST_THREAD_LOCAL CallInProgress call_in_progress;
 

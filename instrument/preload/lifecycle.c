@@ -12,11 +12,13 @@
 #include <unistd.h>
 
 #include "instrument/base/json.h"
+#include "instrument/base/report.h"
 #include "instrument/base/system_file.h"
 #include "instrument/base/text.h"
 #include "instrument/machine/counters.h"
 #include "instrument/machine/host.h"
 #include "instrument/machine/launcher.h"
+#include "instrument/machine/mpi_library.h"
 #include "instrument/pmpi/call.h"
 #include "instrument/preload/settings.h"
 #include "instrument/profile/exchange.h"
@@ -24,8 +26,6 @@
 #include "instrument/record/record.h"
 #include "instrument/record/summary.h"
 #include "instrument/region.h"
-#include "instrument/base/report.h"
-#include "instrument/machine/mpi_library.h"
 #include "instrument/text/text_report.h"
 
 static enum { NOT_STARTED, RUNNING, FINISHED } state;

@@ -17,8 +17,8 @@
 #include "instrument/profile/events.h"
 #include "instrument/profile/imbalance.h"
 #include "instrument/profile/ledger.h"
-#include "instrument/profile/trace.h"
 #include "instrument/profile/timekeeping.h"
+#include "instrument/profile/trace.h"
 #include "instrument/profile/traffic.h"
 
 // In the order of the DROPPED_ bits.

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "instrument/base/json.h"
-#include "instrument/record/verdict.h"
-#include "instrument/record/shares.h"
 #include "instrument/base/statistics.h"
+#include "instrument/record/shares.h"
+#include "instrument/record/verdict.h"
 
 static const char *level_of(const TimeShare *kind, double share)
 {

@@ -6,8 +6,8 @@
 
 #include "instrument/base/json.h"
 #include "instrument/base/statistics.h"
-#include "instrument/record/shares.h"
 #include "instrument/base/text.h"
+#include "instrument/record/shares.h"
 
 static const double SHORTEST_JUDGED_SECONDS = 1e-3;
 

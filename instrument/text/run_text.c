@@ -39,11 +39,15 @@ void print_run_grid(FILE *out, const json_t *record)
     print_run_problem(out, record);
     const char *own = get_text(record, "machine.blis_own_choice");
     bool replaced = own[0] && !text_is(record, "machine.blis_kernel", own);
-    print_line(out, "Machine: ranks %lld, threads %lld, nodes %lld; %s kernel on BLIS's %s%s",
-               count(record, "machine.ranks"), count(record, "machine.threads"),
-               count(record, "machine.nodes"), get_text(config, "summa.kernel"),
-               get_text(record, "machine.blis_kernel"),
-               replaced ? label(" (BLIS would pick %.20s)", own).text : "");
+    print_line(
+        out, "Machine: ranks %lld, threads %lld, nodes %lld; %s kernel on BLIS's %s%s%s",
+        count(record, "machine.ranks"), count(record, "machine.threads"),
+        count(record, "machine.nodes"), get_text(config, "summa.kernel"),
+        get_text(record, "machine.blis_kernel"),
+        replaced ? label(" (BLIS would pick %.20s)", own).text : "",
+        get_text(record, "machine.own_kernel")[0] && text_is(config, "summa.kernel", "packed")
+            ? label(", with our own %.10s tiles", get_text(record, "machine.own_kernel")).text
+            : "");
 }
 
 static bool print_phase(FILE *out, const json_t *record, const char *phase, const char *title,
@@ -145,8 +149,10 @@ static void print_rate_over_time(FILE *out, const json_t *periods)
     for (size_t line = 0; line < lines; line++)
         print_line(out, "  until %9s %9s GFlop/s  %.*s",
                    label_seconds(get_figure(json_array_get(periods, (line + 1) * size / lines - 1),
-                                            "end_seconds")).text,
-                   label_number(rates[line], 4).text, (int)fmax(0, round(BAR * rates[line] / fastest)),
+                                            "end_seconds"))
+                       .text,
+                   label_number(rates[line], 4).text,
+                   (int)fmax(0, round(BAR * rates[line] / fastest)),
                    "########################################");
 }
 
@@ -159,11 +165,13 @@ static void print_slow_ranks(FILE *out, const json_t *record)
         print_line(out, "Slow ranks: none");
     FOR_EACH (rank, slow)
         if (rank_index < MOST_NAMED)
-            print_line(out, "Slow rank: %lld on %s multiplies at %s GFlop/s, and the median rank at %s",
+            print_line(out,
+                       "Slow rank: %lld on %s multiplies at %s GFlop/s, and the median rank at %s",
                        count(rank, "rank"), get_text(rank, "host"), figure(rank, "gflops").text,
                        figure(record, "multiply.rank_gflops").text);
     if (json_array_size(slow) > MOST_NAMED)
-        print_line(out, "Slow ranks: %zu more are in the record", json_array_size(slow) - MOST_NAMED);
+        print_line(out, "Slow ranks: %zu more are in the record",
+                   json_array_size(slow) - MOST_NAMED);
 }
 
 void print_run_multiply(FILE *out, const json_t *record)

@@ -11,7 +11,8 @@ enum { LANE_BYTES = 32, TILE_VECTORS = 2, TILE_COLS = 6 };
 
 WITH_ISA SPECIALISED __m256i first_words(int64_t bytes)
 {
-    return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)bytes), _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)bytes),
+                              _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
 }
 
 WITH_ISA SPECIALISED Lanes lanes_load(const char *from)
@@ -49,7 +50,8 @@ WITH_ISA SPECIALISED void lanes_store_first(char *to, Lanes value, int64_t bytes
 
 WITH_ISA SPECIALISED Lanes lanes_repeat(const char *from, bool single)
 {
-    return single ? (Lanes)_mm256_broadcast_ss((const float *)from) : (Lanes)_mm256_broadcast_sd((const double *)from);
+    return single ? (Lanes)_mm256_broadcast_ss((const float *)from)
+                  : (Lanes)_mm256_broadcast_sd((const double *)from);
 }
 
 WITH_ISA SPECIALISED Lanes lanes_multiply(Lanes a, Lanes b, bool single)
@@ -61,9 +63,9 @@ WITH_ISA SPECIALISED Lanes lanes_multiply(Lanes a, Lanes b, bool single)
 WITH_ISA SPECIALISED Lanes lanes_multiply_add(Lanes a, Lanes b, Lanes c, bool single)
 {
     if (single)
-        __asm__("vfmadd231ps %2, %1, %0" : "+x"(c) : "x"(a), "x"(b));
+        __asm__ volatile("vfmadd231ps %2, %1, %0" : "+x"(c) : "x"(a), "x"(b));
     else
-        __asm__("vfmadd231pd %2, %1, %0" : "+x"(c) : "x"(a), "x"(b));
+        __asm__ volatile("vfmadd231pd %2, %1, %0" : "+x"(c) : "x"(a), "x"(b));
     return c;
 }
 
@@ -71,7 +73,8 @@ WITH_ISA SPECIALISED Lanes lanes_multiply_add(Lanes a, Lanes b, Lanes c, bool si
 
 const OwnKernels *avx2_kernels(void)
 {
-    static const OwnKernels KERNELS = {"haswell", TILE_VECTORS * LANE_BYTES, TILE_COLS, strip_in_double, strip_in_single};
+    static const OwnKernels KERNELS = {"AVX2",    "haswell",       TILE_VECTORS * LANE_BYTES,
+                                       TILE_COLS, strip_in_double, strip_in_single};
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &KERNELS : NULL;
 }
 #else

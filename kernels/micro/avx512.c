@@ -36,7 +36,8 @@ WITH_ISA SPECIALISED void lanes_store_first(char *to, Lanes value, int64_t bytes
 
 WITH_ISA SPECIALISED Lanes lanes_repeat(const char *from, bool single)
 {
-    return single ? (Lanes)_mm512_set1_ps(*(const float *)from) : (Lanes)_mm512_set1_pd(*(const double *)from);
+    return single ? (Lanes)_mm512_set1_ps(*(const float *)from)
+                  : (Lanes)_mm512_set1_pd(*(const double *)from);
 }
 
 WITH_ISA SPECIALISED Lanes lanes_multiply(Lanes a, Lanes b, bool single)
@@ -48,9 +49,9 @@ WITH_ISA SPECIALISED Lanes lanes_multiply(Lanes a, Lanes b, bool single)
 WITH_ISA SPECIALISED Lanes lanes_multiply_add(Lanes a, Lanes b, Lanes c, bool single)
 {
     if (single)
-        __asm__("vfmadd231ps %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+        __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
     else
-        __asm__("vfmadd231pd %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+        __asm__ volatile("vfmadd231pd %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
     return c;
 }
 
@@ -58,7 +59,8 @@ WITH_ISA SPECIALISED Lanes lanes_multiply_add(Lanes a, Lanes b, Lanes c, bool si
 
 const OwnKernels *avx512_kernels(void)
 {
-    static const OwnKernels KERNELS = {"skx", TILE_VECTORS * LANE_BYTES, TILE_COLS, strip_in_double, strip_in_single};
+    static const OwnKernels KERNELS = {"AVX-512", "skx",           TILE_VECTORS * LANE_BYTES,
+                                       TILE_COLS, strip_in_double, strip_in_single};
     return __builtin_cpu_supports("avx512f") ? &KERNELS : NULL;
 }
 #else

@@ -34,11 +34,11 @@ bool blis_kernel_query(ElementType type, BlisKernel *kernel)
     dim_t nr = bli_cntx_get_blksz_def_dt(real, BLIS_NR, context);
     bool by_rows = PREFERS_ROWS(real, context);
     *kernel = (BlisKernel){.function = (void (*)(void))GEMM_KERNEL(real, context),
-                            .context = context,
-                            .rows = by_rows ? nr : mr,
-                            .cols = by_rows ? mr : nr,
-                            .single = ELEMENTS[type].single,
-                            .prefers_rows = by_rows};
+                           .context = context,
+                           .rows = by_rows ? nr : mr,
+                           .cols = by_rows ? mr : nr,
+                           .single = ELEMENTS[type].single,
+                           .prefers_rows = by_rows};
     // Some kernels want padded or duplicated slivers, which pack.c does not make.
     return mr == bli_cntx_get_blksz_max_dt(real, BLIS_MR, context) &&
            nr == bli_cntx_get_blksz_max_dt(real, BLIS_NR, context) &&

@@ -1,6 +1,7 @@
 #include "kernels/micro/microkernel.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "kernels/micro/blis_library.h"
 #include "kernels/micro/families.h"
@@ -22,16 +23,22 @@ bool microkernel_query(ElementType type, Microkernel *kernel)
     const OwnKernels *own = own_kernels();
     BlisKernel blis;
     bool has_blis = blis_kernel_query(type, &blis);
-    if (has_blis)
-        *kernel = (Microkernel){blis_arch_in_use(), blis.rows, blis.cols, blis, NULL};
-    if (!own)
-        return has_blis;
-    int64_t rows = own->row_bytes * element->reals / element->size;
-    bool as_wide = has_blis && family_rate(blis_arch_in_use()) >= family_rate(own->family);
-    if (!as_wide || blis.rows != rows || blis.cols != own->cols)
-        *kernel = (Microkernel){as_wide ? blis_arch_in_use() : own->family, rows, own->cols, {0}, NULL};
-    kernel->own = element->single ? own->in_single : own->in_double;
-    return true;
+    bool as_wide =
+        has_blis && (!own || family_rate(blis_arch_in_use()) >= family_rate(own->family));
+    // Portable C is no match for vectors, whatever the processor.
+    as_wide = as_wide && !(own && strcmp(blis_arch_in_use(), "generic") == 0);
+    int64_t own_rows = own ? own->row_bytes * element->reals / element->size : 0;
+    if (as_wide)
+        *kernel = (Microkernel){blis_arch_in_use(), blis.rows, blis.cols, blis, own, NULL};
+    else if (own)
+        *kernel = (Microkernel){
+            .family = own->family, .rows = own_rows, .cols = own->cols, .own_set = own};
+    if (own && kernel->rows == own_rows && kernel->cols == own->cols)
+        kernel->own = element->single ? own->in_single : own->in_double;
+    // On AMD's cores ours measures a few percent faster, as it loops over tiles by itself.
+    if (as_wide && kernel->own && strncmp(kernel->family, "zen", 3) == 0)
+        kernel->blis.function = NULL;
+    return as_wide || own;
 }
 
 void microkernel_run(const Microkernel *kernel, const Strip *strip, Prefetch ahead[PREFETCHES])

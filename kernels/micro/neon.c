@@ -5,7 +5,7 @@
 #include <arm_neon.h>
 #include <string.h>
 
-#define WITH_ISA 
+#define WITH_ISA
 
 typedef float64x2_t Lanes;
 enum { LANE_BYTES = 16, TILE_VECTORS = 4, TILE_COLS = 6 };
@@ -44,14 +44,16 @@ WITH_ISA SPECIALISED Lanes lanes_multiply(Lanes a, Lanes b, bool single)
 
 WITH_ISA SPECIALISED Lanes lanes_multiply_add(Lanes a, Lanes b, Lanes c, bool single)
 {
-    return single ? (Lanes)vfmaq_f32((float32x4_t)c, (float32x4_t)a, (float32x4_t)b) : vfmaq_f64(c, a, b);
+    return single ? (Lanes)vfmaq_f32((float32x4_t)c, (float32x4_t)a, (float32x4_t)b)
+                  : vfmaq_f64(c, a, b);
 }
 
 #include "kernels/micro/tile.h"
 
 const OwnKernels *neon_kernels(void)
 {
-    static const OwnKernels KERNELS = {"armv8a", TILE_VECTORS * LANE_BYTES, TILE_COLS, strip_in_double, strip_in_single};
+    static const OwnKernels KERNELS = {"NEON",    "armv8a",        TILE_VECTORS * LANE_BYTES,
+                                       TILE_COLS, strip_in_double, strip_in_single};
     return &KERNELS;
 }
 #else

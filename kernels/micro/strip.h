@@ -23,6 +23,7 @@ typedef void (*StripKernel)(const Strip *strip, Prefetch ahead[PREFETCHES]);
 
 // Our own kernels for one instruction set. They touch nothing outside B and C.
 typedef struct {
+    const char *instructions;
     const char *family; // of BLIS's kernels for the same instructions
     int64_t row_bytes, cols;
     StripKernel in_double, in_single;

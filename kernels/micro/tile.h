@@ -15,19 +15,19 @@ WITH_ISA SPECIALISED void add_column_of_a(Sums sums, const char *a, const char *
 {
     Lanes column[TILE_VECTORS];
     UNROLLED
-    for (int v = 0; v < TILE_VECTORS; v++) column[v] = lanes_load(a + v * LANE_BYTES);
+    for (int v = 0; v < TILE_VECTORS; v++)
+        column[v] = lanes_load(a + v * LANE_BYTES);
     UNROLLED
-    for (int j = 0; j < cols; j++)
-    {
+    for (int j = 0; j < cols; j++) {
         Lanes factor = lanes_repeat(b + j * b_step, single);
         UNROLLED
-    for (int v = 0; v < TILE_VECTORS; v++)
+        for (int v = 0; v < TILE_VECTORS; v++)
             sums[j][v] = lanes_multiply_add(column[v], factor, sums[j][v], single);
     }
 }
 
 typedef struct {
-    Lanes alpha, beta;
+    const char *alpha, *beta;
     bool reads_c;
     int64_t c_step, a_k_step, b_step, b_k_step; // bytes
 } Constants;
@@ -35,20 +35,23 @@ typedef struct {
 WITH_ISA SPECIALISED void store_sums(Sums sums, const Constants *constants, char *c, int64_t bytes,
                                      int cols, bool single)
 {
+    // The loop before this has no register to spare for them.
+    __asm__ volatile("" : : : "memory");
+    Lanes alpha = lanes_repeat(constants->alpha, single),
+          beta = lanes_repeat(constants->beta, single);
     UNROLLED
     for (int j = 0; j < cols; j++, c += constants->c_step)
         UNROLLED
-    for (int v = 0; v < TILE_VECTORS; v++)
-    {
+    for (int v = 0; v < TILE_VECTORS; v++) {
         int64_t left = bytes - v * LANE_BYTES;
         char *place = c + v * LANE_BYTES;
-        Lanes value = lanes_multiply(sums[j][v], constants->alpha, single);
+        Lanes value = lanes_multiply(sums[j][v], alpha, single);
         if (left <= 0)
             continue;
         if (constants->reads_c)
             value = lanes_multiply_add(left >= LANE_BYTES ? lanes_load(place)
                                                           : lanes_load_first(place, left),
-                                       constants->beta, value, single);
+                                       beta, value, single);
         if (left >= LANE_BYTES)
             lanes_store(place, value);
         else
@@ -63,17 +66,21 @@ WITH_ISA SPECIALISED void multiply_tile(const Constants *constants, const char *
     enum { A_STEP = TILE_VECTORS * LANE_BYTES };
     Sums sums;
     UNROLLED
-    for (int j = 0; j < cols; j++)
-    {
+    for (int j = 0; j < cols; j++) {
         UNROLLED
-    for (int v = 0; v < TILE_VECTORS; v++) sums[j][v] = (Lanes){0};
+        for (int v = 0; v < TILE_VECTORS; v++)
+            sums[j][v] = (Lanes){0};
         UNROLLED
-    for (int line = 0; line < A_STEP; line += CACHE_LINE)
+        for (int line = 0; line < A_STEP; line += CACHE_LINE)
             __builtin_prefetch(c + j * constants->c_step + line, 1);
         __builtin_prefetch(c + j * constants->c_step + A_STEP - 1, 1);
     }
-#pragma GCC unroll 4
-    for (int64_t k = 0; k < depth; k++, a += constants->a_k_step, b += constants->b_k_step)
+    for (int64_t rounds = depth / 4; rounds > 0; rounds--)
+        UNROLLED
+    for (int k = 0; k < 4; k++, a += constants->a_k_step, b += constants->b_k_step)
+        add_column_of_a(sums, a, b, constants->b_step, cols, single);
+#pragma GCC unroll 1
+    for (int64_t k = depth % 4; k > 0; k--, a += constants->a_k_step, b += constants->b_k_step)
         add_column_of_a(sums, a, b, constants->b_step, cols, single);
     if (bytes >= A_STEP)
         store_sums(sums, constants, c, A_STEP, cols, single);
@@ -86,14 +93,14 @@ WITH_ISA SPECIALISED void multiply_tiles(const Strip *strip, Prefetch ahead[PREF
 {
     int64_t size = single ? sizeof(float) : sizeof(double), depth = strip->depth;
     float floats[2] = {(float)strip->alpha, (float)strip->beta};
-    Constants constants = {
-        lanes_repeat(single ? (const char *)&floats[0] : (const char *)&strip->alpha, single),
-        lanes_repeat(single ? (const char *)&floats[1] : (const char *)&strip->beta, single),
-        strip->beta != 0,
-        strip->c_stride * size,
-        packed || strip->a_k_stride == 0 ? TILE_VECTORS * LANE_BYTES : strip->a_k_stride * size,
-        packed ? size : strip->b_row_stride * size,
-        packed ? TILE_COLS * size : strip->b_k_stride * size};
+    Constants constants = {single ? (const char *)&floats[0] : (const char *)&strip->alpha,
+                           single ? (const char *)&floats[1] : (const char *)&strip->beta,
+                           strip->beta != 0,
+                           strip->c_stride * size,
+                           packed || strip->a_k_stride == 0 ? TILE_VECTORS * LANE_BYTES
+                                                            : strip->a_k_stride * size,
+                           packed ? size : strip->b_row_stride * size,
+                           packed ? TILE_COLS * size : strip->b_k_stride * size};
     const char *a = strip->a, *b = strip->b;
     char *c = strip->c;
     for (int64_t left = strip->rows * size, a_step = strip->a_tile_step; left > 0;
@@ -105,9 +112,11 @@ WITH_ISA SPECIALISED void multiply_tiles(const Strip *strip, Prefetch ahead[PREF
 }
 
 // Each width has loops of its own, so that the sums stay in registers.
-WITH_ISA SPECIALISED void multiply_strip(const Strip *strip, Prefetch ahead[PREFETCHES], bool single)
+WITH_ISA SPECIALISED void multiply_strip(const Strip *strip, Prefetch ahead[PREFETCHES],
+                                         bool single)
 {
-    if (strip->cols == TILE_COLS && strip->b_row_stride == 1 && strip->b_k_stride == TILE_COLS && strip->a_k_stride == 0) {
+    if (strip->cols == TILE_COLS && strip->b_row_stride == 1 && strip->b_k_stride == TILE_COLS &&
+        strip->a_k_stride == 0) {
         multiply_tiles(strip, ahead, TILE_COLS, true, single);
         return;
     }

@@ -3,8 +3,8 @@
 #include "kernels/product/macrokernel.h"
 
 #include "instrument/region.h"
-#include "kernels/product/pack.h"
 #include "kernels/matrix/team.h"
+#include "kernels/product/pack.h"
 #include "kernels/product/worker.h"
 
 // A helper has to fetch the block first, which fewer strips than this would not repay.

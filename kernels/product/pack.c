@@ -127,8 +127,8 @@ SIMD_CLONES static void pack_expanded(const Slivers *to, const View *from,
                                       const Expansion *expansion)
 {
     double rest = kernel_alpha(expansion->alpha, from->type);
-    Folding folding = {creal(expansion->alpha) / rest, cimag(expansion->alpha) / rest, from->conjugate ? -1 : 1,
-                       expansion->conjugate_b ? -1 : 1, to->width};
+    Folding folding = {creal(expansion->alpha) / rest, cimag(expansion->alpha) / rest,
+                       from->conjugate ? -1 : 1, expansion->conjugate_b ? -1 : 1, to->width};
     int64_t band = from->row_stride == 1 ? STREAMS : from->cols;
     for (int64_t first = 0; first < from->cols; first += band)
         for (int64_t row = 0; row < from->rows; row += to->width) {

@@ -1,11 +1,11 @@
 #include "kernels/product/product.h"
 
-#include "kernels/micro/blis_library.h"
 #include "kernels/matrix/integers.h"
+#include "kernels/matrix/team.h"
+#include "kernels/micro/blis_library.h"
 #include "kernels/product/macrokernel.h"
 #include "kernels/product/thin.h"
 #include "kernels/strassen/strassen.h"
-#include "kernels/matrix/team.h"
 
 // BLIS packs both factors again for each slice, so a slice must be large.
 enum { SLICE_EXTENT = 768 };

@@ -8,12 +8,12 @@ enum { DEPTH = 12, BLOCK_BYTES = 32 << 10, MOST_COLS = 16 };
 typedef struct {
     const Product *product;
     const Work *work;
-    int64_t tiles;
+    int64_t tile_rows, tiles;
 } Thin;
 
 static void multiply_block(const Thin *job, int64_t row, int64_t rows, int64_t k, int64_t depth)
 {
-    const Microkernel *kernel = &job->product->spec.kernel;
+    const OwnKernels *kernel = job->product->spec.kernel.own_set;
     const Work *work = job->work;
     View a = work->a.view, b = work->b.view, c = work->c;
     Strip strip = {.rows = rows,
@@ -21,7 +21,7 @@ static void multiply_block(const Thin *job, int64_t row, int64_t rows, int64_t k
                    .alpha = creal(work->alpha),
                    .beta = k == 0 ? work->beta : 1,
                    .a = view_at(a, row, k),
-                   .a_tile_step = kernel->rows * ELEMENTS[c.type].size,
+                   .a_tile_step = kernel->row_bytes,
                    .a_k_stride = a.col_stride,
                    .b_k_stride = b.col_stride,
                    .b_row_stride = b.row_stride,
@@ -30,7 +30,8 @@ static void multiply_block(const Thin *job, int64_t row, int64_t rows, int64_t k
         strip.cols = min64(width, c.cols - col);
         strip.b = view_at(b, col, k);
         strip.c = view_at(c, row, col);
-        kernel->own(&strip, (Prefetch[PREFETCHES]){{0}});
+        (ELEMENTS[c.type].single ? kernel->in_single
+                                 : kernel->in_double)(&strip, (Prefetch[PREFETCHES]){{0}});
     }
 }
 
@@ -39,7 +40,7 @@ static void multiply_share(void *context, int thread, int threads)
     const Thin *job = context;
     View c = job->work->c;
     Poll poll = job->product->poll;
-    int64_t tile = job->product->spec.kernel.rows, k = job->work->a.view.cols;
+    int64_t tile = job->tile_rows, k = job->work->a.view.cols;
     int64_t first = split_start(job->tiles, threads, thread) * tile;
     int64_t end = split_start(job->tiles, threads, thread + 1) * tile;
     int64_t block = round_up(even_chunk(end - first, BLOCK_BYTES / ELEMENTS[c.type].size), tile);
@@ -60,11 +61,14 @@ int64_t thin_run(const Product *product, const Work *work)
 {
     enum { FEWEST_TILES = 32 };
     const ProductSpec *spec = &product->spec;
-    Thin job = {product, work, work->c.rows / spec->kernel.rows};
-    if (!spec->kernel.own || ELEMENTS[spec->type].reals == 2 || work->c.cols > MOST_COLS ||
-        work->a.slivers.data || work->b.slivers.data || work->a.view.row_stride != 1 ||
+    if (!spec->kernel.own_set)
+        return 0;
+    int64_t tile_rows = spec->kernel.own_set->row_bytes / ELEMENTS[spec->type].size;
+    Thin job = {product, work, tile_rows, work->c.rows / tile_rows};
+    if (ELEMENTS[spec->type].reals == 2 || work->c.cols > MOST_COLS || work->a.slivers.data ||
+        work->b.slivers.data || work->a.view.row_stride != 1 ||
         job.tiles < FEWEST_TILES * (int64_t)spec->threads)
         return 0;
     team_run("gemm", team_size_for(view_bytes(work->a.view), spec->threads), multiply_share, &job);
-    return job.tiles * spec->kernel.rows;
+    return job.tiles * tile_rows;
 }

@@ -56,7 +56,8 @@ Tiling tiling_choose(const Blocking *blocking, const Factor *a, const Factor *b)
     tiling.depth = even_chunk(k, tiling_longest_run(blocking, cols, k));
     // A B that is read in place streams from memory, and does so best in long runs.
     if (tiling.b_in_place && rows <= 2 * blocking->tile_rows)
-        tiling.depth = even_chunk(k, min64(LONGEST_RUN, blocking->block_bytes / 2 / blocking->tile_rows / element->size));
+        tiling.depth = even_chunk(
+            k, min64(LONGEST_RUN, blocking->block_bytes / 2 / blocking->tile_rows / element->size));
     int64_t bytes = blocking->block_bytes;
     if (cols <= THIN_COLUMNS)
         bytes = tiling.depth <= blocking->thin_depth && !tiling.b_in_place

@@ -3,8 +3,8 @@
 #ifndef KERNELS_PRODUCT_WORKER_H
 #define KERNELS_PRODUCT_WORKER_H
 
-#include "kernels/product/spec.h"
 #include "kernels/product/share.h"
+#include "kernels/product/spec.h"
 
 // One pass over C, for a run of k that fits the caches.
 typedef struct {

@@ -6,9 +6,9 @@
 
 #include "instrument/region.h"
 #include "kernels/matrix/integers.h"
+#include "kernels/matrix/team.h"
 #include "kernels/product/macrokernel.h"
 #include "kernels/strassen/strassen_pack.h"
-#include "kernels/matrix/team.h"
 
 // Each base-7 digit of `product` and base-4 digit of `cell` belongs to one level.
 static int sign_of(int product, int matrix, int cell, int levels)

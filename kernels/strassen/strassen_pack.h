@@ -2,9 +2,9 @@
 #ifndef KERNELS_STRASSEN_STRASSEN_PACK_H
 #define KERNELS_STRASSEN_STRASSEN_PACK_H
 
+#include "kernels/matrix/view_sum.h"
 #include "kernels/product/pack.h"
 #include "kernels/strassen/strassen_signs.h"
-#include "kernels/matrix/view_sum.h"
 
 typedef struct {
     int matrix;                   // OF_A or OF_B

@@ -50,6 +50,33 @@ def types() -> None:
         print(f"{name:10} {trans} {rounds.quoted('ours', 'blis')}")
 
 
+def other_types() -> None:
+    """The other types on the reference and deep shapes, against the faster threaded BLAS"""
+    for kind, name in (("s", "float32"), ("c", "complex64"), ("z", "complex128")):
+        ratios = []
+        for shape in (REFERENCE, SHAPES["deep"]):
+            rounds = Rounds({"ours": gridmul(shape, f"--matrix.type={name}", "--run.repeat=4"),
+                             **{f"threaded {library}": sides.threaded_blas(shape, library, kind, count=4) for library in ("openblas", "blis")}})
+            ratios.append(rounds.quoted("ours", rounds.fastest("threaded")))
+        print(f"{name:10}", *ratios)
+
+
+def thin() -> None:
+    """Thin products, against the faster threaded BLAS, which uses gemv where it can"""
+    for shape in [(m, n, k) for side in (1, 4, 16) for m, n, k in ((side, 4000, 4000), (4000, side, 4000), (4000, 4000, side))]:
+        rounds = Rounds({"ours": gridmul(shape, "--run.repeat=9"),
+                         **{f"threaded {library}": sides.threaded_blas(shape, library, count=9) for library in ("openblas", "blis")}}, whole=True)
+        print(f"{'x'.join(map(str, shape)):14} {rounds.quoted('ours', rounds.fastest('threaded'))}")
+
+
+def small() -> None:
+    """Small products on two ranks, against pdgemm"""
+    for size in (8, 16, 32, 64, 128):
+        shape = (size, size, size)
+        rounds = Rounds({"ours": gridmul(shape), **{f"pdgemm {block}": sides.pdgemm(shape, "openblas", (1, block), 0, 999) for block in (size // 2, size)}}, whole=True)
+        print(f"{size}^3 {rounds.quoted('ours', rounds.fastest('pdgemm'))}: {1e6 * rounds.median('ours'):.1f} us")
+
+
 def sizes() -> None:
     """The rate at awkward sizes, against that at 2000^3"""
     cubes = (2000, 2047, 2048, 2049, 4096, 4310)
@@ -131,7 +158,7 @@ def overhead() -> None:
     print(f"a sweep adds {(time.monotonic() - 2 * middle + begin) / 20 * 1e3:.0f} ms a point")
 
 
-PARTS = {part.__name__: part for part in (shapes, one_rank, types, sizes, strassen, defaults, memory, slow_link, prediction, overhead,
+PARTS = {part.__name__: part for part in (shapes, one_rank, types, other_types, thin, small, sizes, strassen, defaults, memory, slow_link, prediction, overhead,
                                           between_nodes, balanced_nodes, node_prediction, drop_in, drop_in_small, drop_in_nodes, cp2k)}
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@
 typedef void Gemm(const char *, const char *, const int *, const int *, const int *, const void *,
                   const void *, const int *, const void *, const int *, const void *, void *,
                   const int *);
+void dgemv_(const char *, const int *, const int *, const double *, const void *, const int *,
+            const void *, const int *, const double *, void *, const int *);
 extern Gemm sgemm_, dgemm_, cgemm_, zgemm_;
 
 int main(int argc, char **argv)
@@ -24,8 +26,12 @@ int main(int argc, char **argv)
     double samples[MOST_SAMPLES];
     for (int round = -1; round < repeat; round++) {
         double begin = now();
-        gemm(argv[2], argv[2] + 1, &m, &n, &k, single ? (const void *)float_one : double_one, a,
-             &lda, b, &ldb, zero, c, &m);
+        if (type == 'd' && (m == 1 || n == 1))
+            dgemv_(n == 1 ? "n" : "t", n == 1 ? &m : &k, n == 1 ? &k : &n, double_one,
+                   n == 1 ? a : b, n == 1 ? &m : &k, n == 1 ? b : a, &(int){1}, zero, c, &(int){1});
+        else
+            gemm(argv[2], argv[2] + 1, &m, &n, &k, single ? (const void *)float_one : double_one, a,
+                 &lda, b, &ldb, zero, c, &m);
         samples[round < 0 ? 0 : round] = now() - begin;
     }
     printf("%.9f\n", median(samples, repeat));

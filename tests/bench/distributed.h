@@ -20,8 +20,9 @@ static inline Distributed distributed(int context, int m, int n, int block)
         width = numroc_(&n, &block, &col, &zero, &cols);
     height = height > 0 ? height : 1;
     // The count seeds the values, and ranks must differ for the matrix to be regular.
-    return (Distributed){{1, context, m, n, block, block, 0, 0, height},
-                         filled((size_t)height * (size_t)width + (size_t)(row + rows * col), false)};
+    return (Distributed){
+        {1, context, m, n, block, block, 0, 0, height},
+        filled((size_t)height * (size_t)width + (size_t)(row + rows * col), false)};
 }
 
 static inline bool is_first_rank(void)

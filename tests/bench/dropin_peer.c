@@ -15,8 +15,10 @@ static void compare(int context, int block, const char *trans, int m, int n, int
     static const double ALPHA = 1, BETA = 0, SECONDS_IN_A_TURN = 0.004;
     __typeof__(pdgemm_) *sides[2] = {pdgemm_};
     *(void **)&sides[1] = dlsym(dlopen("libscalapack-mpich.so", RTLD_NOW), "pdgemm_");
-    Distributed a = trans[0] == 'N' ? distributed(context, m, k, block) : distributed(context, k, m, block);
-    Distributed b = trans[1] == 'N' ? distributed(context, k, n, block) : distributed(context, n, k, block);
+    Distributed a =
+        trans[0] == 'N' ? distributed(context, m, k, block) : distributed(context, k, m, block);
+    Distributed b =
+        trans[1] == 'N' ? distributed(context, k, n, block) : distributed(context, n, k, block);
     Distributed c = distributed(context, m, n, block);
     double samples[2][TURNS];
     int calls = 1;
@@ -25,8 +27,9 @@ static void compare(int context, int block, const char *trans, int m, int n, int
             MPI_Barrier(MPI_COMM_WORLD);
             double begin = now();
             for (int call = 0; call < calls; call++)
-                sides[side](&trans[0], &trans[1], &m, &n, &k, &ALPHA, a.data, &ONE, &ONE, a.descriptor, b.data, &ONE, &ONE,
-                            b.descriptor, &BETA, c.data, &ONE, &ONE, c.descriptor);
+                sides[side](&trans[0], &trans[1], &m, &n, &k, &ALPHA, a.data, &ONE, &ONE,
+                            a.descriptor, b.data, &ONE, &ONE, b.descriptor, &BETA, c.data, &ONE,
+                            &ONE, c.descriptor);
             MPI_Barrier(MPI_COMM_WORLD);
             double seconds = samples[side][turn < 0 ? 0 : turn] = (now() - begin) / calls;
             if (turn < 0 && side == 1) {
@@ -72,7 +75,8 @@ int main(int argc, char **argv)
     if (strcmp(argv[3], "lu") == 0)
         factorise(context, number(argv[2]), number(argv[4]));
     for (int word = 4; word + 2 < argc; word += 3)
-        compare(context, number(argv[2]), argv[3], number(argv[word]), number(argv[word + 1]), number(argv[word + 2]));
+        compare(context, number(argv[2]), argv[3], number(argv[word]), number(argv[word + 1]),
+                number(argv[word + 2]));
     Cblacs_gridexit(context);
     MPI_Finalize();
     return 0;

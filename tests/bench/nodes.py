@@ -96,7 +96,7 @@ def balanced_nodes() -> None:
     shape = (14000, 14000, 2048)
     computing = median_of(record_of(sides.launch(2), *size_options(shape), "--matrix.populate=local"))
     cluster = Cluster(2, mbit=round(Cluster(2, mbit=1).floor(shape) / computing))
-    seconds = median_of(cluster.gridmul(shape, "--run.warmup=0", "--run.repeat=2"))
+    seconds = median_of(cluster.gridmul(shape, "--run.warmup=0", "--run.repeat=1"))
     print(f"{seconds:.2f} s at {cluster.mbit} Mbit/s; computing {computing:.2f} s, transfer {cluster.floor(shape):.2f} s; "
           f"{seconds / max(computing, cluster.floor(shape)):.2f} of the longer")
 

@@ -14,6 +14,7 @@ void pdgemm_(const char *, const char *, const int *, const int *, const int *, 
              const int *);
 void Cblacs_gridmap(int *context, const int *ranks, int ld, int rows, int cols);
 void Cblacs_exit(int keeps_mpi);
-void pdgetrf_(const int *, const int *, double *, const int *, const int *, const int *, int *, int *);
+void pdgetrf_(const int *, const int *, double *, const int *, const int *, const int *, int *,
+              int *);
 
 #endif

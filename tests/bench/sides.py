@@ -91,8 +91,8 @@ def library_settings(library: str, threads: int) -> dict[str, str]:
     return settings
 
 
-def threaded_blas(shape: Shape, library: str, kind: str = "d", trans: str = "nn") -> Side:
-    command = [str(BUILD / "tests/bench/blas_peer"), kind, trans, *map(str, shape), str(repeats(shape))]
+def threaded_blas(shape: Shape, library: str, kind: str = "d", trans: str = "nn", count: int = 0) -> Side:
+    command = [str(BUILD / "tests/bench/blas_peer"), kind, trans, *map(str, shape), str(count or repeats(shape))]
     return Side(Program(command, settings=library_settings(library, 2)), float)
 
 

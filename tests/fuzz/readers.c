@@ -6,9 +6,8 @@
 #include <unistd.h>
 
 #include "app/config/ini.h"
-#include "app/io/mtx.h"
-#include "app/io/npy.h"
-#include "comm/summa/cost.h"
+#include "app/io/matrix_file.h"
+#include "app/job/run_plan.h"
 #include "instrument/base/text.h"
 #include "instrument/html/page.h"
 #include "instrument/record/record.h"
@@ -20,7 +19,7 @@ static void try_config(const char *path)
 {
     Config *config = config_create();
     Status status = {0};
-    Plan plan;
+    RunPlan plan;
     if (ini_read(config, path, &status)) {
         json_t *settings = config_to_json(config, RUN_SECTIONS " sweep slurm bench");
         Blocking blocking =
@@ -34,28 +33,26 @@ static void try_config(const char *path)
                      .blocking = blocking,
                      .flop_rate = 1e10,
                      .within_node = link,
-                     .between_nodes = link,
-                     .node_memory = 1e10,
-                     .rank_memory = 1e10};
+                     .between_nodes = link};
+        Machine machine = {site, 1e10, 1e10, 1e10};
         config_write_ini(nowhere, settings);
         json_decref(settings);
         config->matrix.type = FLOAT64;
         if (config->matrix.m >= 0 && config->matrix.n >= 0 && config->matrix.k >= 0 &&
-            plan_make(config, &site, &plan, &status))
-            plan_check_memory(config, &site, &plan, &status);
+            plan_make(config, &machine, &plan, &status))
+            plan_check_memory(config, &machine, &plan, &status);
     }
     free(config);
 }
 
-static void try_matrix(const char *path, bool numpy, size_t bytes)
+static void try_matrix(const char *path)
 {
     MatrixFile file = {0};
     Status status = {0};
-    if (!(numpy ? npy_probe : mtx_probe)(path, (int64_t)bytes, &file, &status) || file.rows > 300 ||
-        file.cols > 300)
+    if (!matrix_file_probe(path, &file, &status) || file.rows > 300 || file.cols > 300)
         return;
     Part parts[] = {{axis_whole(file.rows), axis_whole(file.cols)},
-                    {{0, file.rows, 2, 3, 1}, {0, file.cols, 1, 2, 0}}};
+                    {{0, file.rows, 2, 3, 1, 0, 0}, {0, file.cols, 1, 2, 0, 0, 0}}};
     for (int i = 0; i < COUNT_OF(parts); i++) {
         // From the heap and exact in size, so that the sanitizer sees a stray write.
         Matrix matrix = {
@@ -63,7 +60,7 @@ static void try_matrix(const char *path, bool numpy, size_t bytes)
             view_dense(NULL, file.type, axis_count(parts[i].rows), axis_count(parts[i].cols)),
             {0}};
         matrix.view.data = calloc((size_t)view_bytes(matrix.view) + 1, 1);
-        matrix_file_read(path, &file, &matrix, 1, &status);
+        matrix_file_read(&file, &matrix, 1, &status);
         free(matrix.view.data);
     }
 }
@@ -93,7 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     else if (strcmp(reader, "record") == 0)
         try_record(path.text);
     else
-        try_matrix(path.text, strcmp(reader, "npy") == 0, size);
+        try_matrix(path.text);
     close(descriptor);
     return 0;
 }

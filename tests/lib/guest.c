@@ -27,11 +27,12 @@ __typeof__(MPI_Win_allocate_shared) __real_MPI_Win_allocate_shared, __wrap_MPI_W
 void *__wrap_mmap64(void *address, size_t length, int protection, int flags, int file, off_t offset)
 {
     set_ups++;
-    return refuses_memory ? MAP_FAILED : __real_mmap64(address, length, protection, flags, file, offset);
+    return refuses_memory ? MAP_FAILED
+                          : __real_mmap64(address, length, protection, flags, file, offset);
 }
 
-int __wrap_MPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void *base,
-                                   MPI_Win *window)
+int __wrap_MPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm,
+                                   void *base, MPI_Win *window)
 {
     set_ups++;
     return __real_MPI_Win_allocate_shared(size, unit, info, comm, base, window);
@@ -60,7 +61,8 @@ static bool all_are(gridmul_context *context, const gridmul_matrix *matrix, doub
     return count == rows * cols;
 }
 
-static gridmul_matrix window(gridmul_matrix array, int64_t row, int64_t col, int64_t rows, int64_t cols)
+static gridmul_matrix window(gridmul_matrix array, int64_t row, int64_t col, int64_t rows,
+                             int64_t cols)
 {
     array.row_offset = row;
     array.col_offset = col;
@@ -89,8 +91,8 @@ static void warm(gridmul_context *context, gridmul_matrix *abc)
     }
 }
 
-static void refuse(gridmul_context *context, gridmul_matrix a, gridmul_matrix *abc, char op, int code,
-                   const char *words)
+static void refuse(gridmul_context *context, gridmul_matrix a, gridmul_matrix *abc, char op,
+                   int code, const char *words)
 {
     CHECK(gridmul_gemm(context, op, 'N', &ONE, &a, &abc[1], &ZERO, &abc[2]) == code);
     CHECK(strstr(gridmul_error(context), words));
@@ -113,7 +115,8 @@ static void errors(gridmul_context *context, gridmul_matrix *abc)
     refuse(context, a[4], abc, 'N', 2, "block of 0 rows");
     refuse(context, abc[0], abc, rank ? 'N' : 'X', 2, "expected 'N'");
     refuse(context, abc[0], abc, rank ? 'N' : 'T', 2, "ranks differ");
-    CHECK(gridmul_set(context, "summa.strassen", "4") == 2 && gridmul_set(context, "matrix.m", "4") == 2);
+    CHECK(gridmul_set(context, "summa.strassen", "4") == 2 &&
+          gridmul_set(context, "matrix.m", "4") == 2);
     CHECK(gridmul_create(MPI_COMM_WORLD, 3, 1, &other) == 2 && !other);
     CHECK(gridmul_create(MPI_COMM_WORLD, rank ? 4 : 1, rank ? 1 : 4, &other) == 2);
 }
@@ -144,7 +147,8 @@ static void traps(gridmul_context *context, gridmul_matrix *abc)
     feclearexcept(FE_ALL_EXCEPT);
     feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
     CHECK(gridmul_gemm(context, 'T', 'N', &ONE, &abc[0], &abc[1], &ONE, &abc[2]) == 0);
-    CHECK(fetestexcept(FE_ALL_EXCEPT) == 0 && fegetexcept() == (FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW));
+    CHECK(fetestexcept(FE_ALL_EXCEPT) == 0 &&
+          fegetexcept() == (FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW));
     fedisableexcept(FE_ALL_EXCEPT);
     sched_getaffinity(0, sizeof after, &after);
     CHECK(CPU_EQUAL(&before, &after));

@@ -13,7 +13,8 @@ enum { GUARD = 99, PADDING = 3 };
 static int failures;
 
 typedef struct {
-    int descriptor[9], rows, cols, height, width, first_row, first_col; // local and then global sizes
+    int descriptor[9], rows, cols, height, width, first_row,
+        first_col; // local and then global sizes
     int grid[4];
     double *data;
 } Array;
@@ -27,10 +28,12 @@ static int below(int limit)
 
 static int global_index(const Array *array, int axis, int local)
 {
-    int block = array->descriptor[4 + axis], first = array->descriptor[6 + axis], owners = array->grid[axis];
+    int block = array->descriptor[4 + axis], first = array->descriptor[6 + axis],
+        owners = array->grid[axis];
     if (first < 0)
         return local;
-    return (local / block * owners + (array->grid[2 + axis] - first + owners) % owners) * block + local % block;
+    return (local / block * owners + (array->grid[2 + axis] - first + owners) % owners) * block +
+           local % block;
 }
 
 static double entry(int row, int col)
@@ -49,7 +52,9 @@ static Array array_make(int context, int height, int width, bool replicated, boo
         array.descriptor[2 + axis] = sizes[axis];
         array.descriptor[4 + axis] = block;
         array.descriptor[6 + axis] = first;
-        local[axis] = replicated ? sizes[axis] : numroc_(&sizes[axis], &block, &grid[2 + axis], &first, &grid[axis]);
+        local[axis] = replicated
+                          ? sizes[axis]
+                          : numroc_(&sizes[axis], &block, &grid[2 + axis], &first, &grid[axis]);
     }
     array.descriptor[0] = 1;
     array.descriptor[1] = context;
@@ -58,7 +63,8 @@ static Array array_make(int context, int height, int width, bool replicated, boo
     array.data = calloc((size_t)array.rows * (size_t)array.cols + 1, sizeof(double));
     for (int col = 0; col < array.cols; col++)
         for (int row = 0; row < array.rows; row++) {
-            int i = global_index(&array, 0, row) - array.first_row, j = global_index(&array, 1, col) - array.first_col;
+            int i = global_index(&array, 0, row) - array.first_row,
+                j = global_index(&array, 1, col) - array.first_col;
             bool inside = row < local[0] && i >= 0 && i < height && j >= 0 && j < width;
             array.data[row + col * array.rows] = !inside ? GUARD : of_nan ? NAN : entry(i, j);
         }
@@ -67,19 +73,25 @@ static Array array_make(int context, int height, int width, bool replicated, boo
 
 static void multiply(int context, int size, double alpha, double beta, bool replicated)
 {
-    int m = size + below(size), n = size + below(size), k = size + below(size), ta = below(2), tb = below(2);
+    int m = size + below(size), n = size + below(size), k = size + below(size), ta = below(2),
+        tb = below(2);
     Array a = array_make(context, ta ? k : m, ta ? m : k, replicated, alpha == 0);
-    Array b = array_make(context, tb ? n : k, tb ? k : n, false, false), c = array_make(context, m, n, false, beta == 0);
-    int at[] = {a.first_row + 1, a.first_col + 1, b.first_row + 1, b.first_col + 1, c.first_row + 1, c.first_col + 1};
-    pdgemm_(ta ? "t" : "No", tb ? "C" : "n", &m, &n, &k, &alpha, a.data, &at[0], &at[1], a.descriptor, b.data, &at[2], &at[3],
-            b.descriptor, &beta, c.data, &at[4], &at[5], c.descriptor);
+    Array b = array_make(context, tb ? n : k, tb ? k : n, false, false),
+          c = array_make(context, m, n, false, beta == 0);
+    int at[] = {a.first_row + 1, a.first_col + 1, b.first_row + 1,
+                b.first_col + 1, c.first_row + 1, c.first_col + 1};
+    pdgemm_(ta ? "t" : "No", tb ? "C" : "n", &m, &n, &k, &alpha, a.data, &at[0], &at[1],
+            a.descriptor, b.data, &at[2], &at[3], b.descriptor, &beta, c.data, &at[4], &at[5],
+            c.descriptor);
     for (int col = 0; col < c.cols; col++)
         for (int row = 0; row < c.rows; row++) {
-            int i = global_index(&c, 0, row) - c.first_row, j = global_index(&c, 1, col) - c.first_col;
+            int i = global_index(&c, 0, row) - c.first_row,
+                j = global_index(&c, 1, col) - c.first_col;
             bool inside = row < c.rows - PADDING && i >= 0 && i < m && j >= 0 && j < n;
             double expected = inside ? beta * entry(i, j) : GUARD;
             for (int l = 0; l < k && inside; l++)
-                expected += alpha * (ta ? entry(l, i) : entry(i, l)) * (tb ? entry(j, l) : entry(l, j));
+                expected +=
+                    alpha * (ta ? entry(l, i) : entry(i, l)) * (tb ? entry(j, l) : entry(l, j));
             failures += c.data[row + col * c.rows] != expected;
         }
     free(a.data);
@@ -105,7 +117,8 @@ static void use_grid(int context, int calls, int size)
 // Ranks in different grids draw different numbers, so each grid starts with one that it shares.
 static void grids(void)
 {
-    int whole[] = {grid_of(2, 2, (int[]){0, 1, 2, 3}), grid_of(2, 2, (int[]){0, 2, 1, 3}), grid_of(2, 2, (int[]){3, 0, 2, 1})};
+    int whole[] = {grid_of(2, 2, (int[]){0, 1, 2, 3}), grid_of(2, 2, (int[]){0, 2, 1, 3}),
+                   grid_of(2, 2, (int[]){3, 0, 2, 1})};
     int halves[] = {grid_of(1, 2, (int[]){0, 3}), grid_of(2, 1, (int[]){2, 1})};
     for (int i = 0; i < 3; i++)
         use_grid(whole[i], 8, 70);
@@ -125,7 +138,8 @@ static void churn(void)
 {
     long early = 0;
     for (int round = 0; round < 5000; round++) {
-        int rows = 1 + round % 2, context = grid_of(rows, 2 / rows, (int[]){round % 3 == 0, round % 3 != 0});
+        int rows = 1 + round % 2,
+            context = grid_of(rows, 2 / rows, (int[]){round % 3 == 0, round % 3 != 0});
         use_grid(context, 1, 5);
         Cblacs_gridexit(context);
         early = round == 500 ? resident_pages() : early;

@@ -37,12 +37,18 @@ static int random_below(int limit)
 static void axes(void)
 {
     for (int trial = 0; trial < 2000; trial++) {
-        Axis axis = {random_below(5), random_below(60), 1 + random_below(9), 1 + random_below(5), 0,
-                     random_below(50), trial % 2 * random_below(20)};
+        Axis axis = {random_below(5),
+                     random_below(60),
+                     1 + random_below(9),
+                     1 + random_below(5),
+                     0,
+                     random_below(50),
+                     trial % 2 * random_below(20)};
         axis.me = random_below(axis.owners);
         int64_t local = 0;
         for (int64_t i = 0; i < axis.extent; i++) {
-            int owner = (int)(((i > axis.excess ? i - axis.excess : 0) + axis.shift) / axis.block % axis.owners);
+            int owner = (int)(((i > axis.excess ? i - axis.excess : 0) + axis.shift) / axis.block %
+                              axis.owners);
             CHECK(axis_owner(axis, axis.offset + i) == owner);
             CHECK(axis_count_below(axis, axis.offset + i) == local);
             if (owner == axis.me && local + 1 < axis_count(axis) && axis.owners > 1)

@@ -25,7 +25,8 @@ typedef struct {
 static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, void *context)
 {
     const Listing *listing = context;
-    hid_t object = name[0] == '#' || link->type == H5L_TYPE_ERROR ? -1 : H5Oopen(group, name, H5P_DEFAULT);
+    hid_t object =
+        name[0] == '#' || link->type == H5L_TYPE_ERROR ? -1 : H5Oopen(group, name, H5P_DEFAULT);
     if (object < 0)
         return 0;
     if (H5Iget_type(object) == H5I_DATASET || H5Aexists(object, "MATLAB_sparse") > 0)
@@ -46,7 +47,8 @@ bool hdf5_list(const char *path, NameVisitor visit, void *context, Status *statu
 static const char *const *names_of_parts(hid_t stored)
 {
     static const char *const NAMES[2][2] = {{"r", "i"}, {"real", "imag"}};
-    for (int i = 0; i < 2 && H5Tget_class(stored) == H5T_COMPOUND && H5Tget_nmembers(stored) == 2; i++)
+    for (int i = 0; i < 2 && H5Tget_class(stored) == H5T_COMPOUND && H5Tget_nmembers(stored) == 2;
+         i++)
         if (H5Tget_member_index(stored, NAMES[i][0]) >= 0 &&
             H5Tget_member_index(stored, NAMES[i][1]) >= 0)
             return NAMES[i];
@@ -118,7 +120,8 @@ static Stripe stripe_at(Axis axis, int64_t local, int64_t most)
     int64_t run = axis_run(axis, local, local + length);
     int64_t count = axis.owners > 1 && run == axis.block ? length / run : 1;
     return (Stripe){count * run, (hsize_t)axis_global(axis, local),
-                    (hsize_t)(count > 1 ? axis.block * axis.owners : 1), (hsize_t)count, (hsize_t)run};
+                    (hsize_t)(count > 1 ? axis.block * axis.owners : 1), (hsize_t)count,
+                    (hsize_t)run};
 }
 
 typedef struct {
@@ -172,16 +175,18 @@ bool hdf5_read(const MatrixFile *file, const Matrix *matrix, Status *status)
     Session session;
     Reading reading = {.is_vector = file->is_vector, .tile.type = file->type};
     if (!session_open(&session, file->path, OPEN_TO_READ) ||
-        (reading.dataset = session_keep(&session, H5Dopen2(session.file, file->name, H5P_DEFAULT))) < 0)
+        (reading.dataset =
+             session_keep(&session, H5Dopen2(session.file, file->name, H5P_DEFAULT))) < 0)
         return finish(&session, false, file->path, status);
     const char *const *parts = names_of_parts(session_keep(&session, H5Dget_type(reading.dataset)));
-    reading.type = session_element_type(&session, file->type, parts ? parts[0] : "r", parts ? parts[1] : "i");
+    reading.type =
+        session_element_type(&session, file->type, parts ? parts[0] : "r", parts ? parts[1] : "i");
     reading.space = session_keep(&session, H5Dget_space(reading.dataset));
     reading.tile.data = allocate(TILE_ELEMENTS, (size_t)ELEMENTS[file->type].size);
     session.cause[0] = '\0';
-    bool done = file->by_columns
-                    ? read_tiles(&reading, matrix->part, matrix->view)
-                    : read_tiles(&reading, part_transposed(matrix->part), view_transpose(matrix->view));
+    bool done = file->by_columns ? read_tiles(&reading, matrix->part, matrix->view)
+                                 : read_tiles(&reading, part_transposed(matrix->part),
+                                              view_transpose(matrix->view));
     free(reading.tile.data);
     return finish(&session, done, file->path, status);
 }

@@ -30,9 +30,10 @@ bool session_open(Session *session, const char *path, OpenMode mode)
     // Parallel file systems often have no locks.
     H5Pset_file_locking(access, true, true);
 #endif
-    session->file = mode == OPEN_NEW
-                        ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access)
-                        : H5Fopen(path, mode == OPEN_TO_READ ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access);
+    session->file =
+        mode == OPEN_NEW
+            ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access)
+            : H5Fopen(path, mode == OPEN_TO_READ ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access);
     return session->file >= 0;
 }
 
@@ -54,7 +55,8 @@ bool session_close(Session *session)
     return stored;
 }
 
-hid_t session_element_type(Session *session, ElementType type, const char *real, const char *imaginary)
+hid_t session_element_type(Session *session, ElementType type, const char *real,
+                           const char *imaginary)
 {
     const Element *element = &ELEMENTS[type];
     hid_t part = element->single ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;

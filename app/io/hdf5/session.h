@@ -21,6 +21,7 @@ hid_t session_keep(Session *session, hid_t handle);
 // False when what was written could not be stored.
 bool session_close(Session *session);
 // An element in memory. A complex one is a pair with these names.
-hid_t session_element_type(Session *session, ElementType type, const char *real, const char *imaginary);
+hid_t session_element_type(Session *session, ElementType type, const char *real,
+                           const char *imaginary);
 
 #endif

@@ -27,9 +27,11 @@ bool hdf5_check_destination(const MatrixFile *file, Status *status)
     if (!has_contents(file->path))
         return true;
     bool opened = session_open(&session, file->path, OPEN_TO_READ);
-    hid_t earlier = opened ? session_keep(&session, H5Oopen(session.file, file->name, H5P_DEFAULT)) : -1;
+    hid_t earlier =
+        opened ? session_keep(&session, H5Oopen(session.file, file->name, H5P_DEFAULT)) : -1;
     if (!opened)
-        status_set(status, EXIT_INPUT, "cannot add to %s; HDF5 says: %s", file->path, session.cause);
+        status_set(status, EXIT_INPUT, "cannot add to %s; HDF5 says: %s", file->path,
+                   session.cause);
     else if (earlier >= 0 && H5Iget_type(earlier) != H5I_DATASET)
         status_set(status, EXIT_INPUT, "%.2000s:%.2000s is a group; name a dataset for the result",
                    file->path, file->name);
@@ -93,15 +95,16 @@ bool hdf5_write(const MatrixFile *file, View whole, Status *status)
     if (!output_file_open(&output, file->path, true, status))
         return false;
     if (adds && !copy_file(file->path, fileno(output.stream))) {
-        status_set(status, EXIT_MACHINE, "cannot write %s: %s; the earlier file is intact", file->path,
-                   strerror(errno));
+        status_set(status, EXIT_MACHINE, "cannot write %s: %s; the earlier file is intact",
+                   file->path, strerror(errno));
         return output_file_close(&output, status);
     }
     bool written = session_open(&session, output.temporary, adds ? OPEN_TO_CHANGE : OPEN_NEW) &&
                    write_dataset(&session, file->name, whole);
     int error = errno;
     if (!session_close(&session) || !written)
-        status_set(status, EXIT_MACHINE, "cannot write %s: %s; any earlier file is intact", file->path,
+        status_set(status, EXIT_MACHINE, "cannot write %s: %s; any earlier file is intact",
+                   file->path,
                    error == ENOSPC || error == EDQUOT ? strerror(error) : session.cause);
     return output_file_close(&output, status);
 }

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-// Making a context takes about as long as this many terms, and some programs make a grid for each call.
+// Making a context takes about as long as this many terms, and some programs make a grid for each
+// call.
 static const double TERMS_WORTH_A_CONTEXT = 5e7;
 
 typedef struct {
@@ -81,8 +82,9 @@ static Grid *grid_of(MPI_Comm comm)
 static void stop_the_job(const Request *request, const char *message)
 {
     if (request->row == 0 && request->col == 0)
-        fprintf(stderr, ERROR_PREFIX "p%cgemm %c %c for a C of %lld x %lld: %s\n", "sdcz"[request->c.type],
-                request->transa, request->transb, (long long)request->c.rows, (long long)request->c.cols, message);
+        fprintf(stderr, ERROR_PREFIX "p%cgemm %c %c for a C of %lld x %lld: %s\n",
+                "sdcz"[request->c.type], request -> transa, request -> transb,
+                (long long)request -> c.rows, (long long)request->c.cols, message);
     // Lets the launcher forward the message before it kills its own forwarding processes.
     usleep(200000);
     MPI_Abort(MPI_Comm_f2c(request->comm), GRIDMUL_WRONG_RESULT);
@@ -98,7 +100,8 @@ const char *gridmul_pgemm_handle(const Request *request)
     MPI_Comm comm = MPI_Comm_f2c(request->comm);
     Grid *grid = grid_of(comm);
     if (!grid->context && !grid->unusable) {
-        grid->terms += (double)a.rows * (double)a.cols * (double)c.cols / request->rows / request->cols;
+        grid->terms +=
+            (double)a.rows * (double)a.cols * (double)c.cols / request->rows / request->cols;
         if (request->may_decline && grid->terms < TERMS_WORTH_A_CONTEXT)
             return "too little work on its grid so far";
         grid->unusable = !open_context(grid, comm, request);
@@ -111,5 +114,7 @@ const char *gridmul_pgemm_handle(const Request *request)
                             request->is_sound ? request->alpha : NULL, &a, &b, request->beta, &c);
     if (code == GRIDMUL_WRONG_RESULT)
         stop_the_job(request, gridmul_error(grid->context));
-    return code == GRIDMUL_SUCCESS ? NULL : code == GRIDMUL_BAD_ARGUMENT ? "invalid" : "over the memory limit";
+    return code == GRIDMUL_SUCCESS        ? NULL
+           : code == GRIDMUL_BAD_ARGUMENT ? "invalid"
+                                          : "over the memory limit";
 }

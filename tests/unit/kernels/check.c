@@ -1,5 +1,6 @@
 // Checks the local product on each of our own kernels that this processor has, against sums in long
-// double. It needs neither MPI nor BLIS, so it also runs on an emulated processor. Prints their families.
+// double. It needs neither MPI nor BLIS, so it also runs on an emulated processor. Prints their
+// families.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,8 +42,8 @@ static int64_t below(int64_t limit)
 static View random_view(ElementType type, int64_t rows, int64_t cols, bool may_turn)
 {
     bool turned = may_turn && below(2);
-    View view = view_dense(malloc((size_t)(rows * cols * ELEMENTS[type].size)), type, turned ? cols : rows,
-                           turned ? rows : cols);
+    View view = view_dense(malloc((size_t)(rows * cols * ELEMENTS[type].size)), type,
+                           turned ? cols : rows, turned ? rows : cols);
     for (int64_t i = 0; i < rows * cols * ELEMENTS[type].reals; i++)
         real_store(view.data, i, ELEMENTS[type].single, (double)(below(2001) - 1000) / 1000);
     view.conjugate = turned && below(2);
@@ -58,13 +59,22 @@ static long double complex entry(View view, int64_t row, int64_t col)
 static int wrong_entries(const OwnKernels *own, ElementType type, int64_t m, int64_t n, int64_t k)
 {
     const Element *element = &ELEMENTS[type];
-    Microkernel kernel = {.rows = own->row_bytes * element->reals / element->size, .cols = own->cols,
+    Microkernel kernel = {.rows = own->row_bytes * element->reals / element->size,
+                          .cols = own->cols,
+                          .own_set = own,
                           .own = element->single ? own->in_single : own->in_double};
-    ProductSpec spec = {.type = type, .packed = true, .threads = 1, .kernel = kernel,
-                        .blocking = blocking_choose(type, &kernel, 32 << 10, 1 << 20), .rows = m, .cols = n, .longest_depth = k};
+    ProductSpec spec = {.type = type,
+                        .packed = true,
+                        .threads = 1,
+                        .kernel = kernel,
+                        .blocking = blocking_choose(type, &kernel, 32 << 10, 1 << 20),
+                        .rows = m,
+                        .cols = n,
+                        .longest_depth = k};
     View a = random_view(type, m, k, true), b = random_view(type, k, n, true);
     View before = random_view(type, m, n, false), c = random_view(type, m, n, false);
-    Scalar alpha = scalar_make(2, (double)(below(2) * (element->reals - 1))), beta = (double)below(3);
+    Scalar alpha = scalar_make(2, (double)(below(2) * (element->reals - 1))),
+           beta = (double)below(3);
     Product product;
     Buffer workspace;
     int wrong = 0;
@@ -96,7 +106,8 @@ int main(void)
     for (int set = 0; set < 3; set++) {
         for (int trial = 0; trial < 120 && sets[set]; trial++) {
             bool thin = trial % 5 == 0, deep = trial % 7 == 0;
-            wrong += wrong_entries(sets[set], trial % ELEMENT_TYPES, 1 + below(100) + (thin && !deep ? 1600 : 0),
+            wrong += wrong_entries(sets[set], trial % ELEMENT_TYPES,
+                                   1 + below(100) + (thin && !deep ? 1600 : 0),
                                    1 + below(thin ? 16 : 40), 1 + below(60) + (deep ? 1100 : 0));
         }
         if (sets[set])
