@@ -205,6 +205,8 @@ json_t *value_to_json(const Option *option, const void *field)
     case VALUE_SIZE:
     case VALUE_INTEGER:
     case VALUE_BYTES:
+        if (option->kind == VALUE_SIZE && *integer == AUTO)
+            return json_null();
         if (option->kind == VALUE_SIZE && *integer == SHARE_OF_MEMORY)
             return json_sprintf("%.15g%%", 100 * ((const Size *)field)->share);
         return *integer == AUTO ? json_string("auto") : json_integer(*integer);

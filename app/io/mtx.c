@@ -70,7 +70,7 @@ static void note_origin(const Entries *entries, int64_t row, int64_t col, int or
     row = local_index(&matrix->part.rows, row);
     entries->origins.data[local_index(&matrix->part.cols, col) * origin_column_bytes(matrix) +
                           row / ORIGINS_IN_A_BYTE] |=
-        (char)(origin << 2 * (row % ORIGINS_IN_A_BYTE));
+        (char)(origin << 2 * ((uint64_t)row % ORIGINS_IN_A_BYTE));
 }
 
 // The mirror image would be added to an entry that the file lists too.

@@ -11,6 +11,12 @@
 #include "instrument/machine/limits.h"
 #include "kernels/matrix/integers.h"
 
+static long number_in(const char *variable)
+{
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
 // OMP_NUM_THREADS; else the cores that the rank is bound to, or its share of the node's.
 static int default_threads(const World *world, double cgroup_cpus)
 {
@@ -21,11 +27,11 @@ static int default_threads(const World *world, double cgroup_cpus)
         CPU_ZERO(&mine);
     everyones = mine;
     all_reduce(&everyones, sizeof everyones, MPI_BYTE, MPI_BOR, world->node);
-    if (getenv("OMP_NUM_THREADS") && getenv("OMP_NUM_THREADS")[0])
+    if (number_in("OMP_NUM_THREADS") > 0)
         return omp_get_max_threads();
     // Ranks outside the communicator compete for the cores of one that is not bound.
     for (size_t i = 0; i < 2 && CPU_COUNT(&mine) == sysconf(_SC_NPROCESSORS_ONLN); i++)
-        ranks = max64(ranks, getenv(LOCAL_RANKS[i]) ? strtol(getenv(LOCAL_RANKS[i]), NULL, 10) : 1);
+        ranks = max64(ranks, number_in(LOCAL_RANKS[i]));
     double share = fmin(CPU_COUNT(&everyones), cgroup_cpus) / (double)ranks;
     return (int)clamp64((int64_t)share, 1,
                         max64(1, min64(CPU_COUNT(&mine), omp_get_max_threads())));

@@ -104,10 +104,14 @@ static bool get_ready(gridmul_context *context, const Call *call, Slabs *slabs, 
         if (context->status.code == 0)
             vote.readiness = arrange_slabs(context, call, slabs, slab);
         context_require_memory(context, vote.readiness != ENGINE_NO_MEMORY);
-        if (!context_agree(context, &vote))
-            return false;
-        if (planned_threads != context->most_threads)
+        context_agree(context, &vote);
+        // Ranks learn here of a change in each other's threads, on which plans and memory depend.
+        if (planned_threads != context->most_threads && context->status.code != EXIT_INPUT) {
+            status_clear(&context->status);
             continue;
+        }
+        if (context->status.code != 0)
+            return false;
         if (vote.readiness == ENGINE_READY)
             break;
         if (vote.readiness == ENGINE_OVERGROWN)
@@ -212,7 +216,7 @@ static int run_call(gridmul_context *context, char transa, char transb, const vo
     if (!context)
         return GRIDMUL_BAD_ARGUMENT;
     Call call = {0};
-    Slabs slabs;
+    Slabs slabs = {0};
     Slab slab = {.call = {0}};
     fenv_t environment;
     feholdexcept(&environment);

@@ -69,7 +69,7 @@ int64_t schedule_longest_run(const Plan *plan, const Site *site)
 static int64_t blocks_in_a_cycle(const Layout *layout, int64_t most)
 {
     int64_t common = layout->rows / gcd64(layout->rows, layout->cols) * layout->cols;
-    return common <= most ? common : max64(layout->rows, layout->cols);
+    return max64(1, common <= most ? common : max64(layout->rows, layout->cols));
 }
 
 static int64_t free_kblock(const Plan *plan, const Settings *settings, const Site *site, int64_t k,

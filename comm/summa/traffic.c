@@ -92,7 +92,7 @@ static Flow flow_of(const Plan *plan, const Site *site, Operand operand, int nod
         flow.fetched += leads * holding.line - holding.own;
         flow.owned += holding.own;
     }
-    flow.mates = (int)ceil_div(ranks, flow.lines);
+    flow.mates = (int)ceil_div(ranks, max64(1, flow.lines));
     // Without shared panels every rank fetches its own copy.
     flow.fetched *= plan->shared || operand == OPERAND_C ? 1 : flow.mates;
     return flow;

@@ -142,7 +142,7 @@ static void print_rate_over_time(FILE *out, const json_t *periods)
         rates[line] = rate_of_periods(periods, line * size / lines, (line + 1) * size / lines);
         fastest = fmax(fastest, rates[line]);
     }
-    if (fastest <= 0 || !isfinite(fastest))
+    if (lines == 0 || fastest <= 0 || !isfinite(fastest))
         return;
     print_line(out, "Rate over time: it ends at %s of its highest",
                label_percent(rates[lines - 1] / fastest).text);
