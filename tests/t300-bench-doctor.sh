@@ -28,7 +28,7 @@ test_expect_success SLOW_LINK "a plan takes its network from the record" '
 	capture "$ROOT/tests/lib/slow-link" 1000 "$MPIEXEC" -n 2 "$GRIDMUL" bench barrier $QUICK --output.json=link.json &&
 	holds ".fit.between_nodes.bytes_per_second < 130e6" link.json &&
 	alone plan --ranks=2 --run.calibration=link.json --output.json=plan.json &&
-	jq -e -s ".[0].fit.between_nodes.exchange_bytes_per_second == .[1].plan.rates.network_bytes_per_second and
+	jq -e -s ".[0].fit.between_nodes.stream_bytes_per_second == .[1].plan.rates.network_bytes_per_second and
 		.[1].plan.predicted_seconds > 0.04" link.json plan.json &&
 	refused 2 "not a finished record of gridmul bench" alone plan --run.calibration=plan.json
 '

@@ -22,17 +22,20 @@ outputs_are_whole() {
 }
 
 # Usage: each_fault RUNNER KIND RANK OPTION...; tries the 1st, 2nd, ... place until there are no more.
+# A run may do without memory that it only wanted in reserve.
 each_fault() {
 	runner=$1 kind=$2 rank=$3 place=1
 	shift 3
 	# shellcheck disable=SC2086 # a list of options
-	while lay_earlier_outputs && ! $runner "$kind $rank $place" 2 $RUN "$@" >log; do
+	while lay_earlier_outputs && { ! $runner "$kind $rank $place" 2 $RUN "$@" >log || grep -q "fault injected" err; }; do
 		echo "place $place" && cat err
-		test "$capture_code" != 124 && grep -q "fault injected" err && grep -q "^gridmul: error" err &&
-			outputs_are_whole && test "$(find work -type f | wc -l)" = 4 || return 1
+		case $capture_code in
+		0) cmp work/c.npy whole.npy ;;
+		*) test "$capture_code" != 124 && grep -q "fault injected" err && grep -q "^gridmul: error" err ;;
+		esac && outputs_are_whole && test "$(find work -type f | wc -l)" = 4 || return 1
 		place=$((place + 1))
 	done
-	! grep "fault injected" err && test $place -gt 1
+	test $place -gt 1
 }
 
 test_expect_success "without a fault" '
