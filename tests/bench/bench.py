@@ -2,6 +2,7 @@
 
 Usage: bench.py [PART ...]. In the environment, ROUNDS is how many rounds each ratio is the median of, and TURN
 is the seconds that a program runs before the next one does; with TURN=0 each runs to its end.
+OTHER_BLAS names a folder with one more libblas.so.3 to compare with.
 """
 import statistics
 import sys
@@ -24,7 +25,7 @@ def shapes() -> None:
     print(f"{'shape':10} {'GFlop/s':>7}  {'  '.join(f'{title:17}' for title in titles)}  best peers")
     for name, shape in SHAPES.items():
         rounds = Rounds({**sides.pdgemm_finalists(shape), "ours": gridmul(shape),
-                         **{f"threaded {library}": sides.threaded_blas(shape, library) for library in ("openblas", "blis")},
+                         **sides.threaded_blases(shape),
                          "hybrid": gridmul(shape, ranks=1), **{what: sides.peak(what, flops(shape)) for what in ("fma", "kernel")}})
         peers = [rounds.fastest("pdgemm"), rounds.fastest("threaded")]
         pairs = [("ours", peers[0]), ("ours", peers[1]), ("hybrid", "ours"), ("ours", "fma"), ("ours", "kernel")]
@@ -55,8 +56,7 @@ def other_types() -> None:
     for kind, name in (("s", "float32"), ("c", "complex64"), ("z", "complex128")):
         ratios = []
         for shape in (REFERENCE, SHAPES["deep"]):
-            rounds = Rounds({"ours": gridmul(shape, f"--matrix.type={name}", "--run.repeat=4"),
-                             **{f"threaded {library}": sides.threaded_blas(shape, library, kind, count=4) for library in ("openblas", "blis")}})
+            rounds = Rounds({"ours": gridmul(shape, f"--matrix.type={name}", "--run.repeat=4"), **sides.threaded_blases(shape, kind, 4)})
             ratios.append(rounds.quoted("ours", rounds.fastest("threaded")))
         print(f"{name:10}", *ratios)
 
@@ -64,8 +64,7 @@ def other_types() -> None:
 def thin() -> None:
     """Thin products, against the faster threaded BLAS, which uses gemv where it can"""
     for shape in [(m, n, k) for side in (1, 4, 16) for m, n, k in ((side, 4000, 4000), (4000, side, 4000), (4000, 4000, side))]:
-        rounds = Rounds({"ours": gridmul(shape, "--run.repeat=9"),
-                         **{f"threaded {library}": sides.threaded_blas(shape, library, count=9) for library in ("openblas", "blis")}}, whole=True)
+        rounds = Rounds({"ours": gridmul(shape, "--run.repeat=9"), **sides.threaded_blases(shape, count=9)}, whole=True)
         print(f"{'x'.join(map(str, shape)):14} {rounds.quoted('ours', rounds.fastest('threaded'))}")
 
 

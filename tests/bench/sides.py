@@ -26,6 +26,9 @@ SHAPES: dict[str, Shape] = {
     "reference": (3000, 3000, 1000), "square": (4000, 4000, 4000), "small": (512, 512, 512),
     "update": (6000, 6000, 128), "deep": (256, 256, 100000), "tall": (100000, 256, 256),
     "narrow": (8000, 64, 8000)}
+# Folders that hold a libblas.so.3: Debian's OpenMP builds, and the one that OTHER_BLAS names.
+BLASES = {name: folder for name in ("openblas", "blis") for folder in glob.glob(f"/usr/lib/*/{name}-openmp")}
+BLASES.update({"other": os.environ["OTHER_BLAS"]} if "OTHER_BLAS" in os.environ else {})
 DROP_IN = str(BUILD / "libgridmul-pgemm.so")
 
 
@@ -75,12 +78,12 @@ def vector_bits() -> int:
 
 
 def library_settings(library: str, threads: int) -> dict[str, str]:
-    """Selects Debian's OpenMP build of a BLAS, with kernels as wide as gridmul's.
+    """Selects one of BLASES, with kernels as wide as gridmul's.
 
     Left alone, both libraries pick slow kernels on processors newer than they are. Debian's BLIS
     takes the kernel's number.
     """
-    settings = {"LD_LIBRARY_PATH": glob.glob(f"/usr/lib/*/{library}-openmp")[0],
+    settings = {"LD_LIBRARY_PATH": ":".join([BLASES[library], *os.environ.get("LD_LIBRARY_PATH", "").split()]),
                 "OMP_NUM_THREADS": str(threads), "BLIS_NUM_THREADS": str(threads),
                 "OPENBLAS_CORETYPE": "SkylakeX" if vector_bits() == 512 else "Haswell"}
     numbers = {"skx": 0, "haswell": 3, "zen3": 6, "zen2": 7, "zen": 8}
@@ -96,6 +99,10 @@ def threaded_blas(shape: Shape, library: str, kind: str = "d", trans: str = "nn"
     return Side(Program(command, settings=library_settings(library, 2)), float)
 
 
+def threaded_blases(shape: Shape, kind: str = "d", count: int = 0) -> dict[str, Side]:
+    return {f"threaded {library}": threaded_blas(shape, library, kind, count=count) for library in BLASES}
+
+
 def pdgemm(shape: Shape, library: str, layout: tuple[int, int], mbit: int, count: int) -> Side:
     command = [str(BUILD / "tests/bench/pdgemm_peer"), *map(str, (*shape, count, *layout))]
     return Side(Program(command, launch(2, mbit), 2, library_settings(library, 1), 20 if mbit else 600),
@@ -106,7 +113,7 @@ def pdgemm_finalists(shape: Shape, mbit: int = 0) -> dict[str, Side]:
     """Tries both grids and several blocks on each library, and keeps each library's best."""
     layouts = [(rows, block) for rows in (1, 2) for block in ((64, 256) if mbit else (64, 256, 512))]
     count, sides = repeats(shape, mbit), {}
-    for library in ("blis", "openblas"):
+    for library in BLASES:
         trials = [pdgemm(shape, library, layout, mbit, max(1, count // 4)) for layout in layouts]
         _, layout = min(zip(time_all(trials, whole=mbit > 0), layouts))
         sides[f"pdgemm {library} {layout[0]}x{2 // layout[0]} block {layout[1]}"] = pdgemm(shape, library, layout, mbit, count)
