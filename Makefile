@@ -14,7 +14,7 @@ MPICC ?= $(if $(DEBIAN_MPICH),mpicc.mpich,mpicc)
 MPIEXEC ?= $(if $(findstring mpicc,$(MPICC)),$(subst mpicc,mpiexec,$(MPICC)),mpiexec)
 
 CFLAGS ?= -O3 -g
-PREFIXES := $(BLIS_PREFIX) $(INIPARSER_PREFIX) $(JANSSON_PREFIX) $(HWLOC_PREFIX) $(ZLIB_PREFIX) $(LIBZIP_PREFIX) $(HDF5_PREFIX)
+PREFIXES := $(BLIS_PREFIX) $(INIPARSER_PREFIX) $(JANSSON_PREFIX) $(HWLOC_PREFIX) $(ELFUTILS_PREFIX) $(ZLIB_PREFIX) $(LIBZIP_PREFIX) $(HDF5_PREFIX)
 INCLUDES := $(foreach prefix,$(PREFIXES),$(addprefix -isystem $(prefix)/include,/ /blis /iniparser)) \
 	-idirafter /usr/include/iniparser -idirafter /usr/include/blis -idirafter /usr/include/hdf5/serial
 # HDF5=no builds without it even where it is found. Debian's serial build has a name of its own.
@@ -30,7 +30,7 @@ LINK := $(MPICC) $(CFLAGS) $(LIBRARY_PATHS) $(LDFLAGS)
 INSTRUMENT_LIBS := -ljansson -ldl -lpthread -lm
 # A prefix may bring GNU libiconv, whose header then hides the C library's.
 ICONV = $(shell $(MPICC) $(SOURCE_FLAGS) -E -include iconv.h -x c /dev/null | grep -q libiconv_open && echo -liconv)
-LIBS = -fopenmp -lblis -liniparser -lhwloc -lzip -lz $(HDF5_LIBS) $(ICONV) $(INSTRUMENT_LIBS)
+LIBS = -fopenmp -lblis -liniparser -lhwloc -ldw -lzip -lz $(HDF5_LIBS) $(ICONV) $(INSTRUMENT_LIBS)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard $(addsuffix /*.c,$(1)) $(addsuffix /*/*.c,$(1)))))
 PRELOAD := $(call objects,instrument/preload)
@@ -78,7 +78,7 @@ $(BUILD)/gridmul: $(PROGRAM)
 
 $(BUILD)/libgridmul-profile.so: $(PRELOAD) $(filter-out %/topology.o,$(INSTRUMENT)) instrument/preload/exports.map
 	@echo "  LD $@"
-	@$(LINK) -shared -Wl,--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) $(INSTRUMENT_LIBS)
+	@$(LINK) -shared -Wl,--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) -ldw -lrt $(INSTRUMENT_LIBS)
 
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)

@@ -1,30 +1,12 @@
 #!/bin/sh
 test_description="Profiles of other programs"
 . "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/tests/lib/profiled.sh"
 
 PROGRAM=$BUILD/tests/programs/behaviours
-MPIFC=$(echo "${MPICC:-mpicc.mpich}" | sed s/mpicc/mpifort/)
-"$MPIFC" --version >/dev/null 2>&1 && test_set_prereq FORTRAN
-"${MPICC:-mpicc.mpich}" --version | grep -q "Free Software" && test_set_prereq LIBGOMP
 unshare -rT --monotonic 9 true 2>/dev/null && test_set_prereq TIME_NAMESPACES
 test_have_prereq MPICH && ls /usr/lib/*/libscalapack-mpich.so >/dev/null 2>&1 && ldd "$GRIDMUL" | grep -q "/usr/lib.*libmpich\| /lib.*libmpich" &&
 	test_set_prereq SCALAPACK
-
-profiled() {
-	profiled_ranks=$1
-	shift
-	on "$profiled_ranks" profile --output.json=r.json -- "$@"
-}
-
-# Usage: event CALL BUCKET CALLS TOTAL_BYTES
-event() {
-	holds "[.profile.events[] | select(.call == \"MPI_$1\" and .bytes == $2) | [.calls, .total_bytes]] == [[$3, $4]]"
-}
-
-# Usage: traffic '[[FROM, TO, BYTES], ...]'
-traffic() {
-	holds "[.profile.traffic[] | [.from, .to, .bytes]] == $1"
-}
 
 test_expect_success "point-to-point calls and bytes are exact" '
 	profiled 3 "$PROGRAM" messages && holds ".format == \"gridmul-profile\" and .machine.ranks == 3" &&
@@ -97,15 +79,17 @@ test_expect_success TWO_CORES "39 million calls take bounded memory, and the dro
 
 for binding in mpi mpi_f08; do
 	test_expect_success FORTRAN "Fortran with use $binding" '
-		"$MPIFC" -DBINDING=$binding "$ROOT/tests/programs/reduction.F90" -o fortran &&
-		profiled 2 ./fortran && event Allreduce 80 6 480 && test "$(grep -c "8.0" out)" = 2
+		"$MPIFC" -g -ffpe-trap=invalid,zero -DBINDING=$binding "$ROOT/tests/programs/reduction.F90" -o fortran &&
+		profiled 2 ./fortran && event Allreduce 80 6 480 && test "$(grep -c "8.0" out)" = 2 &&
+		holds ".profile.sites | map([.function, .line, .calls]) == [[\"MAIN__\", 10, 6]]"
 	'
 done
 
 test_expect_success SCALAPACK "ScaLAPACK's pdgemm" '
-	"${MPICC:-mpicc.mpich}" -D_GNU_SOURCE -I"$ROOT" "$ROOT/tests/bench/pdgemm_peer.c" -lscalapack-mpich -o pdgemm &&
+	"$MPICC" -D_GNU_SOURCE -I"$ROOT" "$ROOT/tests/bench/pdgemm_peer.c" -lscalapack-mpich -o pdgemm &&
 	profiled 2 ./pdgemm 256 256 256 1 1 32 && grep "^seconds" out &&
-	holds "[.profile.traffic[].bytes] | add >= 2 * 8 * 256 * 256"
+	holds "[.profile.traffic[].bytes] | add >= 2 * 8 * 256 * 256" &&
+	holds "any(.profile.sites[]; (.object | test(\"scalapack\")) and any(.callers[].stack; .[0].function == \"pdgemm_\" and .[-1].function == \"main\"))"
 '
 
 test_done

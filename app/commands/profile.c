@@ -4,6 +4,7 @@
 #include "app/commands/commands.h"
 #include "app/commands/program.h"
 #include "instrument/base/json.h"
+#include "instrument/base/output_file.h"
 #include "instrument/base/text.h"
 #include "instrument/preload/settings.h"
 
@@ -15,6 +16,7 @@ static bool instruct_profiler(const Config *config, Status *status)
     program_export_path(SETTING_JSON, config->output.json);
     program_export_path(SETTING_HTML, config->output.html);
     program_export_path(SETTING_TRACE, config->output.trace);
+    setenv(SETTING_EARLIER, file_identity(first_output_setting()).text, 1);
     json_decref(output);
     return status->code == 0;
 }

@@ -51,6 +51,11 @@ static void start_program(const char *name, char **program, Status *status)
     char *preload = text_format("%s%s%s", earlier ? earlier : "", earlier ? ":" : "", library);
     setenv("LD_PRELOAD", preload, 1);
     free(preload);
+    // AddressSanitizer would refuse to start behind another library.
+    char *sanitizer = text_format("%s:verify_asan_link_order=0",
+                                  getenv("ASAN_OPTIONS") ? getenv("ASAN_OPTIONS") : "");
+    setenv("ASAN_OPTIONS", sanitizer, 1);
+    free(sanitizer);
     execvp(program[0], program);
     status_set(status, EXIT_INPUT, "cannot start %.2000s: %s%s", program[0], strerror(errno),
                strchr(program[0], '/') ? "" : "; write ./NAME for a program in this folder");

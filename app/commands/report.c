@@ -2,13 +2,16 @@
 #include "app/commands/commands.h"
 #include "app/job/outputs.h"
 #include "instrument/base/json.h"
+#include "instrument/profile/parts.h"
 #include "instrument/record/record.h"
 #include "instrument/text/text_report.h"
 
 static void report_work(Config *config, const Arguments *arguments, Status *status)
 {
     const char *path = arguments->words[0];
-    json_t *record = record_load(path, status);
+    json_t *record = parts_load(path, status);
+    if (!record && status->code == 0)
+        record = record_load(path, status);
     if (record && outputs_spare(config, path, status) &&
         outputs_check(config, "output.html", status)) {
         json_t *asked = config_to_json(config, "output"), *output = get(record, "config.output");

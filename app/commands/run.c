@@ -51,6 +51,7 @@ static bool prepare(Job *job, Planning *planning, const Multiplier *multiplier, 
 static void conclude(Job *job, Snapshot *snapshot, double flops)
 {
     Status saving = {0};
+    profile_stop();
     profile_finish(job->record, flops, &saving);
     if (!job->is_root)
         return;
@@ -79,8 +80,8 @@ static void execute(Job *job, Planning *planning, bool quiet_start)
     history_describe(&history, job->record);
     member_array(job->record, "steps");
     bool opened = multiplier_open(&multiplier, job, planning);
-    profile_start(
-        &(ProfileOptions){config->output.profile != PROFILE_OFF, "multiply", config->output.trace});
+    Exchange *exchange = profile_start(
+        &(ProfileOptions){config->output.profile != PROFILE_OFF, "multiply", config->output.trace, NULL});
     if (opened && show(job, &snapshot, print_run_grid) &&
         prepare(job, planning, &multiplier, &operands) &&
         show(job, &snapshot, print_run_preparation) &&
@@ -95,6 +96,7 @@ static void execute(Job *job, Planning *planning, bool quiet_start)
                      plan_rank_flops(&plan->summa, layout_position(layout, job->world.rank)));
     }
     snapshot_close(&snapshot, job);
+    exchange_close(exchange);
     history_close(&history);
     operands_free(&operands);
     multiplier_close(&multiplier);

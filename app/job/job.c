@@ -188,7 +188,7 @@ int job_finish(Job *job)
     world_close(&job->world);
     all_barrier(MPI_COMM_WORLD);
     if (job->world.nodes.count > 1)
-        exchange_settle_connections();
+        exchange_settle_connections(&(Exchange){MPI_COMM_WORLD, job->world.rank, job->world.size});
     on_out_of_memory(NULL);
     MPI_Finalize();
     if (code > EXIT_SIGNAL && job->is_root)

@@ -56,6 +56,7 @@ void advise(json_t *record)
                     "look for other work on the nodes."},
         {"openmp_imbalance",
          "Lower grid.threads and use more ranks, or look for other work on those cores."},
+        {"off_cpu", "Look for other work on these cores, and for paging."},
         {"serial",
          "Lower grid.threads, or raise summa.panel: steps are too small to share among threads."},
     };

@@ -84,6 +84,8 @@ static void add_profile(json_t *points, const json_t *record)
     char *command = value_text(get(record, "command"));
     put_text(get(point, "facts"), "command", command);
     free(command);
+    if (get(record, "unfinished"))
+        put_text(point, "status", "interrupted");
     put_count(point, "count", 1);
     put_figure(point, "median", get_figure(record, "summary.wall_seconds"));
     put_figure(member_object(point, "phases"), "MPI time",

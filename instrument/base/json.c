@@ -98,6 +98,18 @@ void put_flag(json_t *object, const char *key, bool value)
     put(object, key, json_boolean(value));
 }
 
+void add_figure(json_t *object, const char *key, double amount)
+{
+    const json_t *sum = json_object_get(object, key);
+    put_figure(object, key, (sum ? figure_of(sum) : 0) + amount);
+}
+
+void add_count(json_t *object, const char *key, int64_t amount)
+{
+    uint64_t sum = (uint64_t)json_integer_value(json_object_get(object, key)) + (uint64_t)amount;
+    put_count(object, key, (int64_t)sum);
+}
+
 json_t *member_object(json_t *object, const char *key)
 {
     if (!json_is_object(json_object_get(object, key)))
@@ -180,6 +192,25 @@ char *value_text(const json_t *value)
     if (!text)
         out_of_memory();
     return text;
+}
+
+json_t *members_of(json_t *object)
+{
+    json_t *list = json_array(), *value;
+    const char *key;
+    json_object_foreach (object, key, value)
+        json_array_append(list, value);
+    return list;
+}
+
+json_t *largest_member(json_t *object, const char *path)
+{
+    json_t *largest = NULL, *value;
+    const char *key;
+    json_object_foreach (object, key, value)
+        if (get_figure(value, path) > fmax(0, get_figure(largest, path)))
+            largest = value;
+    return largest;
 }
 
 typedef struct {

@@ -23,6 +23,9 @@ void put_count(json_t *object, const char *key, int64_t value);
 void put_whole(json_t *object, const char *key, double value);
 void put_text(json_t *object, const char *key, const char *text);
 void put_flag(json_t *object, const char *key, bool value);
+// A missing member counts as 0, and a null figure stays null.
+void add_figure(json_t *object, const char *key, double amount);
+void add_count(json_t *object, const char *key, int64_t amount);
 // These return the member, making it if need be.
 json_t *member_object(json_t *object, const char *key);
 json_t *member_array(json_t *object, const char *key);
@@ -41,6 +44,10 @@ const char *text_of(const json_t *value);
 // Any value as a person would write it. The caller frees the result.
 char *value_text(const json_t *value);
 
+// A new array of an object's values.
+json_t *members_of(json_t *object);
+// The value in an object that has the largest figure at `path`, if any is above 0.
+json_t *largest_member(json_t *object, const char *path);
 // Sorts an array of objects by a figure, keeping the order of ties.
 void sort_by_figure(json_t *array, const char *path, bool descending);
 

@@ -85,6 +85,15 @@ static bool is_stream(const char *path)
            (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode) && !S_ISDIR(facts.st_mode));
 }
 
+Label file_identity(const char *path)
+{
+    struct stat facts;
+    if (is_stream(path) || stat(path, &facts) != 0)
+        return label("none");
+    return label("%llx %llx %lx", (unsigned long long)facts.st_ino,
+                 (unsigned long long)facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec);
+}
+
 static bool open_quietly(OutputFile *file, const char *path, bool for_many)
 {
     struct stat earlier;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "instrument/base/status.h"
+#include "instrument/base/text.h"
 
 typedef struct {
     FILE *stream;
@@ -25,6 +26,9 @@ bool output_file_close(OutputFile *file, Status *status);
 
 typedef void (*FileWriter)(FILE *stream, const void *contents);
 bool output_file_write(const char *path, FileWriter writer, const void *contents, Status *status);
+
+// Changes when the file is replaced. "none" unless it is a regular file.
+Label file_identity(const char *path);
 
 // Removes unfinished files. Async-signal-safe.
 void output_files_abandon(void);

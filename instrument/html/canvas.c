@@ -3,9 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "instrument/html/markup.h"
-
-enum { TICKS = 5, CHARACTER_WIDTH = 8 };
+enum { TICKS = 4, CHARACTER_WIDTH = 8 };
 
 // Okabe and Ito's palette, which colour-blind readers can tell apart, with grey for black.
 const char *series_colour(int index)
@@ -71,25 +69,26 @@ Label ruler_label(Scale scale, double value)
     return label("%s%s", label_number(value, 4).text, DECIMAL[unit]);
 }
 
-void canvas_open(FILE *out, const char *title, double height, bool wide)
+void canvas_open(FILE *out, const char *title, double height)
 {
-    fprintf(
-        out,
-        "<figure class=\"card%s\"><svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d "
-        "%.0f\" role=\"img\" "
-        "font-family=\"system-ui,sans-serif\" font-size=\"13\" fill=\"currentColor\" aria-label=\"",
-        wide ? " wide" : "", wide ? 2 * CANVAS_WIDTH : CANVAS_WIDTH, height);
+    fprintf(out,
+            "<figure class=\"card\"><svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %.0f\" "
+            "role=\"img\" font-family=\"system-ui,sans-serif\" font-size=\"13\" "
+            "fill=\"currentColor\" aria-label=\"",
+            CANVAS_WIDTH, height);
     html_text(out, title);
     fputs("\">", out);
-    html_element(out, "text x=\"4\" y=\"18\" font-size=\"15\" font-weight=\"600\"", "%s", title);
+    html_element(out, "text x=\"4\" y=\"18\" font-size=\"1.05em\" font-weight=\"600\"", "%s", title);
 }
 
-void canvas_close(FILE *out, const char *note)
+void canvas_close(FILE *out, const char *note, const json_t *rows, const Field *columns, int count)
 {
-    fputs("</svg><button class=\"save\">Save SVG</button>", out);
+    fputs("</svg>", out);
     if (note)
-        html_element(out, "figcaption class=\"note\"", "%s", note);
-    fputs("</figure>\n", out);
+        html_element(out, "p class=\"note\"", "%s", note);
+    fputs("<button class=\"save\">Save SVG</button><details><summary>Table</summary>", out);
+    html_rows(out, rows, columns, count, SIZE_MAX);
+    fputs("</details></figure>\n", out);
 }
 
 void canvas_text(FILE *out, double x, double y, const char *anchor, const char *text)

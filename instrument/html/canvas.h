@@ -2,7 +2,7 @@
 #ifndef INSTRUMENT_HTML_CANVAS_H
 #define INSTRUMENT_HTML_CANVAS_H
 
-#include "instrument/base/text.h"
+#include "instrument/html/markup.h"
 
 typedef enum {
     SCALE_LINEAR,
@@ -13,7 +13,8 @@ typedef enum {
 } Scale;
 
 enum { MOST_SERIES = 8 };
-enum { CANVAS_WIDTH = 520, RIGHT_EDGE = CANVAS_WIDTH - 22, LEGEND_TOP = 44, LEGEND_LINE = 18 };
+// As wide as a phone, so that text keeps its size there.
+enum { CANVAS_WIDTH = 390, RIGHT_EDGE = CANVAS_WIDTH - 24, LEGEND_TOP = 44, LEGEND_LINE = 18 };
 
 typedef struct {
     Scale scale;
@@ -28,8 +29,9 @@ Label ruler_label(Scale scale, double value);
 
 const char *series_colour(int index);
 
-void canvas_open(FILE *out, const char *title, double height, bool wide);
-void canvas_close(FILE *out, const char *note);
+void canvas_open(FILE *out, const char *title, double height);
+// Every chart ends with its figures, for those who cannot hover. The first column names the rows.
+void canvas_close(FILE *out, const char *note, const json_t *rows, const Field *columns, int count);
 // `anchor` is start, middle or end.
 void canvas_text(FILE *out, double x, double y, const char *anchor, const char *text);
 void canvas_side_title(FILE *out, double y, const char *text);

@@ -9,11 +9,12 @@
 
 typedef enum { CHART_LINES, CHART_BARS, CHART_COLUMNS } ChartKind;
 
-enum { SERIES_DATA, SERIES_IDEAL, SERIES_FAILED };
+enum { SERIES_DATA, SERIES_IDEAL, SERIES_FAILED, SERIES_DOUBTED };
 
 typedef struct {
     double x, y, low, high; // low and high are NaN without a spread
     int series;
+    bool doubted;
 } Datum;
 
 // Bars lie flat and columns stand; both stack their series, and take x as a category's number.
@@ -24,12 +25,14 @@ typedef struct {
     const char *note;                      // shown below it
     Scale x_scale, y_scale;
     bool side_by_side; // columns are grouped, not stacked
+    bool by_bucket;    // x is a size bucket, and the line rises in steps
+    bool doubting;     // what is added now was measured oversubscribed, and is marked
     bool crowded;      // there were more series than colours
     int series_count, category_count, datum_count;
     struct {
         Label name;
         int role, colour;
-    } series[MOST_SERIES + 2];
+    } series[MOST_SERIES + 3];
     Label *categories;
     Datum *data;
 } Chart;
@@ -44,25 +47,10 @@ int chart_failures(Chart *chart);
 // Data that are not finite are left out.
 void chart_add(Chart *chart, int series, double x, double y);
 void chart_add_spread(Chart *chart, int series, double x, double y, double low, double high);
-// Also frees the chart's data.
-void chart_draw(FILE *out, Chart *chart);
 void chart_discard(Chart *chart);
 
-// heat.c. Values are row-major; ranks are binned by the caller.
-typedef struct {
-    int size, ranks_per_cell, ranks;
-    const double *bytes;
-} TrafficMap;
-void traffic_map_draw(FILE *out, const char *title, const TrafficMap *map);
-
-typedef struct {
-    int rows, slices, ranks_per_row, ranks;
-    double seconds;
-    const double *mpi, *transfer; // shares of a slice; NaN outside the rank's time
-} Timeline;
-void timeline_draw(FILE *out, const char *title, const Timeline *timeline);
-
-// As "7" or "0-63".
-Label ranks_label(int first, int count, int ranks);
+// As a reader is told them, in a tooltip or the table.
+Label chart_x_text(const Chart *chart, double x);
+Label chart_y_text(const Datum *datum);
 
 #endif

@@ -1,10 +1,11 @@
-// The two charts with a row for each rank: the traffic matrix and the timeline.
-#include "instrument/html/chart.h"
+#include "instrument/html/heat.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { COMPUTING = 0, IN_MPI = 1, IN_FLIGHT = 2, SHADES = 5 };
+#include "instrument/base/json.h"
+
+enum { COMPUTING = 0, IN_MPI = 1, IN_FLIGHT = 2, SHADES = 5, MOST_PAIRS_LISTED = 64 };
 
 Label ranks_label(int first, int count, int ranks)
 {
@@ -12,52 +13,80 @@ Label ranks_label(int first, int count, int ranks)
     return last > first ? label("%d-%d", first, last) : label("%d", first);
 }
 
-void traffic_map_draw(FILE *out, const char *title, const TrafficMap *map)
+static Label amount_of(const Matrix *matrix, double bytes)
 {
-    const double left = 68, top = 36, side = 320, cell = side / map->size, palest = 0.12;
+    return label("%.20s%s", label_bytes(bytes).text, matrix->is_rate ? "/s" : "");
+}
+
+static Label members_of_cell(const Matrix *matrix, int cell)
+{
+    return ranks_label(cell * matrix->members_per_cell, matrix->members_per_cell, matrix->members);
+}
+
+static void close_with_pairs(FILE *out, const Matrix *matrix, json_t *pairs)
+{
+    const Field columns[] = {{"From", "from", AS_TEXT},
+                             {"To", "to", AS_TEXT},
+                             {matrix->is_rate ? "Bytes a second" : "Bytes", "amount", AS_BYTES}};
+    char note[160] = "";
+    sort_by_figure(pairs, "amount", !matrix->is_rate);
+    if (matrix->members_per_cell > 1)
+        text_append(note, sizeof note, "A cell %s %d x %d %ss. ",
+                    matrix->is_rate ? "is the slowest of" : "sums", matrix->members_per_cell,
+                    matrix->members_per_cell, matrix->member);
+    if (json_array_size(pairs) > MOST_PAIRS_LISTED)
+        text_append(note, sizeof note, "The table has the %d %s.", MOST_PAIRS_LISTED,
+                    matrix->is_rate ? "slowest" : "busiest");
+    while (json_array_size(pairs) > MOST_PAIRS_LISTED)
+        json_array_remove(pairs, json_array_size(pairs) - 1);
+    canvas_close(out, note[0] ? note : NULL, pairs, columns, COUNT_OF(columns));
+}
+
+void matrix_draw(FILE *out, const char *title, const Matrix *matrix)
+{
+    const double left = 58, top = 36, side = 220, cell = side / matrix->size, palest = 0.12;
     double most = 0, least = INFINITY;
-    for (int i = 0; i < map->size * map->size; i++) {
-        most = fmax(most, map->bytes[i]);
-        least = map->bytes[i] > 0 ? fmin(least, map->bytes[i]) : least;
+    json_t *pairs = json_array();
+    for (int i = 0; i < matrix->size * matrix->size; i++) {
+        most = fmax(most, matrix->bytes[i]);
+        least = matrix->bytes[i] > 0 ? fmin(least, matrix->bytes[i]) : least;
     }
     // Shades are logarithmic, since flows differ by orders of magnitude.
-    double span = fmax(log(most / least), log(10));
-    canvas_open(out, title, top + side + 44, false);
+    double span = fmax(log(most / least), log(matrix->is_rate ? 2 : 10));
+    canvas_open(out, title, top + side + 44);
     canvas_box(out, left, top, side, side, "currentColor", 0.05, NULL);
-    for (int from = 0; from < map->size; from++)
-        for (int to = 0; to < map->size; to++) {
-            double bytes = map->bytes[from * map->size + to];
+    for (int from = 0; from < matrix->size; from++)
+        for (int to = 0; to < matrix->size; to++) {
+            double bytes = matrix->bytes[from * matrix->size + to];
             if (!(bytes > 0))
                 continue;
-            char *hover = text_format(
-                "%s to %s: %s",
-                ranks_label(from * map->ranks_per_cell, map->ranks_per_cell, map->ranks).text,
-                ranks_label(to * map->ranks_per_cell, map->ranks_per_cell, map->ranks).text,
-                label_bytes(bytes).text);
+            json_t *pair = append_object(pairs);
+            put_text(pair, "from", members_of_cell(matrix, from).text);
+            put_text(pair, "to", members_of_cell(matrix, to).text);
+            put_figure(pair, "amount", bytes);
+            char *hover = text_format("%s to %s: %s", get_text(pair, "from"), get_text(pair, "to"),
+                                      amount_of(matrix, bytes).text);
             canvas_box(out, left + to * cell, top + from * cell, cell, cell, series_colour(0),
                        1 - (1 - palest) * log(most / bytes) / span, hover);
             free(hover);
         }
-    for (int i = 0; i < map->size; i += (map->size + 7) / 8) {
-        canvas_text(out, left + (i + 0.5) * cell, top + side + 17, "middle",
-                    label("%d", i * map->ranks_per_cell).text);
-        canvas_text(out, left - 6, top + (i + 0.5) * cell + 4, "end",
-                    label("%d", i * map->ranks_per_cell).text);
+    for (int i = 0; i < matrix->size; i += matrix->members > 100 ? (matrix->size + 3) / 4
+                                                                 : (matrix->size + 7) / 8) {
+        Label first = label("%d", i * matrix->members_per_cell);
+        canvas_text(out, left + (i + 0.5) * cell, top + side + 17, "middle", first.text);
+        canvas_text(out, left - 6, top + (i + 0.5) * cell + 4, "end", first.text);
     }
-    canvas_text(out, left + side / 2, top + side + 36, "middle", "to rank");
-    canvas_side_title(out, top + side / 2, "from rank");
+    canvas_text(out, left + side / 2, top + side + 36, "middle", label("to %s", matrix->member).text);
+    canvas_side_title(out, top + side / 2, label("from %s", matrix->member).text);
     for (int shade = 0; shade < SHADES; shade++) {
         double share = (double)shade / (SHADES - 1);
-        canvas_box(out, left + side + 20, top + 22 * shade, 16, 22, series_colour(0),
+        canvas_box(out, left + side + 10, top + 22 * shade, 14, 22, series_colour(0),
                    1 - (1 - palest) * share, NULL);
-        canvas_text(out, left + side + 42, top + 22 * shade + 15, "start",
-                    label_bytes(most / exp(share * span)).text);
+        canvas_text(out, left + side + 28, top + 22 * shade + 15, "start",
+                    amount_of(matrix, most / exp(share * span)).text);
     }
-    canvas_close(
-        out,
-        map->ranks_per_cell > 1
-            ? label("A cell sums %d x %d ranks.", map->ranks_per_cell, map->ranks_per_cell).text
-            : NULL);
+    close_with_pairs(out, matrix, pairs);
+    json_decref(pairs);
 }
 
 typedef struct {
@@ -91,20 +120,33 @@ static void draw_strip(FILE *out, const Strip *strip, const double *shares, int 
     }
 }
 
+static double seconds_covered(const Timeline *timeline, const double *shares, bool the_rest)
+{
+    double sum = 0;
+    for (int slice = 0; slice < timeline->slices; slice++)
+        sum += fmax(0, the_rest ? 1 - shares[slice] : shares[slice]);
+    return sum * timeline->seconds / timeline->slices;
+}
+
 void timeline_draw(FILE *out, const char *title, const Timeline *timeline)
 {
-    static const char *const NAMES[] = {"computing", "in MPI, or waiting", "panel in flight"};
-    const double left = timeline->ranks_per_row > 1 ? 104 : 56, top = LEGEND_TOP + 16,
+    static const Field COLUMNS[] = {{"Rank", "ranks", AS_TEXT},
+                                    {"Computing, as drawn", "computing", AS_SECONDS},
+                                    {"In MPI", "in_mpi", AS_SECONDS},
+                                    {"Panel in flight", "in_flight", AS_SECONDS}};
+    static const char *const NAMES[] = {"computing", "in MPI", "panel in flight"};
+    const double left = timeline->ranks_per_row > 1 ? 96 : 48, top = LEGEND_TOP + 16,
                  pitch = fmax(16, fmin(40, 320.0 / timeline->rows));
     double bottom = top + timeline->rows * pitch, factor = timeline->seconds < 1 ? 1e3 : 1;
     bool transfers = false;
     for (int i = 0; i < timeline->rows * timeline->slices; i++)
         transfers |= timeline->transfer[i] > 0;
     Ruler ruler =
-        ruler_make(SCALE_LINEAR, 0, timeline->seconds * factor, left, CANVAS_WIDTH + RIGHT_EDGE);
+        ruler_make(SCALE_LINEAR, 0, timeline->seconds * factor, left, RIGHT_EDGE);
     Legend legend = {0, LEGEND_TOP};
+    json_t *rows = json_array();
     ruler.high = timeline->seconds * factor;
-    canvas_open(out, title, bottom + 44, true);
+    canvas_open(out, title, bottom + 44);
     for (int colour = 0; colour <= (transfers ? IN_FLIGHT : IN_MPI); colour++) {
         Legend symbol = legend_add(out, &legend, NAMES[colour]);
         canvas_box(out, symbol.x - 6, symbol.y - 6, 12, 12, series_colour(colour), 1, NULL);
@@ -120,11 +162,18 @@ void timeline_draw(FILE *out, const char *title, const Timeline *timeline)
         canvas_text(out, left - 6, strip.y + 0.42 * pitch + 4, "end", strip.ranks.text);
         draw_strip(out, &strip, timeline->mpi + offset, timeline->slices, COMPUTING);
         draw_strip(out, &strip, timeline->mpi + offset, timeline->slices, IN_MPI);
+        json_t *times = append_object(rows);
+        put_text(times, "ranks", strip.ranks.text);
+        put_figure(times, "in_mpi", seconds_covered(timeline, timeline->mpi + offset, false));
+        put_figure(times, "computing", seconds_covered(timeline, timeline->mpi + offset, true));
+        put_figure(times, "in_flight", seconds_covered(timeline, timeline->transfer + offset, false));
         strip.y += strip.height;
         strip.height = 0.27 * pitch;
         draw_strip(out, &strip, timeline->transfer + offset, timeline->slices, IN_FLIGHT);
     }
-    canvas_close(out, transfers
-                          ? "A panel in flight beneath computing is communication that was hidden."
-                          : NULL);
+    canvas_close(out,
+                 transfers ? "A panel in flight beneath computing is communication that was hidden."
+                           : NULL,
+                 rows, COLUMNS, COUNT_OF(COLUMNS) - !transfers);
+    json_decref(rows);
 }

@@ -1,5 +1,6 @@
 #include "instrument/html/markup.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,6 +53,14 @@ void html_no_data(FILE *out, const char *title, const char *reason)
     fputs("</div>\n", out);
 }
 
+// A bucket keeps a size's three highest bits.
+Label label_bucket(double bytes)
+{
+    if (!(bytes >= 8))
+        return label_fixed(bytes, 0);
+    return label("%.0f to %.0f", bytes, bytes + ldexp(1, ilogb(bytes) - 2) - 1);
+}
+
 static Label styled(double value, Style style)
 {
     switch (style) {
@@ -65,6 +74,8 @@ static Label styled(double value, Style style)
         return label_bytes(value);
     case AS_SHARE:
         return label_percent(value);
+    case AS_BUCKET:
+        return label_bucket(value);
     default:
         return label_number(value, 4);
     }
@@ -112,12 +123,9 @@ static void write_row(FILE *out, const json_t *row, const Field *columns, int co
     fputs("</tr>\n", out);
 }
 
-void html_table(FILE *out, const char *title, const json_t *rows, const Field *columns, int count,
-                size_t most_rows)
+void html_rows(FILE *out, const json_t *rows, const Field *columns, int count, size_t most_rows)
 {
-    fprintf(out, "<div class=\"card%s\">", count > 5 ? " wide" : "");
-    html_element(out, "h3", "%s", title);
-    fputs("<div class=\"scroll\"><table class=\"sortable\"><thead><tr>", out);
+    fputs("<div class=\"scroll\" tabindex=\"0\"><table class=\"sortable\"><thead><tr>", out);
     for (const Field *column = columns; column < columns + count; column++) {
         fprintf(out, "<th data-column=\"%s\"%s>", column->path,
                 column->style == AS_TEXT ? " class=\"text\"" : "");
@@ -132,6 +140,14 @@ void html_table(FILE *out, const char *title, const json_t *rows, const Field *c
     if (json_array_size(rows) > most_rows)
         html_element(out, "p class=\"note\"", "The first %zu of %zu rows; the record has them all.",
                      most_rows, json_array_size(rows));
+}
+
+void html_table(FILE *out, const char *title, const json_t *rows, const Field *columns, int count,
+                size_t most_rows)
+{
+    fprintf(out, "<div class=\"card%s\">", count > 4 ? " wide" : "");
+    html_element(out, "h3", "%s", title);
+    html_rows(out, rows, columns, count, most_rows);
     fputs("</div>\n", out);
 }
 
@@ -146,7 +162,7 @@ static void write_members(FILE *out, const char *prefix, json_t *object)
         } else if (!json_is_array(value) && !json_is_null(value)) {
             fputs("<tr>", out);
             html_element(out, "th class=\"text\"", "%s", name);
-            fputs("<td class=\"text wraps\">", out);
+            fputs("<td class=\"text\">", out);
             write_value(out, value, AS_TEXT, "");
             fputs("</td></tr>\n", out);
         }
@@ -158,7 +174,7 @@ void html_facts(FILE *out, const char *title, const json_t *object)
 {
     fputs("<div class=\"card\">", out);
     html_element(out, "h3", "%s", title);
-    fputs("<div class=\"scroll\"><table>", out);
+    fputs("<div class=\"scroll\" tabindex=\"0\"><table>", out);
     write_members(out, "", (json_t *)object);
     fputs("</table></div></div>\n", out);
 }

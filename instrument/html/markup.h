@@ -18,7 +18,18 @@ void section_close(FILE *out);
 // Stands where a chart or table would, and says why it is missing.
 void html_no_data(FILE *out, const char *title, const char *reason);
 
-typedef enum { AS_TEXT, AS_WHOLE, AS_NUMBER, AS_FIXED, AS_SECONDS, AS_BYTES, AS_SHARE } Style;
+typedef enum {
+    AS_TEXT,
+    AS_WHOLE,
+    AS_NUMBER,
+    AS_FIXED,
+    AS_SECONDS,
+    AS_BYTES,
+    AS_SHARE,
+    AS_BUCKET // the range of sizes that an event's size stands for
+} Style;
+
+Label label_bucket(double bytes);
 
 typedef struct {
     const char *title, *path;
@@ -30,6 +41,8 @@ void html_headlines(FILE *out, const json_t *record, const Field *fields, int co
 // Sortable. It shows the first `most_rows`, and says so if there are more.
 void html_table(FILE *out, const char *title, const json_t *rows, const Field *columns, int count,
                 size_t most_rows);
+// The same without a card around it.
+void html_rows(FILE *out, const json_t *rows, const Field *columns, int count, size_t most_rows);
 // An object's members, with those of nested objects under dotted names.
 void html_facts(FILE *out, const char *title, const json_t *object);
 

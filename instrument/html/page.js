@@ -1,5 +1,10 @@
 "use strict";
 
+function figureOf(cell) {
+  const figure = parseFloat(cell.dataset.value ?? cell.textContent);
+  return Number.isNaN(figure) ? -1 : figure;
+}
+
 function sortBy(heading) {
   const body = heading.closest("table").tBodies[0];
   const direction = heading.getAttribute("aria-sort") === "descending" ? 1 : -1;
@@ -8,7 +13,7 @@ function sortBy(heading) {
     if (heading.classList.contains("text")) {
       return a.textContent.localeCompare(b.textContent, undefined, { numeric: true });
     }
-    return Number(a.dataset.value ?? -1) - Number(b.dataset.value ?? -1);
+    return figureOf(a) - figureOf(b);
   };
   body.append(...[...body.rows].sort((a, b) => direction * compare(a, b)));
   for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
@@ -26,6 +31,18 @@ function save(chart) {
   link.click();
 }
 
+function fit(table) {
+  table.classList.remove("stacked");
+  if (table.offsetWidth <= table.parentNode.clientWidth) return;
+  const titles = [...table.tHead.rows[0].cells].map((heading) => heading.textContent);
+  for (const cell of table.querySelectorAll("td")) cell.dataset.title = titles[cell.cellIndex];
+  table.classList.add("stacked");
+}
+
+const fitAll = (within) => within.querySelectorAll(".sortable").forEach(fit);
+fitAll(document);
+addEventListener("resize", () => fitAll(document));
+document.addEventListener("toggle", (event) => fitAll(event.target), true);
 for (const heading of document.querySelectorAll(".sortable th")) {
   heading.addEventListener("click", () => sortBy(heading));
 }

@@ -12,6 +12,9 @@ void html_verdict(FILE *out, const json_t *record)
     if (text_is(record, "verify.status", "failed"))
         html_element(out, "p class=\"verdict bad\"",
                      "Verification failed: the product is wrong, whatever its speed.");
+    if (text_is(record, "verify.status", "skipped"))
+        html_element(out, "p class=\"verdict poor\"", "Verification was skipped: %s.",
+                     get_text(record, "verify.reason"));
     if (!get(record, "summary"))
         return;
     html_element(out,
@@ -84,7 +87,7 @@ static void write_events(FILE *out, const json_t *record)
 {
     static const Field COLUMNS[] = {{"Region", "region", AS_TEXT},
                                     {"Call", "call", AS_TEXT},
-                                    {"Buffer size (bytes)", "bytes", AS_WHOLE},
+                                    {"Buffer size (bytes)", "bytes", AS_BUCKET},
                                     {"Calls", "calls", AS_WHOLE},
                                     {"Total", "seconds", AS_SECONDS},
                                     {"Min", "min_seconds", AS_SECONDS},
@@ -94,7 +97,7 @@ static void write_events(FILE *out, const json_t *record)
     const json_t *events = get(record, "profile.events");
     section_open(out, "Communication events");
     if (json_array_size(events) > 0)
-        html_table(out, "Summed over ranks; click a heading to sort", events, COLUMNS,
+        html_table(out, "Summed over ranks; a heading sorts", events, COLUMNS,
                    COUNT_OF(COLUMNS), MOST_EVENTS);
     else
         html_no_data(out, "Events", why_no_profile(record));
@@ -110,7 +113,7 @@ static void draw_sizes(FILE *out, const json_t *record, const char *title, const
                    "cumulative share (%)",
                    why_no_profile(record),
                    "Calls that move no data stand at 1 B.",
-                   .x_scale = SCALE_BYTES};
+                   .x_scale = SCALE_BYTES, .by_bucket = true};
     json_t *calls = view_calls(record);
     for (size_t call = 0;
          call <= CALLS_DRAWN && call <= json_array_size(calls) && json_array_size(calls) > 0;
@@ -121,10 +124,12 @@ static void draw_sizes(FILE *out, const json_t *record, const char *title, const
         // A call under half a percent would only crowd the axis.
         if (name && !(tally_of(sizes, share).sum > 0.005))
             json_array_clear(sizes);
-        FOR_EACH (size, sizes)
-            chart_add(&chart, chart_series(&chart, name ? name : "all calls"),
-                      fmax(1, get_figure(size, "bytes")),
-                      fmin(100, sum += 100 * get_figure(size, share)));
+        FOR_EACH (size, sizes) {
+            sum += 100 * get_figure(size, share);
+            if (get_figure(json_array_get(sizes, size_index + 1), "bytes") != 1)
+                chart_add(&chart, chart_series(&chart, name ? name : "all calls"),
+                          fmax(1, get_figure(size, "bytes")), fmin(100, sum));
+        }
         json_decref(sizes);
     }
     json_decref(calls);
@@ -133,6 +138,7 @@ static void draw_sizes(FILE *out, const json_t *record, const char *title, const
 
 void html_profile_sections(FILE *out, const json_t *record)
 {
+    html_source_sections(out, record);
     html_timeline(out, record);
     write_events(out, record);
     write_counters(out, record);

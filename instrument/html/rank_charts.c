@@ -217,7 +217,7 @@ static void draw_traffic(FILE *out, const json_t *record, const char *title, con
         }
     }
     if (total > 0)
-        traffic_map_draw(out, title, &(TrafficMap){size, per_cell, (int)ranks, bytes});
+        matrix_draw(out, title, &(Matrix){size, per_cell, (int)ranks, bytes, "rank", false});
     else if (strcmp(field, "bytes") == 0)
         html_no_data(out, title,
                      ranks == 1 ? "one rank has no other to send to" : why_no_profile(record));

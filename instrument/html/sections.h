@@ -3,8 +3,8 @@
 #define INSTRUMENT_HTML_SECTIONS_H
 
 #include "instrument/base/json.h"
-#include "instrument/html/chart.h"
-#include "instrument/html/markup.h"
+#include "instrument/html/heat.h"
+#include "instrument/html/plot.h"
 
 // run_sections.c
 void html_run_headlines(FILE *out, const json_t *record);
@@ -15,6 +15,10 @@ void html_verdict(FILE *out, const json_t *record);
 void html_profile_headlines(FILE *out, const json_t *record);
 void html_time_split(FILE *out, const json_t *record);
 void html_profile_sections(FILE *out, const json_t *record);
+
+// source_sections.c
+void html_last_states(FILE *out, const json_t *record);
+void html_source_sections(FILE *out, const json_t *record);
 
 // time_split.c
 // Stacks the parts of `times`, which is a summary, a rank or a region, each times `factor`.

@@ -7,15 +7,15 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 #include "instrument/base/output_file.h"
 #include "instrument/base/system_file.h"
 #include "instrument/base/text.h"
+#include "instrument/code/capture.h"
 #include "instrument/machine/cpu.h"
 #include "instrument/machine/interrupt.h"
-#include "instrument/pmpi/call_site.h"
+#include "instrument/pmpi/routine.h"
 #include "instrument/profile/ledger.h"
 
 enum { FRAMES = 48, SECONDS_TO_REPORT = 5 };
@@ -85,18 +85,6 @@ static void add_library_at(uintptr_t address)
     add(library);
 }
 
-static uintptr_t instruction_of(const ucontext_t *context)
-{
-#if defined(__x86_64__)
-    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
-#elif defined(__aarch64__)
-    return (uintptr_t)context->uc_mcontext.pc;
-#else
-    (void)context;
-    return 0;
-#endif
-}
-
 static void describe_crash(int number, const siginfo_t *details, uintptr_t instruction)
 {
     add(heading);
@@ -112,8 +100,8 @@ static void describe_crash(int number, const siginfo_t *details, uintptr_t instr
     add("\n  phase: ");
     add(ledger.regions[ledger.current].name);
     add("\n  MPI call: ");
-    add(call_in_progress.site ? call_in_progress.site->name : "none in progress");
-    if (call_in_progress.site) {
+    add(call_in_progress.routine ? call_in_progress.routine->name : "none in progress");
+    if (call_in_progress.routine) {
         add(", ");
         add_number((uint64_t)call_in_progress.bytes, 10);
         add(" bytes");
@@ -131,7 +119,7 @@ static void describe_crash(int number, const siginfo_t *details, uintptr_t instr
 static void on_crash(int number, siginfo_t *details, void *context)
 {
     static atomic_flag reporting = ATOMIC_FLAG_INIT;
-    void *frames[FRAMES], *instruction = (void *)instruction_of(context); // NOLINT: it is one
+    void *frames[FRAMES], *instruction = (void *)context_address(context); // NOLINT: it is one
     while (atomic_flag_test_and_set(&reporting))
         pause();
     // Should unwinding block on a lock that the crash left held, SIGALRM still ends the process.

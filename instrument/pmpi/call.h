@@ -7,14 +7,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "instrument/pmpi/call_site.h"
+#include "instrument/pmpi/routine.h"
+#include "instrument/pmpi/whereabouts.h"
 #include "instrument/profile/ledger.h"
 
-#define EXPORTED __attribute__((visibility("default")))
-
 enum { REQUESTS_ON_STACK = 16 };
-
-typedef enum { ALL_TO_ALL, ROOT_TO_ALL, ALL_TO_ROOT, TO_HIGHER } Pattern;
 
 // A count for each peer: from a list of either width, or else the same for all.
 typedef struct {
@@ -34,7 +31,8 @@ typedef struct {
 } Amounts;
 
 typedef struct {
-    const CallSite *site;
+    const Routine *routine;
+    int site;
     bool counted;
     int64_t bytes;
     double begin, end;
@@ -48,26 +46,19 @@ typedef struct {
     MPI_Status stack_statuses[REQUESTS_ON_STACK];
 } Call;
 
-void find_next_function(CallSite *site);
-
-// The function that a wrapper hands on to: another tool's, or the MPI library's.
-static inline AnyFunction next_function(CallSite *site, Entry entry)
+static inline void call_open(Call *call, const Routine *routine)
 {
-    if (!site->next[ENTRY_PMPI])
-        find_next_function(site);
-    return site->next[entry];
-}
-
-static inline void call_open(Call *call, const CallSite *site)
-{
-    call_in_progress = (CallInProgress){site, 0};
-    call->site = site;
+    call_in_progress = (CallInProgress){routine, 0};
+    call->routine = routine;
     call->counted = ledger.counting;
     call->amounts.given = false;
+    call->watched_count = 0;
+    call->watched = NULL;
     call->heap = NULL;
 }
 
-void call_start(Call *call);
+// Call it with the lock held, which it releases. `caller` is the wrapper's return address.
+void call_start(Call *call, const void *caller, Partner partner);
 // The profiler's tables are locked from call_stop to call_record.
 void call_stop(Call *call);
 void call_record(Call *call);

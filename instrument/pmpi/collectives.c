@@ -9,92 +9,43 @@
 #include "instrument/profile/traffic.h"
 #include "instrument/region.h"
 
-static Meeting next_meeting(Peers *peers, Side side, double when)
+static Meeting next_meeting(Peers *peers, Side side, double when, Pending *pending)
 {
-    uint64_t key = key_mix(peers->key, peers->operations++);
+    uint64_t key = key_mix(peers->key, peers->operations);
+    if (pending)
+        pending->need = (Need){NEEDS_ALL, .key = peers->key, .operation = peers->operations};
+    peers->operations++;
     return meeting_make(peers->size > 1 || peers->me < 0 ? key : 0, side, when);
 }
 
 static void meet(const Call *call, Peers *peers, Side side, const MPI_Request *request)
 {
-    Meeting meeting = next_meeting(peers, side, call->begin);
     Pending *pending = request ? pending_add(*request, PENDING_COLLECTIVE) : NULL;
+    Meeting meeting = next_meeting(peers, side, call->begin, pending);
     if (pending)
         pending->meeting = meeting;
     else
         meetings_log_wait(&meeting, call->begin, call->end, 1);
 }
 
-static void send_to_peers(const Call *call, Peers *peers, int first)
+// Into `by_peer`, to be sent later, or else into the traffic.
+static void send_to(const Peers *peers, int peer, int64_t bytes, int64_t *by_peer)
 {
-    if (first == 0 && !call->amounts.given) {
-        peers->to_everyone += call->bytes;
+    if (by_peer)
+        by_peer[peer] += bytes;
+    else
+        traffic_add(TRAFFIC_COLLECTIVE, peers->world_ranks[peer], bytes);
+}
+
+static void send_to_peers(const Call *call, Peers *peers, int first, int64_t *by_peer)
+{
+    if (first == 0 && !call->amounts.given && !by_peer) {
+        peers->to_everyone += ledger_is_paused() ? 0 : call->bytes;
         return;
     }
     for (int peer = first; peer < peers->size; peer++)
         if (peer != peers->me)
-            traffic_add(TRAFFIC_COLLECTIVE, peers->world_ranks[peer], bytes_for_peer(call, peer));
-}
-
-// Adds the traffic, and returns this rank's side of it.
-static Side take_part(const Call *call, Peers *peers, Pattern pattern, int root)
-{
-    bool rooted = pattern == ROOT_TO_ALL || pattern == ALL_TO_ROOT;
-    bool at_root = rooted && root == (peers->me < 0 ? MPI_ROOT : peers->me);
-    if (pattern == ALL_TO_ROOT && !at_root && root >= 0)
-        traffic_add(TRAFFIC_COLLECTIVE, peers->world_ranks[root], call->bytes);
-    else if (!rooted || (pattern == ROOT_TO_ALL && at_root))
-        send_to_peers(call, peers, pattern == TO_HIGHER ? peers->me + 1 : 0);
-    Side side = at_root == (pattern == ROOT_TO_ALL) ? SIDE_SENDER : SIDE_RECEIVER;
-    return rooted ? side : SIDE_BOTH;
-}
-
-void note_collective(Call *call, MPI_Comm comm, Pattern pattern, int root,
-                     const MPI_Request *request)
-{
-    Peers *peers = peers_of_comm(comm);
-    meet(call, peers, take_part(call, peers, pattern, root), request);
-}
-
-void note_persistent_collective(Call *call, MPI_Comm comm, Pattern pattern, int root,
-                                const MPI_Request *request)
-{
-    Pending *pending = pending_add(*request, PENDING_COLLECTIVE);
-    if (pending)
-        *pending = (Pending){*request,           PENDING_COLLECTIVE,      .persistent = true,
-                             .peer = root,       .bytes = call->bytes,    .comm = comm,
-                             .pattern = pattern, .amounts = call->amounts};
-    // The bytes move at each start.
-    call->bytes = 0;
-}
-
-void note_collective_started(Pending *pending, double when)
-{
-    Call call = {.bytes = pending->bytes, .amounts = pending->amounts};
-    Peers *peers = peers_of_comm(pending->comm);
-    pending->active = true;
-    pending->meeting =
-        next_meeting(peers, take_part(&call, peers, pending->pattern, pending->peer), when);
-}
-
-void note_file_opened(Call *call, MPI_Comm comm, MPI_File file)
-{
-    Peers *origin = peers_of_comm(comm);
-    peers_adopt_file(origin, file);
-    meet(call, origin, SIDE_BOTH, NULL);
-}
-
-void note_file_collective(Call *call, MPI_File file, const MPI_Request *request)
-{
-    Peers *peers = peers_of_file(file);
-    if (peers)
-        meet(call, peers, SIDE_BOTH, request);
-}
-
-void note_file_closed(Call *call)
-{
-    note_file_collective(call, call->file, NULL);
-    peers_forget_file(call->file);
+            send_to(peers, peer, bytes_for_peer(call, peer), by_peer);
 }
 
 // The caller frees the list.
@@ -124,22 +75,92 @@ static int *neighbours_of(MPI_Comm comm, int *count)
     return list;
 }
 
-int64_t note_neighbours(Call *call, MPI_Comm comm, int64_t unit, Counts counts,
-                        const MPI_Request *request)
+// The call's size becomes what all its neighbours get, unless each gets the same.
+static void send_to_neighbours(Call *call, MPI_Comm comm, int64_t *by_peer)
 {
     int count = 0, *neighbours = neighbours_of(comm, &count);
-    Peers *peers = peers_of_comm(comm);
     int64_t total = 0;
-    meet(call, peers, SIDE_BOTH, request);
-    for (int i = 0; i < count; i++) {
-        int64_t bytes =
-            neighbours[i] < 0 ? 0 : unit * (counts.list ? count_for_peer(counts, i) : 1);
-        if (bytes > 0)
-            traffic_add(TRAFFIC_COLLECTIVE, peers->world_ranks[neighbours[i]], bytes);
-        total += bytes;
-    }
+    for (int i = 0; i < count; i++)
+        if (neighbours[i] >= 0) {
+            send_to(peers_of_comm(comm), neighbours[i], bytes_for_peer(call, i), by_peer);
+            total += bytes_for_peer(call, i);
+        }
+    call->bytes = call->amounts.given ? total : call->bytes;
     free(neighbours);
-    return total;
+}
+
+// Works out the traffic, and returns this rank's side of it.
+static Side take_part(Call *call, MPI_Comm comm, Pattern pattern, int root, int64_t *by_peer)
+{
+    Peers *peers = peers_of_comm(comm);
+    bool rooted = pattern == ROOT_TO_ALL || pattern == ALL_TO_ROOT;
+    bool at_root = rooted && root == (peers->me < 0 ? MPI_ROOT : peers->me);
+    if (pattern == TO_NEIGHBOURS)
+        send_to_neighbours(call, comm, by_peer);
+    else if (pattern == ALL_TO_ROOT && !at_root && root >= 0)
+        send_to(peers, root, call->bytes, by_peer);
+    else if (!rooted || (pattern == ROOT_TO_ALL && at_root))
+        send_to_peers(call, peers, pattern == TO_HIGHER ? peers->me + 1 : 0, by_peer);
+    Side side = at_root == (pattern == ROOT_TO_ALL) ? SIDE_SENDER : SIDE_RECEIVER;
+    return rooted ? side : SIDE_BOTH;
+}
+
+void note_collective(Call *call, MPI_Comm comm, Pattern pattern, int root,
+                     const MPI_Request *request)
+{
+    meet(call, peers_of_comm(comm), take_part(call, comm, pattern, root, NULL), request);
+}
+
+void note_persistent_collective(Call *call, MPI_Comm comm, Pattern pattern, int root,
+                                const MPI_Request *request)
+{
+    Pending *pending = pending_add(*request, PENDING_COLLECTIVE);
+    if (pending) {
+        pending->persistent = true;
+        pending->active = false;
+        pending->peers = peers_of_comm(comm);
+        pending->peers->holders++;
+        pending->bytes_by_peer = allocate((size_t)pending->peers->size, sizeof(int64_t));
+        pending->side = take_part(call, comm, pattern, root, pending->bytes_by_peer);
+        pending->bytes = call->bytes;
+    }
+    // The bytes move at each start.
+    call->bytes = 0;
+}
+
+void note_collective_started(Pending *pending, double when)
+{
+    for (int peer = 0; peer < pending->peers->size; peer++)
+        send_to(pending->peers, peer, pending->bytes_by_peer[peer], NULL);
+    pending->active = true;
+    pending->meeting = next_meeting(pending->peers, pending->side, when, pending);
+}
+
+void note_file_request(const Call *call, const MPI_Request *request)
+{
+    Pending *pending = pending_find(*request);
+    if (pending || (pending = pending_add(*request, PENDING_FILE)))
+        pending->access = call->routine->access;
+}
+
+void note_file_opened(Call *call, MPI_Comm comm, MPI_File file)
+{
+    Peers *origin = peers_of_comm(comm);
+    peers_adopt_file(origin, file);
+    meet(call, origin, SIDE_BOTH, NULL);
+}
+
+void note_file_collective(Call *call, MPI_File file, const MPI_Request *request)
+{
+    Peers *peers = peers_of_file(file);
+    if (peers)
+        meet(call, peers, SIDE_BOTH, request);
+}
+
+void note_file_closed(Call *call)
+{
+    note_file_collective(call, call->file, NULL);
+    peers_forget_file(call->file);
 }
 
 void note_new_comm(Call *call, MPI_Comm parent, MPI_Comm comm)
@@ -150,6 +171,12 @@ void note_new_comm(Call *call, MPI_Comm parent, MPI_Comm comm)
     Peers *peers = comm == MPI_COMM_NULL ? NULL : peers_of_comm(comm);
     if (peers)
         peers->key = key_mix(key_mix(peers->key, origin->key), origin->operations);
+}
+
+void note_joined(Call *call, MPI_Comm comm)
+{
+    if (comm != MPI_COMM_NULL)
+        meet(call, peers_of_comm(comm), SIDE_BOTH, NULL);
 }
 
 void note_new_window(Call *call, MPI_Comm comm, MPI_Win window)

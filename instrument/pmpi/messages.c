@@ -49,17 +49,18 @@ static void address(Pending *pending, MPI_Comm comm, int peer, int tag)
     if (comm == MPI_COMM_NULL)
         return;
     const Peers *peers = peers_of_comm(comm);
-    pending->comm_key = peers->key;
+    pending->need = (Need){pending->kind == PENDING_SEND ? NEEDS_RECEIVER : NEEDS_SENDER,
+                           peer >= 0 ? peers->world_ranks[peer] : MPI_UNDEFINED, tag, peers->key, 0};
+    if (peer == MPI_PROC_NULL)
+        pending->need.kind = NEEDS_NOBODY;
     pending->me = peers->my_name;
     pending->peer = peer;
     pending->peer_offset = peers->peer_offset;
-    pending->tag = tag;
-    pending->world_peer = peer >= 0 ? peers->world_ranks[peer] : MPI_UNDEFINED;
 }
 
 static uint64_t receive_key(const Pending *pending, int source, int tag, int advance)
 {
-    return message_key(pending->comm_key, peer_name(source, pending->peer_offset), pending->me, tag,
+    return message_key(pending->need.key, peer_name(source, pending->peer_offset), pending->me, tag,
                        SIDE_RECEIVER, advance);
 }
 
@@ -69,13 +70,13 @@ static void post(Pending *pending, double when)
     pending->active = true;
     if (pending->kind == PENDING_RECEIVE) {
         pending->meeting =
-            meeting_make(receive_key(pending, pending->peer, pending->tag, 1), SIDE_RECEIVER, when);
+            meeting_make(receive_key(pending, pending->peer, pending->need.tag, 1), SIDE_RECEIVER, when);
         return;
     }
-    traffic_add(TRAFFIC_POINT_TO_POINT, pending->world_peer, pending->bytes);
-    pending->meeting = meeting_make(message_key(pending->comm_key, pending->me,
+    traffic_add(TRAFFIC_POINT_TO_POINT, pending->need.rank, pending->bytes);
+    pending->meeting = meeting_make(message_key(pending->need.key, pending->me,
                                                 peer_name(pending->peer, pending->peer_offset),
-                                                pending->tag, SIDE_SENDER, 1),
+                                                pending->need.tag, SIDE_SENDER, 1),
                                     SIDE_SENDER, when);
 }
 
@@ -154,7 +155,7 @@ static void complete_receive(Call *call, Pending *pending, const MPI_Status *sta
     pending->cancelling = false;
     if (cancelled) {
         // Its place in the order of messages goes to the next receive.
-        receive_key(pending, pending->peer, pending->tag, -1);
+        receive_key(pending, pending->peer, pending->need.tag, -1);
         pending->meeting.key = 0;
         return;
     }
@@ -214,8 +215,8 @@ MPI_Status *watch_requests(Call *call, int count, const MPI_Request *requests, M
     call->watched_count = requests && count > 0 ? count : 0;
     if (count > REQUESTS_ON_STACK) {
         call->heap = reallocate(NULL, (size_t)count, sizeof(MPI_Request) + sizeof(MPI_Status));
-        call->watched = call->heap;
-        own_statuses = (MPI_Status *)(call->watched + count);
+        own_statuses = call->heap;
+        call->watched = (MPI_Request *)(own_statuses + count);
     }
     for (int i = 0; i < call->watched_count; i++)
         call->watched[i] = requests[i];
@@ -231,6 +232,7 @@ static void note_unfinished(const Call *call)
         if (pending && pending->active) {
             meeting_add_poll(&pending->meeting, call->begin, call->end);
             ledger.awaiting_collective = pending->kind == PENDING_COLLECTIVE;
+            ledger.awaiting_file = pending->access;
             return;
         }
     }
@@ -247,6 +249,7 @@ void note_completed(Call *call, int count, const int *indices, const MPI_Status 
         if (pending->kind == PENDING_RECEIVE)
             complete_receive(call, pending, &statuses[i]);
         ledger.awaiting_collective |= pending->kind == PENDING_COLLECTIVE;
+        ledger.awaiting_file = pending->access ? pending->access : ledger.awaiting_file;
         meetings_log_wait(&pending->meeting, call->begin, call->end, count);
         pending->active = false;
         pending->meeting.key = 0;

@@ -4,7 +4,15 @@
 
 #include <stddef.h>
 
+#include "instrument/pmpi/call.h"
 #include "instrument/pmpi/pending.h"
+
+// Some libraries leave out the standard's const.
+#if defined(OPEN_MPI) || (defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40100000)
+typedef int *PartitionList;
+#else
+typedef const int *PartitionList;
+#endif
 
 // sizes.c
 int64_t bytes_of(int64_t count, MPI_Datatype type);
@@ -17,7 +25,8 @@ int64_t bytes_received(const MPI_Status *status);
 int64_t bytes_by_peer(Call *call, MPI_Comm comm, Counts counts, MPI_Datatype type,
                       const MPI_Datatype *types);
 int64_t bytes_scattered(Call *call, MPI_Comm comm, Counts counts, MPI_Datatype type);
-int64_t count_for_peer(Counts counts, int peer);
+// The total is known only once the neighbours are, so this returns 0.
+int64_t bytes_by_neighbour(Call *call, Counts counts, MPI_Datatype type, const MPI_Datatype *types);
 int64_t bytes_for_peer(const Call *call, int peer);
 int rank_in(MPI_Comm comm);
 bool is_root(MPI_Comm comm, int root);
@@ -45,19 +54,20 @@ MPI_Status *watch_requests(Call *call, int count, const MPI_Request *requests, M
 void note_completed(Call *call, int count, const int *indices, const MPI_Status *statuses);
 
 // collectives.c
+typedef enum { ALL_TO_ALL, ROOT_TO_ALL, ALL_TO_ROOT, TO_HIGHER, TO_NEIGHBOURS } Pattern;
 
 void note_collective(Call *call, MPI_Comm comm, Pattern pattern, int root,
                      const MPI_Request *request);
-// Each neighbour gets `unit` bytes, times its entry of `counts` if there is one. Returns the total.
-int64_t note_neighbours(Call *call, MPI_Comm comm, int64_t unit, Counts counts,
-                        const MPI_Request *request);
 void note_persistent_collective(Call *call, MPI_Comm comm, Pattern pattern, int root,
                                 const MPI_Request *request);
 void note_collective_started(Pending *pending, double when);
 void note_file_opened(Call *call, MPI_Comm comm, MPI_File file);
 void note_file_collective(Call *call, MPI_File file, const MPI_Request *request);
+void note_file_request(const Call *call, const MPI_Request *request);
 void note_file_closed(Call *call);
 void note_new_comm(Call *call, MPI_Comm parent, MPI_Comm comm);
+// For a communicator whose makers are its members.
+void note_joined(Call *call, MPI_Comm comm);
 void note_new_window(Call *call, MPI_Comm comm, MPI_Win window);
 void note_fence(Call *call, MPI_Win window);
 void note_remote_access(MPI_Win window, int peer, int64_t sent, int64_t fetched);

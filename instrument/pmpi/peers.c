@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/profile/ledger.h"
 #include "instrument/profile/traffic.h"
@@ -16,6 +17,7 @@ static Peers *peers_make(int size)
 {
     Peers *peers = allocate(1, sizeof(Peers) + (size_t)size * sizeof(int));
     peers->size = size;
+    peers->holders = 1;
     peers->file = MPI_FILE_NULL;
     peers->next = living;
     if (living)
@@ -43,20 +45,22 @@ static void flush_one(Peers *peers)
     peers->to_everyone = 0;
 }
 
-static void peers_free(Peers *peers)
+void peers_release(Peers *peers)
 {
+    latest = NULL;
+    if (--peers->holders > 0)
+        return;
     flush_one(peers);
     *(peers->previous ? &peers->previous->next : &living) = peers->next;
     if (peers->next)
         peers->next->previous = peers->previous;
-    latest = NULL;
     free(peers);
 }
 
 static int peers_delete(Peers *peers)
 {
     ledger_lock();
-    peers_free(peers);
+    peers_release(peers);
     ledger_unlock();
     return MPI_SUCCESS;
 }
@@ -88,6 +92,20 @@ void peers_start(void)
     PMPI_Comm_create_keyval(on_comm_copy, on_comm_delete, &comm_keyval, NULL);
     PMPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, on_window_delete, &window_keyval, NULL);
     peers_of_comm(MPI_COMM_WORLD);
+}
+
+Label peers_key_text(uint64_t key)
+{
+    return label("%llx", (unsigned long long)key);
+}
+
+json_t *peers_describe(void)
+{
+    // Key 0 is for MPI_Finalize, which all ranks must enter.
+    json_t *counts = json_pack("{si}", "0", 0);
+    for (const Peers *peers = living; peers; peers = peers->next)
+        put_count(counts, peers_key_text(peers->key).text, (int64_t)peers->operations);
+    return counts;
 }
 
 void peers_flush(void)
@@ -143,6 +161,8 @@ static Peers *describe(MPI_Comm comm)
 Peers *peers_of_comm(MPI_Comm comm)
 {
     int found;
+    if (comm == MPI_COMM_NULL)
+        return NULL;
     if (latest && latest_comm == comm)
         return latest;
     PMPI_Comm_get_attr(comm, comm_keyval, (void *)&latest, &found);
@@ -154,9 +174,10 @@ Peers *peers_of_comm(MPI_Comm comm)
 
 Peers *peers_of_window(MPI_Win window)
 {
-    int found;
+    int found = 0;
     Peers *peers;
-    PMPI_Win_get_attr(window, window_keyval, (void *)&peers, &found);
+    if (window != MPI_WIN_NULL)
+        PMPI_Win_get_attr(window, window_keyval, (void *)&peers, &found);
     return found ? peers : NULL;
 }
 
@@ -181,5 +202,5 @@ void peers_adopt_file(const Peers *parent, MPI_File file)
 void peers_forget_file(MPI_File file)
 {
     if (peers_of_file(file))
-        peers_free(peers_of_file(file));
+        peers_release(peers_of_file(file));
 }

@@ -2,8 +2,11 @@
 #ifndef INSTRUMENT_PMPI_PEERS_H
 #define INSTRUMENT_PMPI_PEERS_H
 
+#include <jansson.h>
 #include <mpi.h>
 #include <stdint.h>
+
+#include "instrument/base/text.h"
 
 typedef struct Peers {
     uint64_t key;             // the same on every member without any message
@@ -12,13 +15,28 @@ typedef struct Peers {
     int my_name, peer_offset; // ranks in message keys, which set the two sides of one apart
     MPI_File file;            // if that is what this describes
     int64_t to_everyone;      // bytes, added to the traffic by peers_flush
+    int holders;              // its handle, and persistent requests that may outlive that
     struct Peers *next, *previous;
     int world_ranks[]; // MPI_UNDEFINED for a process outside the job
 } Peers;
 
+typedef enum { NEEDS_NOBODY, NEEDS_RECEIVER, NEEDS_SENDER, NEEDS_ALL } NeedKind;
+
+// What must happen elsewhere for an operation to finish.
+typedef struct {
+    NeedKind kind;
+    int rank, tag; // in the world; negative for a wildcard
+    uint64_t key, operation;
+} Need;
+
 void peers_start(void);
+Label peers_key_text(uint64_t key);
+// The number of collectives that each communicator has begun here, by key.
+json_t *peers_describe(void);
+void peers_release(Peers *peers);
 // Brings the traffic matrix up to date.
 void peers_flush(void);
+// NULL for MPI_COMM_NULL.
 Peers *peers_of_comm(MPI_Comm comm);
 // NULL for a window made before profiling began.
 Peers *peers_of_window(MPI_Win window);

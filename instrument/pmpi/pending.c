@@ -36,6 +36,13 @@ static void grow(void)
     free(old);
 }
 
+static void release(Pending *pending)
+{
+    if (pending->peers)
+        peers_release(pending->peers);
+    free(pending->bytes_by_peer);
+}
+
 Pending *pending_add(MPI_Request request, PendingKind kind)
 {
     if (2 * used >= capacity) {
@@ -47,10 +54,12 @@ Pending *pending_add(MPI_Request request, PendingKind kind)
     }
     Pending *pending = place_of(request);
     // MPI gives one handle to all sends that finish at once, so an earlier one may be here.
-    if (pending->kind)
+    if (pending->kind) {
         meetings_log(&pending->meeting);
-    else
+        release(pending);
+    } else {
         used++;
+    }
     *pending = (Pending){.request = request, .kind = kind, .active = true};
     return pending;
 }
@@ -64,6 +73,7 @@ Pending *pending_find(MPI_Request request)
 void pending_remove(Pending *pending)
 {
     size_t gap = (size_t)(pending - table), mask = capacity - 1;
+    release(pending);
     for (size_t next = (gap + 1) & mask; table[next].kind; next = (next + 1) & mask)
         if (((next - home_of(table[next].request)) & mask) >= ((next - gap) & mask)) {
             table[gap] = table[next];

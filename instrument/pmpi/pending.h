@@ -2,23 +2,25 @@
 #ifndef INSTRUMENT_PMPI_PENDING_H
 #define INSTRUMENT_PMPI_PENDING_H
 
-#include "instrument/pmpi/call.h"
+#include "instrument/pmpi/peers.h"
+#include "instrument/pmpi/routine.h"
 #include "instrument/profile/meetings.h"
 
-typedef enum { PENDING_SEND = 1, PENDING_RECEIVE, PENDING_COLLECTIVE } PendingKind;
+typedef enum { PENDING_SEND = 1, PENDING_RECEIVE, PENDING_COLLECTIVE, PENDING_FILE } PendingKind;
 
 typedef struct {
     MPI_Request request;
     PendingKind kind; // 0 marks a free place
     bool persistent, active, cancelling;
-    uint64_t comm_key;
-    int me, peer, peer_offset, tag, world_peer; // named as in Peers
+    FileAccess access;
+    Need need;
+    int me, peer, peer_offset; // named as in Peers
     int64_t bytes;
     Meeting meeting;
-    // Of a persistent collective, whose root is `peer`.
-    MPI_Comm comm;
-    Pattern pattern;
-    Amounts amounts;
+    // Of a persistent collective. It owns these, since the caller's arguments may not last.
+    Peers *peers;
+    int64_t *bytes_by_peer;
+    Side side;
 } Pending;
 
 // NULL when the table is full, which the profile then says.

@@ -44,7 +44,7 @@ bool is_root(MPI_Comm comm, int root)
     return is_inter(comm) ? root == MPI_ROOT : root == rank_in(comm);
 }
 
-int64_t count_for_peer(Counts counts, int peer)
+static int64_t count_for_peer(Counts counts, int peer)
 {
     if (!counts.list)
         return counts.each;
@@ -58,6 +58,12 @@ int64_t bytes_for_peer(const Call *call, int peer)
         return call->bytes;
     int64_t count = count_for_peer(amounts->counts, peer);
     return amounts->types ? bytes_of(count, amounts->types[peer]) : count * amounts->unit;
+}
+
+int64_t bytes_by_neighbour(Call *call, Counts counts, MPI_Datatype type, const MPI_Datatype *types)
+{
+    call->amounts = (Amounts){true, counts, types, bytes_of(1, type)};
+    return 0;
 }
 
 static int64_t total_for_peers(Call *call, int peers, Counts counts, MPI_Datatype type,

@@ -7,28 +7,44 @@ function trim(text) {
     return text
 }
 
-function emit(name, extra, large, note,    names, total, i, declared, passed, has_request) {
+# Whom the call needs, from its parameters and from what is noted of it.
+function partner(has, note,    peers) {
+    peers = "comm" in has ? "peers_of_comm(comm)" : "win" in has ? "peers_of_window(win)" : "file" in has ? "peers_of_file(file)" : ""
+    if (kind == "point_to_point" && "source" in has)
+        return "NEEDS_SENDER, " peers ", source, " ("recv_tag" in has ? "recv_tag" : "tag")
+    if (kind == "point_to_point" && "peer" in has)
+        return "NEEDS_RECEIVER, " peers ", peer, tag"
+    if (peers != "" && note ~ /note_(collective|new_|fence|file_collective|file_opened)/)
+        return "NEEDS_ALL, " peers ", 0, 0"
+    return "NEEDS_NOBODY, NULL, 0, 0"
+}
+
+function emit(name, extra, large, note,    names, total, i, declared, passed, has, access) {
     total = split(shape[1] " " extra, names, " ")
     for (i = 1; i <= total; i++) {
         declared = declared (i > 1 ? ", " : "") (large && names[i] in large_types ? large_types[names[i]] : types[names[i]]) " " names[i]
         passed = passed (i > 1 ? ", " : "") names[i]
-        has_request = has_request || names[i] == "request"
+        has[names[i]]
     }
-    printf "static CallSite site_%s = {.name = \"MPI_%s\", .kind = KIND_%s, .number = %d};\n", name, name, toupper(kind), ++calls
-    printf "static inline int wrap_%s(Entry entry, %s)\n{\n", name, declared
-    printf "    int (*next)(%s) = (int (*)(%s))next_function(&site_%s, entry);\n", declared, declared, name
-    printf "    if (call_in_progress.site)\n        return next(%s);\n", passed
-    if (!has_request && note ~ /request\)/)
+    access = kind != "file" ? "NONE" : name ~ /_i?read/ ? "READ" : name ~ /write|sync/ ? "WRITE" : "OTHER"
+    if (kind == "file" && "request" in has)
+        note = note "; note_file_request(&call, request)"
+    printf "static Routine routine_%s = {.name = \"MPI_%s\", .kind = KIND_%s, .access = ACCESS_%s};\n", name, name, toupper(kind), access
+    printf "static inline int wrap_%s(Entry entry, const void *caller, %s)\n{\n", name, declared
+    printf "    int (*next)(%s) = (int (*)(%s))next_function(&routine_%s, entry);\n", declared, declared, name
+    printf "    if (call_in_progress.routine)\n        return next(%s);\n", passed
+    if (!("request" in has) && note ~ /request\)/)
         print "    MPI_Request *request = NULL;"
-    printf "    Call call;\n    call_open(&call, &site_%s);\n", name
+    printf "    Call call;\n    call_open(&call, &routine_%s);\n", name
     printf "    call_in_progress.bytes = call.bytes = %s;\n", trim(shape[2])
-    printf "    if (call.counted) {\n        %s;\n        call_start(&call);\n    }\n", trim(shape[3])
+    printf "    if (call.counted) {\n        %s;\n        ledger_lock();\n", trim(shape[3])
+    printf "        call_start(&call, caller, (Partner){%s});\n    }\n", partner(has, note)
     printf "    int outcome = next(%s);\n", passed
     printf "    if (call.counted) {\n        call_stop(&call);\n"
     printf "        if (outcome == MPI_SUCCESS) {\n            %s;\n        }\n", trim(note)
-    printf "        call_record(&call);\n    }\n    call_in_progress.site = NULL;\n    return outcome;\n}\n"
-    printf "EXPORTED int MPI_%s(%s)\n{\n    return wrap_%s(ENTRY_MPI, %s);\n}\n", name, declared, name, passed
-    printf "EXPORTED int PMPI_%s(%s)\n{\n    return wrap_%s(ENTRY_PMPI, %s);\n}\n\n", name, declared, name, passed
+    printf "        call_record(&call);\n    }\n    call_in_progress.routine = NULL;\n    return outcome;\n}\n"
+    for (i = split("PMPI MPI", names, " "); i > 0; i--)
+        printf "EXPORTED int %s_%s(%s)\n{\n    return wrap_%s(ENTRY_%s, __builtin_return_address(0), %s);\n}\n", names[i], name, declared, name, names[i], passed
 }
 
 function emit_both_sizes(name, extra, note, needs_mpi4,    names, i, has_large_form) {

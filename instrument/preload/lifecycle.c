@@ -1,60 +1,63 @@
 // The profile of another program runs from the end of its MPI_Init to the start of its
 // MPI_Finalize.
-#include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <link.h>
-#include <locale.h>
 #include <math.h>
-#include <stdlib.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "instrument/base/json.h"
 #include "instrument/base/report.h"
-#include "instrument/base/system_file.h"
 #include "instrument/base/text.h"
 #include "instrument/machine/counters.h"
-#include "instrument/machine/host.h"
 #include "instrument/machine/launcher.h"
 #include "instrument/machine/mpi_library.h"
 #include "instrument/pmpi/call.h"
+#include "instrument/preload/endings.h"
+#include "instrument/preload/guest.h"
+#include "instrument/preload/outputs.h"
 #include "instrument/preload/settings.h"
-#include "instrument/profile/exchange.h"
+#include "instrument/preload/watcher.h"
 #include "instrument/profile/profile.h"
-#include "instrument/record/record.h"
-#include "instrument/record/summary.h"
+#include "instrument/profile/sites.h"
+#include "instrument/record/program.h"
 #include "instrument/region.h"
-#include "instrument/text/text_report.h"
 
 static enum { NOT_STARTED, RUNNING, FINISHED } state;
-static pid_t profiled_process;
-
-static const char *setting(const char *variable, const char *fallback)
-{
-    const char *value = getenv(variable);
-    return value && value[0] ? value : fallback;
-}
+static bool has_session;
+static Exchange *exchange;
+static Outputs outputs;
 
 __attribute__((constructor)) static void on_load(void)
 {
     counters_open();
 }
 
-__attribute__((destructor)) static void on_unload(void)
+static const char *why_not_started(void)
 {
     struct rusage children;
+    int initialised = 0;
+    PMPI_Initialized(&initialised);
     getrusage(RUSAGE_CHILDREN, &children);
+    if (has_session)
+        return "uses MPI Sessions without MPI_Init, which the profiler needs for MPI_COMM_WORLD";
+    if (initialised)
+        return "took MPI's functions from the library itself, as with dlopen and dlsym; link it to "
+               "MPI, or look them up in RTLD_DEFAULT";
+    // A script's children may have been profiled.
     bool is_the_program =
         strtol(setting(SETTING_PROCESS, "0"), NULL, 10) == getpid() && children.ru_minflt == 0;
-    if (launcher_rank() == 0 && state == RUNNING && profiled_process == getpid())
-        fputs("gridmul: warning: no profile, since the program ended without MPI_Finalize\n",
-              stderr);
-    else if (launcher_rank() == 0 && state == NOT_STARTED && is_the_program)
-        fputs("gridmul: warning: no profile, since the program did not call MPI_Init from a shared "
-              "library\n",
-              stderr);
+    return is_the_program ? "did not call MPI_Init from a shared library" : NULL;
+}
+
+__attribute__((destructor)) static void on_unload(void)
+{
+    static const Ending EXIT = {"ended without MPI_Finalize", true, NULL};
+    if (state == RUNNING)
+        watcher_report_ending(&EXIT);
+    else if (state == NOT_STARTED && launcher_rank() == 0 && why_not_started())
+        fprintf(stderr, "gridmul: warning: no profile, since the program %s\n", why_not_started());
 }
 
 static int count_mpi_library(struct dl_phdr_info *library, size_t size, void *count)
@@ -80,151 +83,120 @@ static void refuse_other_mpi(void)
     _exit(EXIT_MACHINE);
 }
 
-static int initialise(int *argc, char ***argv, int required, int *provided)
+// A child may have been forked while another thread held the lock.
+static void leave_child_alone(void)
 {
-    static const CallSite INIT = {.name = "MPI_Init"};
-    bool outermost = !call_in_progress.site;
-    refuse_other_mpi();
-    call_in_progress.site = &INIT;
-    int outcome = provided ? ((int (*)(int *, char ***, int, int *))next_definition(
-                                 "PMPI_Init_thread"))(argc, argv, required, provided)
-                           : ((int (*)(int *, char ***))next_definition("PMPI_Init"))(argc, argv);
-    if (!outermost)
-        return outcome;
-    call_in_progress.site = NULL;
-    if (outcome != MPI_SUCCESS)
-        return outcome;
+    ledger.counting = false;
+    ledger.begin = 0;
+    state = FINISHED;
+}
+
+static void start_profile(void)
+{
     int size;
     Status status = {0};
+    Visit visit = visit_begin();
+    on_main_thread = true;
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
     if (!launcher_matches(size, mpi_library_name(), &status) && launcher_rank() == 0)
         fprintf(stderr, "gridmul: warning: %s\n", status.message);
-    profile_start(&(ProfileOptions){strcmp(setting(SETTING_DETAIL, ""), "off") != 0, NULL,
-                                    setting(SETTING_TRACE, "")});
-    profiled_process = getpid();
+    snprintf(outputs.trace, sizeof outputs.trace, "%s", setting(SETTING_TRACE, ""));
+    capture_prepare();
+    exchange = profile_start(&(ProfileOptions){strcmp(setting(SETTING_DETAIL, ""), "off") != 0,
+                                               NULL, outputs.trace, watcher_describe});
+    rescue_start(exchange);
+    watcher_start();
+    endings_watch();
+    pthread_atfork(NULL, NULL, leave_child_alone);
     state = RUNNING;
+    visit_end(&visit);
+}
+
+static int initialise(Entry entry, int *argc, char ***argv, int required, int *provided)
+{
+    static Routine plain = {.name = "MPI_Init"}, threaded = {.name = "MPI_Init_thread"};
+    const Routine *outer = call_in_progress.routine;
+    refuse_other_mpi();
+    call_in_progress.routine = &plain;
+    int outcome = provided ? ((int (*)(int *, char ***, int, int *))next_function(&threaded, entry))(
+                                 argc, argv, required, provided)
+                           : ((int (*)(int *, char ***))next_function(&plain, entry))(argc, argv);
+    call_in_progress.routine = outer;
+    if (!outer && outcome == MPI_SUCCESS && state == NOT_STARTED)
+        start_profile();
     return outcome;
 }
 
-static void describe_program(json_t *record)
+// The others may never come, so the job is watched until they have.
+static void await_the_others(const Routine *routine, const void *caller)
 {
-    static const char *const PATHS[][2] = {
-        {"json", SETTING_JSON}, {"html", SETTING_HTML}, {"trace", SETTING_TRACE}};
-    char line[4096] = "";
-    json_t *output = member_object(member_object(record, "config"), "output");
-    json_t *machine = member_object(record, "machine"), *hosts = json_object();
-    json_t *command = member_array(record, "command");
-    put_text(output, "profile", setting(SETTING_DETAIL, "summary"));
-    for (int i = 0; i < COUNT_OF(PATHS); i++)
-        put_text(output, PATHS[i][0], setting(PATHS[i][1], NULL));
-    system_file_read("/proc/self/cmdline", line, sizeof line - 1);
-    for (const char *word = line; *word; word += strlen(word) + 1)
-        append_text(command, "%s", word);
-    int64_t threads = 1;
-    bool oversubscribed = false;
-    FOR_EACH (rank, get(record, "profile.ranks")) {
-        const char *host = get_text(rank, "host");
-        int64_t before = json_integer_value(json_object_get(hosts, host)),
-                cpus = get_count(rank, "host_cpus");
-        put_count(hosts, host, before + get_count(rank, "threads"));
-        bool crowded = before + get_count(rank, "threads") > cpus;
-        oversubscribed |= crowded;
-        if (crowded && json_array_size(get(record, "warnings")) < 4 && before <= cpus)
-            append_text(get(record, "warnings"),
-                        "%s is oversubscribed: it has more threads than its %lld CPUs, so much of "
-                        "the waiting is for a core",
-                        host, (long long)cpus);
-        threads = get_count(rank, "threads") > threads ? get_count(rank, "threads") : threads;
-    }
-    put_count(machine, "ranks", (int64_t)json_array_size(get(record, "profile.ranks")));
-    put_count(machine, "nodes", (int64_t)json_object_size(hosts));
-    put_count(machine, "threads", threads);
-    put_flag(machine, "oversubscribed", oversubscribed);
-    machine_describe(machine);
-    json_decref(hosts);
+    static const Peers EVERYONE;
+    int nothing = 0;
+    ledger_lock();
+    whereabouts_enter(sites_find(routine, caller), clock_now(),
+                      (Partner){.need = NEEDS_ALL, .peers = &EVERYONE}, NULL, 0);
+    ledger_unlock();
+    exchange_reduce(exchange, &nothing, 1, MPI_INT, MPI_SUM);
+    endings_unwatch();
+    watcher_stop();
 }
 
-static void finish_profile(void)
+static void finish_profile(const Routine *routine, const void *caller)
 {
-    int rank;
     Status status = {0};
-    json_t *record = record_create("gridmul-profile");
-    // The program may have chosen a locale with a decimal comma.
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), own = uselocale(plain);
+    Visit visit = visit_begin();
+    profile_stop();
+    await_the_others(routine, caller);
     state = FINISHED;
-    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    bool is_root = exchange->rank == 0;
+    json_t *record = is_root ? outputs_begin_record("gridmul-profile", exchange->size) : json_object();
+    if (is_root)
+        outputs_choose(&outputs);
     profile_finish(record, NAN, &status);
-    if (rank == 0) {
-        describe_program(record);
-        summary_add(record);
+    if (is_root) {
+        program_conclude(record);
         fflush(stdout);
-        print_record(stderr, record);
-        record_print_warnings(record, 0);
-        record_save(record, setting(SETTING_JSON, ""), setting(SETTING_HTML, ""), &status);
+        outputs_deliver(&outputs, record);
+        rescue_discard();
         status_report(&status);
     }
     json_decref(record);
-    uselocale(own);
-    freelocale(plain);
-    exchange_settle_connections();
+    exchange_settle_connections(exchange);
+    exchange_close(exchange);
+    visit_end(&visit);
 }
 
-// Standard callers and Fortran pass no name, which leaves garbage where it would be. Writing it to
-// a pipe finds out whether it can be read, without a fault.
-static bool read_region_name(const char *untrusted, char *name)
+static int finalise(Entry entry, const void *caller)
 {
-    static int ends[2] = {-1, -1};
-    ssize_t length = 0;
-    ledger_lock();
-    if (ends[0] >= 0 || pipe2(ends, O_CLOEXEC) == 0)
-        for (size_t part = 0; length < REGION_NAME_SIZE - 1 && !memchr(name, '\0', (size_t)length);
-             length += (ssize_t)part) {
-            part = 4096 - (uintptr_t)(untrusted + length) % 4096;
-            part = part < (size_t)(REGION_NAME_SIZE - 1 - length)
-                       ? part
-                       : (size_t)(REGION_NAME_SIZE - 1 - length);
-            if (write(ends[1], untrusted + length, part) <= 0 ||
-                read(ends[0], name + length, part) <= 0)
-                break;
-        }
-    ledger_unlock();
-    name[length] = '\0';
-    for (const char *c = name; *c; c += text_utf8_length(c))
-        if (text_utf8_length(c) == 0 || (iscntrl((unsigned char)*c) && !isspace((unsigned char)*c)))
-            return false;
-    return name[0] != '\0';
-}
-
-EXPORTED int MPI_Pcontrol(const int level, ...)
-{
-    char name[REGION_NAME_SIZE];
-    va_list arguments;
-    va_start(arguments, level);
-    if ((level == 1 || level == -1) && state == RUNNING &&
-        read_region_name(va_arg(arguments, const char *), name))
-        (level == 1 ? region_enter : region_leave)(name);
-    va_end(arguments);
-    return MPI_SUCCESS;
-}
-
-EXPORTED int PMPI_Init(int *argc, char ***argv)
-{
-    return initialise(argc, argv, 0, NULL);
-}
-
-EXPORTED int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
-{
-    return initialise(argc, argv, required, provided);
-}
-
-EXPORTED int PMPI_Finalize(void)
-{
+    static Routine routine = {.name = "MPI_Finalize"};
     if (state == RUNNING)
-        finish_profile();
-    return ((int (*)(void))next_definition("PMPI_Finalize"))();
+        finish_profile(&routine, caller);
+    return ((int (*)(void))next_function(&routine, entry))();
 }
 
-EXPORTED int MPI_Init(int *argc, char ***argv) __attribute__((alias("PMPI_Init")));
-EXPORTED int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
-    __attribute__((alias("PMPI_Init_thread")));
-EXPORTED int MPI_Finalize(void) __attribute__((alias("PMPI_Finalize")));
+#define ENTRIES(prefix)                                                                            \
+    EXPORTED int prefix##_Init(int *argc, char ***argv)                                            \
+    {                                                                                              \
+        return initialise(ENTRY_##prefix, argc, argv, 0, NULL);                                    \
+    }                                                                                              \
+    EXPORTED int prefix##_Init_thread(int *argc, char ***argv, int required, int *provided)        \
+    {                                                                                              \
+        return initialise(ENTRY_##prefix, argc, argv, required, provided);                         \
+    }                                                                                              \
+    EXPORTED int prefix##_Finalize(void)                                                           \
+    {                                                                                              \
+        return finalise(ENTRY_##prefix, __builtin_return_address(0));                              \
+    }
+
+ENTRIES(MPI)
+ENTRIES(PMPI)
+
+#if MPI_VERSION >= 4
+EXPORTED int MPI_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *session)
+{
+    static Routine routine = {.name = "MPI_Session_init"};
+    has_session = true;
+    return ((int (*)(MPI_Info, MPI_Errhandler, MPI_Session *))next_function(&routine, ENTRY_MPI))(
+        info, handler, session);
+}
+#endif

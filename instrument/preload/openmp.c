@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "instrument/pmpi/call.h"
+#include "instrument/pmpi/routine.h"
 #include "instrument/profile/timekeeping.h"
 #include "instrument/region.h"
 
@@ -19,7 +19,8 @@ typedef struct {
 
 // One region is timed at a time: those nested in it, or started beside it, are part of its time.
 static atomic_flag timing = ATOMIC_FLAG_INIT;
-static FAST_THREAD_LOCAL bool in_timed_team;
+// A member counts as waiting at a barrier, and once it has left the region's body.
+static FAST_THREAD_LOCAL enum { NO_MEMBER, WORKING, WAITING } member_state;
 
 static AnyFunction libgomp_function(AnyFunction _Atomic *cache, const char *name)
 {
@@ -40,9 +41,9 @@ static void run_member(void *context)
     Parallel *parallel = context;
     int member = parallel->members++;
     double begin = clock_now();
-    in_timed_team = true;
+    member_state = WORKING;
     parallel->body(parallel->data);
-    in_timed_team = false;
+    member_state = WAITING;
     parallel_work("parallel region", member, begin, clock_now());
 }
 
@@ -60,6 +61,7 @@ static void close_parallel(const Parallel *parallel)
 {
     if (!parallel->timed)
         return;
+    member_state = NO_MEMBER;
     parallel_end();
     atomic_flag_clear(&timing);
 }
@@ -98,10 +100,15 @@ WRAP_RUNTIME_LOOP(GOMP_parallel_loop_maybe_nonmonotonic_runtime)
 
 static void time_barrier(AnyFunction barrier)
 {
-    double begin = in_timed_team ? clock_now() : 0;
+    if (member_state != WORKING) {
+        barrier();
+        return;
+    }
+    double begin = clock_now();
+    member_state = WAITING;
     barrier();
-    if (in_timed_team)
-        parallel_barrier_wait(clock_now() - begin);
+    member_state = WORKING;
+    parallel_barrier_wait(clock_now() - begin);
 }
 
 #define WRAP_BARRIER(name)                                                                         \
@@ -115,3 +122,64 @@ static void time_barrier(AnyFunction barrier)
 WRAP_BARRIER(GOMP_barrier)
 WRAP_BARRIER(GOMP_loop_end)
 WRAP_BARRIER(GOMP_sections_end)
+
+// Waiting members run tasks. libgomp copies a task's data and writes into it, so that cannot carry
+// the real body; each body gets a function of its own instead.
+enum { TASK_BODIES = 256 };
+static _Atomic Body task_bodies[TASK_BODIES];
+
+__attribute__((noinline)) static void run_task(void *data, int number)
+{
+    if (member_state != WAITING || !parallel_is_open()) {
+        task_bodies[number](data);
+        return;
+    }
+    double begin = clock_now();
+    member_state = WORKING;
+    task_bodies[number](data);
+    member_state = WAITING;
+    parallel_task(begin, clock_now());
+}
+
+// clang-format off
+#define FOUR(each, n) each(n##0) each(n##1) each(n##2) each(n##3)
+#define SIXTEEN(each, n) FOUR(each, n##0) FOUR(each, n##1) FOUR(each, n##2) FOUR(each, n##3)
+#define SIXTY_FOUR(each, n) SIXTEEN(each, n##0) SIXTEEN(each, n##1) SIXTEEN(each, n##2) SIXTEEN(each, n##3)
+#define ALL_BODIES(each) SIXTY_FOUR(each, 0) SIXTY_FOUR(each, 1) SIXTY_FOUR(each, 2) SIXTY_FOUR(each, 3)
+#define BODY_NUMBER(n) BODY_##n,
+#define BODY_FUNCTION(n) static void run_task_##n(void *data) { run_task(data, BODY_##n); }
+#define BODY_NAME(n) run_task_##n,
+enum { ALL_BODIES(BODY_NUMBER) };
+ALL_BODIES(BODY_FUNCTION)
+static const Body TIMED_BODIES[TASK_BODIES] = {ALL_BODIES(BODY_NAME)};
+// clang-format on
+
+static Body timed_body(Body body)
+{
+    for (uintptr_t tries = 0; tries < TASK_BODIES && member_state == WORKING; tries++) {
+        uintptr_t number = ((uintptr_t)body / 16 + tries) % TASK_BODIES;
+        Body holder = task_bodies[number];
+        if (holder == body ||
+            (!holder && atomic_compare_exchange_strong(&task_bodies[number], &holder, body)))
+            return TIMED_BODIES[number];
+    }
+    return body;
+}
+
+#define WRAP_TASKS(name, parameters, arguments)                                                    \
+    EXPORTED void name(Body body, void *data, void *copy, long size, long align, LIST parameters); \
+    void name(Body body, void *data, void *copy, long size, long align, LIST parameters)           \
+    {                                                                                              \
+        static AnyFunction _Atomic next;                                                           \
+        ((void (*)(Body, void *, void *, long, long, LIST parameters))libgomp_function(            \
+            &next, #name))(timed_body(body), data, copy, size, align, LIST arguments);             \
+    }
+#define WRAP_TASK_LOOP(name)                                                                       \
+    WRAP_TASKS(name,                                                                               \
+               (unsigned flags, unsigned long tasks, int priority, long first, long end, long step), \
+               (flags, tasks, priority, first, end, step))
+
+WRAP_TASKS(GOMP_task, (bool deferred, unsigned flags, void **depend, int priority, void *detach),
+           (deferred, flags, depend, priority, detach))
+WRAP_TASK_LOOP(GOMP_taskloop)
+WRAP_TASK_LOOP(GOMP_taskloop_ull)

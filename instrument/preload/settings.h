@@ -2,11 +2,26 @@
 #ifndef INSTRUMENT_PRELOAD_SETTINGS_H
 #define INSTRUMENT_PRELOAD_SETTINGS_H
 
+#include <stdlib.h>
+
 #define SETTING_DETAIL "GRIDMUL_PROFILE"
 #define SETTING_JSON "GRIDMUL_PROFILE_JSON"
 #define SETTING_HTML "GRIDMUL_PROFILE_HTML"
 #define SETTING_TRACE "GRIDMUL_PROFILE_TRACE"
+// What stood at the first of those paths when the job began, from file_identity.
+#define SETTING_EARLIER "GRIDMUL_PROFILE_EARLIER"
 // The process that gridmul became, as opposed to its children.
 #define SETTING_PROCESS "GRIDMUL_PROFILE_PID"
+
+static inline const char *setting(const char *variable, const char *fallback)
+{
+    const char *value = getenv(variable);
+    return value && value[0] ? value : fallback;
+}
+
+static inline const char *first_output_setting(void)
+{
+    return setting(SETTING_JSON, setting(SETTING_HTML, setting(SETTING_TRACE, "")));
+}
 
 #endif

@@ -64,10 +64,12 @@ void activity_add(Lane lane, double begin, double end)
     }
 }
 
-json_t *activity_describe(void)
+json_t *activity_describe(double now)
 {
     static const char *const NAMES[LANES] = {"mpi", "transfer"};
     json_t *activity = json_object();
+    if (running)
+        widen_to(window_end = now);
     double slices = (window_end - window_begin) * slices_per_second;
     put_figure(activity, "begin_seconds", clocks_shared_time(window_begin));
     put_figure(activity, "seconds", window_end - window_begin);

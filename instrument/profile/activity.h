@@ -11,6 +11,6 @@ void activity_restart(double now);
 void activity_freeze(double now);
 void activity_add(Lane lane, double begin, double end);
 // Each lane is a string with a digit for each slice, from 0 for none of it to 9 for all.
-json_t *activity_describe(void);
+json_t *activity_describe(double now);
 
 #endif

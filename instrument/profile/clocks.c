@@ -86,6 +86,11 @@ void clocks_compare(const Exchange *exchange)
     exchange_reduce(exchange, offsets, exchange->size, MPI_DOUBLE, MPI_SUM);
     readings[reading_count].local = clock_now();
     readings[reading_count++].offset = offsets[exchange->rank];
+    // Until there is a second reading, there is no drift.
+    if (reading_count == 1) {
+        readings[1] = readings[0];
+        readings[1].local++;
+    }
     free(identities);
     free(offsets);
 }

@@ -59,23 +59,21 @@ void exchange_texts(const Exchange *exchange, const char *text,
     free(lengths);
 }
 
-void exchange_settle_connections(void)
+void exchange_settle_connections(const Exchange *all)
 {
     // Beyond this, connecting every pair costs more than the workaround is worth.
     enum { LARGEST_SETTLED_JOB = 256 };
-    Exchange all;
-    exchange_open(&all);
-    bool worthwhile = all.size > 1 && all.size <= LARGEST_SETTLED_JOB;
-    for (int distance = 1; distance < all.size && worthwhile; distance++) {
+    if (all->size == 1 || all->size > LARGEST_SETTLED_JOB)
+        return;
+    for (int distance = 1; distance < all->size; distance++) {
         char out = 0, in = 0;
         MPI_Request requests[2];
-        PMPI_Irecv(&in, 1, MPI_CHAR, (all.rank + all.size - distance) % all.size, 0, all.comm,
+        PMPI_Irecv(&in, 1, MPI_CHAR, (all->rank + all->size - distance) % all->size, 0, all->comm,
                    &requests[0]);
-        PMPI_Isend(&out, 1, MPI_CHAR, (all.rank + distance) % all.size, 0, all.comm, &requests[1]);
+        PMPI_Isend(&out, 1, MPI_CHAR, (all->rank + distance) % all->size, 0, all->comm,
+                   &requests[1]);
         exchange_wait(&requests[0]);
         exchange_wait(&requests[1]);
     }
-    exchange_close(&all);
-    if (worthwhile)
-        usleep(50000);
+    usleep(50000);
 }

@@ -17,7 +17,7 @@ void exchange_reduce(const Exchange *exchange, void *data, int count, MPI_Dataty
 
 // MPICH over UCX tcp can hang in MPI_Finalize while a connection is being set up or drained. Call
 // this just before it. Collective.
-void exchange_settle_connections(void);
+void exchange_settle_connections(const Exchange *all);
 
 // Hands every rank's text to `take` on the root, one at a time and in order. Collective.
 void exchange_texts(const Exchange *exchange, const char *text,

@@ -8,12 +8,16 @@
 #include "instrument/profile/clocks.h"
 #include "instrument/profile/ledger.h"
 #include "instrument/profile/meetings.h"
+#include "instrument/profile/samples.h"
+#include "instrument/profile/sites.h"
 
 // Goes out with a rank's own arrival, and comes back with the latest one that it needed.
 typedef struct {
     uint64_t key;
     double time;
-    int rank, side;
+    float idle_from; // after `time`, when it began to wait; back, when another did, from its own
+    int rank : 29;
+    unsigned side : 3;
 } Arrival;
 
 typedef struct {
@@ -57,24 +61,50 @@ static int by_key(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void answer_with_latest(Arrival *arrivals, size_t count)
+// Each learns of the latest arrival that it needed, and of when the first began to wait for it.
+static void answer_meeting(Arrival *const *members, size_t count)
 {
     static const Side NEEDS[] = {SIDE_RECEIVER, SIDE_SENDER, SIDE_BOTH, SIDE_SENDER};
+    Arrival latest[SIDE_ONLOOKER + 1];
+    double awaited_from[SIDE_ONLOOKER + 1];
+    for (int side = 0; side <= SIDE_ONLOOKER; side++) {
+        latest[side] = (Arrival){.time = -INFINITY};
+        awaited_from[side] = INFINITY;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const Arrival *member = members[i];
+        double *from = &awaited_from[NEEDS[member->side]];
+        *from = fmin(*from, member->time + member->idle_from);
+        if (member->time > latest[member->side].time)
+            latest[member->side] = *member;
+    }
+    for (size_t i = 0; i < count; i++) {
+        Arrival own = *members[i];
+        *members[i] = latest[NEEDS[own.side]];
+        members[i]->idle_from =
+            own.rank == latest[own.side].rank ? (float)(awaited_from[own.side] - own.time) : 0;
+    }
+}
+
+static void answer_with_latest(Arrival *arrivals, size_t count)
+{
     Arrival **sorted = allocate(count, sizeof(Arrival *));
     for (size_t i = 0; i < count; i++)
         sorted[i] = &arrivals[i];
     qsort(sorted, count, sizeof(Arrival *), by_key);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        Arrival latest[SIDE_ONLOOKER + 1];
-        for (int side = 0; side <= SIDE_ONLOOKER; side++)
-            latest[side] = (Arrival){.time = -INFINITY};
-        for (; end < count && sorted[end]->key == sorted[first]->key; end++)
-            if (sorted[end]->time > latest[sorted[end]->side].time)
-                latest[sorted[end]->side] = *sorted[end];
-        for (size_t i = first; i < end; i++)
-            *sorted[i] = latest[NEEDS[sorted[i]->side]];
+        while (end < count && sorted[end]->key == sorted[first]->key)
+            end++;
+        answer_meeting(sorted + first, end - first);
     }
     free(sorted);
+}
+
+static float idle_from(const Meeting *meeting)
+{
+    if (meeting->polled_seconds > 0)
+        return meeting->polls_begin;
+    return meeting->wait_begin > 0 ? (float)(meeting->wait_begin - meeting->arrived) : INFINITY;
 }
 
 // Returns, in the log's order, the latest arrival that each meeting needed.
@@ -90,7 +120,7 @@ static Arrival *find_latest(const Exchange *exchange, const Meeting *log, size_t
         uint64_t home = log[i].key % ranks;
         places[i] = (size_t)out.offsets[home] / sizeof(Arrival) + filled[home]++;
         out.arrivals[places[i]] =
-            (Arrival){log[i].key, clocks_shared_time(log[i].arrived), exchange->rank, log[i].side};
+            (Arrival){log[i].key, clocks_shared_time(log[i].arrived), idle_from(&log[i]), exchange->rank, log[i].side};
     }
     MPI_Request request;
     PMPI_Ialltoall(out.counts, 1, MPI_INT, in.counts, 1, MPI_INT, exchange->comm, &request);
@@ -109,14 +139,51 @@ static Arrival *find_latest(const Exchange *exchange, const Meeting *log, size_t
     return latest;
 }
 
-static double waited_before(const Meeting *meeting, double time)
+// What a meeting spent waiting for a rank that had not arrived, in tests and in its last call.
+typedef struct {
+    const Meeting *meeting;
+    double polled, waited;
+    int culprit;
+} Delay;
+
+static Delay delay_of(const Meeting *meeting, const Arrival *latest)
 {
-    double after_arrival = time - clocks_shared_time(meeting->arrived);
+    double after_arrival = latest->time - clocks_shared_time(meeting->arrived);
     double polls =
         (after_arrival - meeting->polls_begin) / (meeting->polls_end - meeting->polls_begin);
-    double waited = time - clocks_shared_time(meeting->wait_begin);
-    return fmin(fmax(polls, 0), 1) * meeting->polled_seconds +
-           fmin(fmax(waited, 0), meeting->wait_seconds);
+    double waited = latest->time - clocks_shared_time(meeting->wait_begin);
+    double weight = meeting_weight(meeting);
+    return (Delay){meeting, weight * fmin(fmax(polls, 0), 1) * meeting->polled_seconds,
+                   weight * fmin(fmax(waited, 0), meeting->wait_seconds), latest->rank};
+}
+
+static void charge_delay(const Delay *delay, double *blame)
+{
+    Region *region = &ledger.regions[delay->meeting->region];
+    CallSite *site = site_numbered(delay->meeting->wait_site);
+    double seconds = delay->polled + delay->waited;
+    if (seconds == 0 || delay->meeting->region == PAUSED_REGION)
+        return;
+    site->wait_seconds += delay->waited;
+    site_numbered(delay->meeting->poll_site)->wait_seconds += delay->polled;
+    region->imbalance = fmin(region->mpi, region->imbalance + seconds);
+    if (site->routine->access) {
+        FileUse *use = &ledger.mpi_files[site->routine->access];
+        region->mpi_io = fmax(0, region->mpi_io - delay->waited);
+        use->seconds = fmax(0, use->seconds - delay->waited);
+    }
+    if (!ledger.focus || strcmp(region->name, ledger.focus) == 0)
+        blame[delay->culprit] += seconds;
+}
+
+static void charge_lateness(const Meeting *log, const Arrival *answers, size_t count)
+{
+    Interval *late = allocate(count, sizeof *late), *end = late;
+    for (size_t i = 0; i < count; i++)
+        if (answers[i].idle_from < 0)
+            *end++ = (Interval){log[i].arrived + answers[i].idle_from, log[i].arrived};
+    samples_charge_lateness(late, (size_t)(end - late));
+    free(late);
 }
 
 double imbalance_settle(const Exchange *exchange)
@@ -130,20 +197,16 @@ double imbalance_settle(const Exchange *exchange)
     double *blame = allocate((size_t)exchange->size, sizeof *blame);
     for (size_t first = 0, end = 0; first < count; first = end) {
         // Meetings that ended in one wait share it: it lasted until the latest of them.
-        double longest = 0;
-        int culprit = exchange->rank;
+        Delay longest = {.meeting = &log[first]};
         for (; end < count && log[end].wait_begin == log[first].wait_begin; end++) {
-            double waited = meeting_weight(&log[end]) * waited_before(&log[end], latest[end].time);
-            if (waited > longest && latest[end].rank != exchange->rank) {
-                longest = waited;
-                culprit = latest[end].rank;
-            }
+            Delay delay = delay_of(&log[end], &latest[end]);
+            if (delay.polled + delay.waited > longest.polled + longest.waited &&
+                delay.culprit != exchange->rank)
+                longest = delay;
         }
-        Region *region = &ledger.regions[log[first].region];
-        region->imbalance = fmin(region->mpi, region->imbalance + longest);
-        if (!ledger.focus || strcmp(region->name, ledger.focus) == 0)
-            blame[culprit] += longest;
+        charge_delay(&longest, blame);
     }
+    charge_lateness(log, latest, count);
     exchange_reduce(exchange, blame, exchange->size, MPI_DOUBLE, MPI_SUM);
     double caused = blame[exchange->rank];
     free(blame);

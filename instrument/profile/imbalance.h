@@ -5,8 +5,8 @@
 
 #include "instrument/profile/exchange.h"
 
-// Fills in each region's imbalance, and returns how long others waited for this rank in the
-// region that is judged. Collective.
+// Fills in the imbalance of regions and sites, and returns how long others waited for this rank in
+// the region that is judged. Collective.
 double imbalance_settle(const Exchange *exchange);
 
 #endif

@@ -26,7 +26,8 @@ void meeting_add_poll(Meeting *meeting, double begin, double end)
     if (meeting->polled_seconds == 0)
         meeting->polls_begin = (float)(begin - meeting->arrived);
     meeting->polls_end = (float)(end - meeting->arrived);
-    meeting->polled_seconds += (float)(end - begin);
+    meeting->polled_seconds += end - begin;
+    meeting->poll_site = (uint16_t)ledger.site;
     ledger.found_nothing = true;
 }
 
@@ -80,6 +81,7 @@ void meetings_log_wait(Meeting *meeting, double begin, double end, int sharers)
 {
     meeting->wait_begin = begin;
     meeting->wait_seconds = (float)(end - begin);
+    meeting->wait_site = (uint16_t)ledger.site;
     meeting->sharers = (uint16_t)(sharers < UINT16_MAX ? sharers : UINT16_MAX);
     meeting->region = (uint8_t)ledger.current;
     last_activity = end;

@@ -7,6 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The end of the run, which every sample keeps.
+enum { LAST_MEETING = 1 };
+
 // Senders need receivers and receivers senders. An onlooker needs senders, and nobody needs it.
 typedef enum { SIDE_SENDER, SIDE_RECEIVER, SIDE_BOTH, SIDE_ONLOOKER } Side;
 
@@ -14,10 +17,12 @@ typedef struct {
     uint64_t key; // 0 for an operation that cannot be matched
     double arrived;
     double wait_begin;
+    double polled_seconds;        // in tests that failed
+    float polls_begin, polls_end; // from `arrived`
     float wait_seconds;
-    float polls_begin, polls_end, polled_seconds; // tests that failed; times are from `arrived`
-    float lead_seconds;                           // since this rank's previous meeting
-    uint16_t sharers;                             // meetings that ended in the same wait
+    float lead_seconds; // since this rank's previous meeting
+    uint16_t sharers;   // meetings that ended in the same wait
+    uint16_t wait_site, poll_site;
     uint8_t side, region;
 } Meeting;
 

@@ -1,18 +1,26 @@
-// Charges time to the ledger as regions, MPI calls and parallel regions begin and end.
+// Charges time to the ledger as regions, calls and parallel regions begin and end.
 #ifndef INSTRUMENT_PROFILE_TIMEKEEPING_H
 #define INSTRUMENT_PROFILE_TIMEKEEPING_H
 
 #include "instrument/profile/ledger.h"
 
-void ledger_start(const char *focus, bool counting, bool threaded);
-// Closes the books and returns the time.
-double ledger_stop(void);
+void ledger_start(const char *focus, bool counting, bool locating);
+void ledger_pause(bool paused);
 
-// Both return the time. Leaving takes the lock and keeps it.
+// The lock must be held for the next five, which return the time.
+// Charges what has passed so far.
+double ledger_update(void);
 double ledger_enter_mpi(void);
 double ledger_leave_mpi(void);
+// A system call that uses a file, or one that sleeps.
+double ledger_enter_system(bool file);
+double ledger_leave_system(bool file);
 
 // A member of the current parallel region waited this long at a barrier inside it.
 void parallel_barrier_wait(double seconds);
+// A member ran a task while it would otherwise have waited.
+void parallel_task(double begin, double end);
+// Async-signal-safe.
+bool parallel_is_open(void);
 
 #endif

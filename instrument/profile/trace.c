@@ -7,7 +7,7 @@
 #include "instrument/base/memory.h"
 #include "instrument/base/output_file.h"
 #include "instrument/base/text.h"
-#include "instrument/pmpi/call_site.h"
+#include "instrument/pmpi/routine.h"
 #include "instrument/profile/clocks.h"
 #include "instrument/profile/ledger.h"
 

@@ -1,6 +1,7 @@
 #include "instrument/profile/traffic.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
@@ -31,7 +32,7 @@ void traffic_start(int rank, int ranks)
 
 void traffic_add(TrafficKind kind, int world_rank, int64_t bytes)
 {
-    if (world_rank < 0 || world_rank >= flow_count)
+    if (world_rank < 0 || world_rank >= flow_count || ledger_is_paused())
         return;
     Flow *flow = &flows[world_rank];
     flow->peer = world_rank;
@@ -55,25 +56,25 @@ void traffic_describe(json_t *rank)
 {
     json_t *list = member_array(rank, "traffic");
     int kept = PAIRS_IN_RECORD / flow_count;
-    qsort(flows, (size_t)flow_count, sizeof *flows, heaviest_first);
-    for (int i = 0; i < flow_count && flows[i].total > 0; i++) {
+    Flow *sorted = allocate((size_t)flow_count, sizeof *sorted);
+    memcpy(sorted, flows, (size_t)flow_count * sizeof *sorted);
+    qsort(sorted, (size_t)flow_count, sizeof *sorted, heaviest_first);
+    for (int i = 0; i < flow_count && sorted[i].total > 0; i++) {
         if (i >= kept && i >= FEWEST_PAIRS_PER_RANK) {
             ledger.dropped |= DROPPED_TRAFFIC;
             break;
         }
         for (int kind = 0; kind < TRAFFIC_KINDS; kind++) {
-            if (flows[i].bytes[kind] == 0)
+            if (sorted[i].bytes[kind] == 0)
                 continue;
             json_t *item = append_object(list);
-            put_count(item, "from", kind == TRAFFIC_GET ? flows[i].peer : my_rank);
-            put_count(item, "to", kind == TRAFFIC_GET ? my_rank : flows[i].peer);
+            put_count(item, "from", kind == TRAFFIC_GET ? sorted[i].peer : my_rank);
+            put_count(item, "to", kind == TRAFFIC_GET ? my_rank : sorted[i].peer);
             put_text(item, "kind", KIND_NAMES[kind]);
-            put_count(item, "bytes", flows[i].bytes[kind]);
+            put_count(item, "bytes", sorted[i].bytes[kind]);
         }
     }
-    free(flows);
-    flows = NULL;
-    flow_count = 0;
+    free(sorted);
 }
 
 void traffic_merge(json_t *pairs, const json_t *list)
@@ -85,17 +86,14 @@ void traffic_merge(json_t *pairs, const json_t *list)
         json_t *pair = member_object(pairs, label("%d %d", (int)from, (int)to).text);
         put_count(pair, "from", from);
         put_count(pair, "to", to);
-        put_count(pair, "bytes", get_count(pair, "bytes") + bytes);
-        put_count(pair, kind, get_count(pair, kind) + bytes);
+        add_count(pair, "bytes", bytes);
+        add_count(pair, kind, bytes);
     }
 }
 
 json_t *traffic_finish(json_t *pairs)
 {
-    json_t *list = json_array(), *pair;
-    const char *key;
-    json_object_foreach (pairs, key, pair)
-        json_array_append(list, pair);
+    json_t *list = members_of(pairs);
     sort_by_figure(list, "to", false);
     sort_by_figure(list, "from", false);
     return list;

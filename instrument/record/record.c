@@ -24,6 +24,7 @@ static const struct {
       "verify"}},
     {"gridmul-profile",
      {"machine", "summary", "[profile.events", "[profile.ranks", "[profile.traffic"}},
+    {"gridmul-profile-part", {"machine", "rank"}},
     {"gridmul-plan", {"config.matrix", "config.grid", "plan"}},
     {"gridmul-bench", {"config", "machine", "[benchmarks"}},
     {"gridmul-doctor", {"machine", "[nodes", "[findings"}},

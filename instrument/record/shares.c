@@ -9,6 +9,8 @@ const TimeShare TIME_SHARES[SHARES] = {
     {"openmp", "openmp_seconds", "OpenMP time", 1, 0.25, 0.75},
     {"openmp_imbalance", "openmp_imbalance_seconds", "OpenMP imbalance", 2, 0.03, 0.10},
     {"serial", "serial_seconds", "Serial time", 1, 0.05, 0.15},
+    {"io", "io_seconds", "File I/O", 0, 0.05, 0.15},
+    {"off_cpu", "off_cpu_seconds", "Off the CPU", 0, 0.05, 0.25},
 };
 
 json_t *judged_times(const json_t *record, json_t *rank)

@@ -17,6 +17,9 @@ enum {
     SHARE_OPENMP,
     SHARE_OPENMP_IMBALANCE,
     SHARE_SERIAL,
+    // These two cut across the others.
+    SHARE_IO,
+    SHARE_OFF_CPU,
     SHARES
 };
 extern const TimeShare TIME_SHARES[SHARES];

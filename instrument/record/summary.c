@@ -16,7 +16,7 @@ static const char *level_of(const TimeShare *kind, double share)
     return share < kind->low ? "LOW" : "AVERAGE";
 }
 
-static void put_times(json_t *into, const json_t *times, const char *total_field)
+static void put_times(json_t *into, const json_t *times, const char *total_field, bool threaded)
 {
     Tally total = tally_of(times, total_field), useful = tally_of(times, "computation_seconds");
     put_figure(into, "wall_seconds", total.max);
@@ -27,6 +27,11 @@ static void put_times(json_t *into, const json_t *times, const char *total_field
         put_figure(member_object(into, "shares"), kind->key, share);
         put_text(member_object(into, "levels"), kind->key, level_of(kind, share));
     }
+    Tally mpi_io = tally_of(times, "mpi_io_seconds");
+    put_figure(into, "mpi_io_seconds", tally_mean(&mpi_io));
+    // Without threads, serial time is simply the computation.
+    if (!threaded)
+        put(get(into, "levels"), TIME_SHARES[SHARE_SERIAL].key, NULL);
     put_figure(into, "load_balance_efficiency", tally_mean(&useful) / useful.max);
     put_figure(into, "communication_efficiency", useful.max / total.max);
     put_figure(into, "parallel_efficiency", tally_mean(&useful) / total.max);
@@ -53,6 +58,7 @@ static void put_counters(json_t *summary, const json_t *ranks)
     put_figure(summary, "cpi", cycles / get_figure(counters, "instructions.average"));
     put_figure(summary, "memory_bound",
                get_figure(counters, "backend_stall_cycles.average") / cycles);
+    put(summary, "sampling_note", json_incref(get(json_array_get(ranks, 0), "sampling_note")));
     put(summary, "counters_note", json_incref(get(json_array_get(ranks, 0), "counters_note")));
 }
 
@@ -61,7 +67,8 @@ void summary_add(json_t *record)
     json_t *summary = member_object(record, "summary"), *ranks = get(record, "profile.ranks");
     json_t *judged = json_array();
     bool focused = get_text(record, "profile.focus")[0] != '\0';
-    put_times(summary, ranks, "wall_seconds");
+    bool threaded = get_count(record, "machine.threads") > 1;
+    put_times(summary, ranks, "wall_seconds", threaded);
     put_figure(summary, "gflops", NAN);
     Tally memory = tally_of(ranks, "peak_memory_bytes");
     put_whole(summary, "peak_memory_bytes", memory.max);
@@ -70,7 +77,7 @@ void summary_add(json_t *record)
     put_counters(summary, ranks);
     FOR_EACH (rank, ranks)
         json_array_append(judged, judged_times(record, rank));
-    put_times(member_object(summary, "judged"), judged, focused ? "seconds" : "wall_seconds");
+    put_times(member_object(summary, "judged"), judged, focused ? "seconds" : "wall_seconds", threaded);
     json_decref(judged);
     verdict_add(record);
 }

@@ -7,9 +7,13 @@
 #include "instrument/base/json.h"
 #include "instrument/base/statistics.h"
 #include "instrument/base/text.h"
+#include "instrument/record/explanation.h"
 #include "instrument/record/shares.h"
 
+enum { LONGEST_CHAIN = 6 };
 static const double SHORTEST_JUDGED_SECONDS = 1e-3;
+static const char IO_ADVICE[] = "Move less data, in fewer and larger pieces; sync less often; share "
+                                "the work among ranks; or use a faster file system.";
 
 __attribute__((format(printf, 4, 5))) static void
 conclude(json_t *summary, const char *cause, const char *advice, const char *format, ...)
@@ -35,13 +39,21 @@ static void blame_a_rank(json_t *record, double share)
         tally_add(&useful, get_figure(judged_times(record, rank), "computation_seconds"),
                   (int)rank_index);
     // The rank that others waited for may itself have been waiting, so clear extra work decides.
-    bool overworked = useful.max - tally_mean(&useful) >
-                      0.5 * get_figure(summary, "judged.mpi_imbalance_seconds");
+    double excess = useful.max - tally_mean(&useful);
+    bool overworked = excess > 0.5 * get_figure(summary, "judged.mpi_imbalance_seconds");
     int culprit = overworked ? useful.max_rank : blame.max_rank;
     const char *host = get_text(json_array_get(ranks, (size_t)culprit), "host");
     put_count(summary, "slow_rank", culprit);
     put_text(summary, "slow_host", host);
-    if (flops.max > 1.08 * tally_mean(&flops) &&
+    if (overworked && get_figure(json_array_get(ranks, (size_t)culprit), "io_seconds") -
+                              get_figure(summary, "io_seconds") >
+                          0.5 * excess)
+        conclude(summary, "io", IO_ADVICE,
+                 "I/O-bound: rank %d on %s spends %s on files, and ranks wait %s of the time.",
+                 culprit, host,
+                 label_seconds(get_figure(json_array_get(ranks, (size_t)culprit), "io_seconds")).text,
+                 label_percent(share).text);
+    else if (flops.max > 1.08 * tally_mean(&flops) &&
         flops.max / tally_mean(&flops) - 1 > 0.5 * (useful.max / tally_mean(&useful) - 1))
         conclude(summary, "uneven_work", NULL,
                  "Load imbalance from a poor grid: rank %d on %s has %.2f times the mean work, and "
@@ -63,30 +75,53 @@ static void blame_a_rank(json_t *record, double share)
                  label_percent(share).text, culprit, host);
 }
 
+// Shares of the time, which overlap as little as can be told.
+static void measure_losses(const json_t *record, double losses[SHARES])
+{
+    const json_t *judged = get(record, "summary.judged"), *shares = get(judged, "shares");
+    double mpi = get_figure(shares, "mpi"), io = fmax(0, get_figure(shares, "io"));
+    double lifetime = get_figure(judged, "mpi_seconds") + get_figure(judged, "computation_seconds");
+    double mpi_io = fmax(0, get_figure(judged, "mpi_io_seconds") / lifetime);
+    // Uneven computation must be waited for somewhere: in calls whose waits cannot be matched, or
+    // after a rank's end.
+    double uneven =
+        get_figure(judged, "communication_efficiency") - get_figure(judged, "parallel_efficiency");
+    double ended = 1 - lifetime / get_figure(judged, "wall_seconds");
+    double waiting = fmin(mpi + ended, fmax(get_figure(shares, "mpi_imbalance"), uneven));
+    losses[SHARE_MPI] = mpi - fmax(get_figure(shares, "mpi_imbalance"), waiting - ended) - mpi_io;
+    losses[SHARE_MPI_IMBALANCE] = waiting;
+    losses[SHARE_OPENMP_IMBALANCE] = get_figure(shares, "openmp_imbalance");
+    losses[SHARE_SERIAL] =
+        get_count(record, "machine.threads") > 1 ? get_figure(shares, "serial") - (io - mpi_io) : 0;
+    losses[SHARE_IO] = io;
+    losses[SHARE_OFF_CPU] = fmax(0, get_figure(shares, "off_cpu"));
+}
+
+static int worst_loss(const double losses[SHARES])
+{
+    int worst = SHARE_COMPUTATION;
+    // MPI time can be HIGH when neither of its parts is, and the larger then stands for it.
+    bool mpi_high = losses[SHARE_MPI] + losses[SHARE_MPI_IMBALANCE] > TIME_SHARES[SHARE_MPI].high;
+    for (int kind = 0; kind < SHARES; kind++) {
+        bool high =
+            losses[kind] > TIME_SHARES[kind].high || (kind <= SHARE_MPI_IMBALANCE && mpi_high);
+        // Time off the CPU is often what the other losses consist of, and they say more.
+        double margin = kind == SHARE_OFF_CPU ? 3 : 1;
+        worst = high && losses[kind] > margin * losses[worst] ? kind : worst;
+    }
+    return worst;
+}
+
 static void judge_losses(json_t *record)
 {
     json_t *summary = get(record, "summary");
     const json_t *shares = get(summary, "judged.shares");
-    double waiting = get_figure(shares, "mpi_imbalance"), mpi = get_figure(shares, "mpi");
-    // Uneven computation must be waited for somewhere, even in calls whose waits cannot be matched.
-    waiting = fmin(mpi, fmax(waiting, get_figure(summary, "judged.communication_efficiency") -
-                                          get_figure(summary, "judged.parallel_efficiency")));
-    bool threaded = get_count(record, "machine.threads") > 1;
-    double losses[SHARES] = {[SHARE_MPI] = mpi - waiting,
-                             [SHARE_MPI_IMBALANCE] = waiting,
-                             [SHARE_OPENMP_IMBALANCE] = get_figure(shares, "openmp_imbalance"),
-                             // Without threads, serial time is simply the computation.
-                             [SHARE_SERIAL] = threaded ? get_figure(shares, "serial") : 0};
-    int worst = SHARE_COMPUTATION;
-    for (int kind = 0; kind < SHARES; kind++) {
-        // MPI time can be HIGH when neither of its parts is, and the larger then stands for it.
-        bool high = losses[kind] > TIME_SHARES[kind].high ||
-                    (kind <= SHARE_MPI_IMBALANCE && mpi > TIME_SHARES[SHARE_MPI].high);
-        worst = high && losses[kind] > losses[worst] ? kind : worst;
-    }
+    double losses[SHARES] = {0};
+    measure_losses(record, losses);
+    int worst = worst_loss(losses);
     Label share = label_percent(losses[worst]);
     if (worst == SHARE_MPI_IMBALANCE)
-        blame_a_rank(record, waiting);
+        blame_a_rank(record, losses[worst]);
     else if (worst == SHARE_MPI)
         conclude(summary, "communication",
                  "See the longest events with --output.profile=full; send fewer or larger "
@@ -104,19 +139,51 @@ static void judge_losses(json_t *record)
                  "Serial-bound: %s of the time is spent outside parallel regions, with the other "
                  "threads idle.",
                  share.text);
+    else if (worst == SHARE_IO)
+        conclude(summary, "io", IO_ADVICE, "I/O-bound: %s of the time goes into files.", share.text);
+    else if (worst == SHARE_OFF_CPU)
+        conclude(summary, "off_cpu",
+                 "Look for sleeps, locks, pipes and child processes, for paging, and for other "
+                 "work on these cores.",
+                 "Off the CPU: for %s of the time the ranks are not in MPI or I/O, and do not run.",
+                 share.text);
     else
         conclude(summary, "computation", NULL,
                  "Computation-bound, as it should be: %s of the time is spent computing.",
                  label_percent(get_figure(shares, "computation")).text);
 }
 
+static void judge_ending(json_t *record)
+{
+    const json_t *circle = get(record, "unfinished.deadlock");
+    size_t length = json_array_size(circle);
+    char chain[300] = "";
+    for (size_t i = 1; i <= length && i <= LONGEST_CHAIN; i++)
+        text_append(chain, sizeof chain, "%s waits for rank %.0f", i > 1 ? ", which" : "",
+                    figure_of(json_array_get(circle, i % length)));
+    if (length > 0)
+        conclude(get(record, "summary"), "deadlock",
+                 "Check that these calls agree in order, peer, tag and communicator. A send may "
+                 "block until its receive is posted.",
+                 "Deadlock: rank %.0f%s%s.", figure_of(json_array_get(circle, 0)), chain,
+                 length > LONGEST_CHAIN ? ", and so on in a circle" : "");
+    else
+        conclude(get(record, "summary"), "unfinished", NULL,
+                 "Unfinished: %s. The figures are of the time until then.",
+                 get_text(record, "unfinished.reason"));
+}
+
 void verdict_add(json_t *record)
 {
     json_t *summary = get(record, "summary");
     bool crowded = json_is_true(get(record, "machine.oversubscribed"));
-    // Another program's threads may sleep rather than compete, so its losses are still judged.
-    if (crowded && text_is(record, "format", "gridmul-run"))
-        conclude(summary, "oversubscribed", "Use fewer ranks or threads.",
+    // Another program's threads may sleep rather than compete.
+    bool competing = text_is(record, "format", "gridmul-run") ||
+                     tally_of(get(record, "profile.ranks"), "run_queue_share").max > 0.25;
+    if (get(record, "unfinished"))
+        judge_ending(record);
+    else if (crowded && competing)
+        conclude(summary, "oversubscribed", "Use fewer ranks or threads, or bind them to more cores.",
                  "Oversubscribed: threads overlap on cores, so these timings say little.");
     else if (isnan(get_figure(summary, "mpi_seconds")))
         conclude(summary, "unmeasured", NULL, "Not judged, since output.profile is off.");
@@ -124,7 +191,8 @@ void verdict_add(json_t *record)
         conclude(summary, "too_short", NULL, "Too short to judge: it took under a millisecond.");
     else
         judge_losses(record);
-    if (crowded && !text_is(summary, "cause", "oversubscribed"))
+    explanation_add(record);
+    if (crowded && !competing && !get(record, "unfinished"))
         json_array_insert_new(
             get(summary, "advice"), 0,
             json_string("There were more threads than cores, which can cause any of these losses. "

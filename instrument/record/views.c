@@ -5,17 +5,9 @@
 #include "instrument/base/json.h"
 #include "instrument/record/shares.h"
 
-static void add_to(json_t *object, const char *key, double amount)
+static json_t *list_groups(json_t *groups)
 {
-    put_figure(object, key, json_number_value(json_object_get(object, key)) + amount);
-}
-
-static json_t *members_of(json_t *groups)
-{
-    json_t *list = json_array(), *group;
-    const char *key;
-    json_object_foreach (groups, key, group)
-        json_array_append(list, group);
+    json_t *list = members_of(groups);
     json_decref(groups);
     return list;
 }
@@ -28,11 +20,11 @@ json_t *view_regions(const json_t *record)
         FOR_EACH (region, get(rank, "regions")) {
             json_t *group = member_object(groups, get_text(region, "name"));
             json_object_set(group, "name", get(region, "name"));
-            add_to(group, "seconds", weight * get_figure(region, "seconds"));
+            add_figure(group, "seconds", weight * get_figure(region, "seconds"));
             for (const TimeShare *kind = TIME_SHARES; kind < TIME_SHARES + SHARES; kind++)
-                add_to(group, kind->field, weight * get_figure(region, kind->field));
+                add_figure(group, kind->field, weight * get_figure(region, kind->field));
         }
-    return members_of(groups);
+    return list_groups(groups);
 }
 
 json_t *view_sizes(const json_t *record, const char *call)
@@ -47,10 +39,10 @@ json_t *view_sizes(const json_t *record, const char *call)
             continue;
         json_t *group = member_object(groups, label("%.17g", bytes).text);
         put_figure(group, "bytes", bytes);
-        add_to(group, "calls", get_figure(event, "calls"));
-        add_to(group, "seconds", get_figure(event, "seconds"));
+        add_figure(group, "calls", get_figure(event, "calls"));
+        add_figure(group, "seconds", get_figure(event, "seconds"));
     }
-    json_t *sizes = members_of(groups);
+    json_t *sizes = list_groups(groups);
     FOR_EACH (size, sizes) {
         put_figure(size, "calls_share", get_figure(size, "calls") / calls);
         put_figure(size, "seconds_share", get_figure(size, "seconds") / seconds);
@@ -65,9 +57,9 @@ json_t *view_calls(const json_t *record)
     FOR_EACH (event, get(record, "profile.events")) {
         json_t *group = member_object(groups, get_text(event, "call"));
         json_object_set(group, "call", get(event, "call"));
-        add_to(group, "seconds", get_figure(event, "seconds"));
+        add_figure(group, "seconds", get_figure(event, "seconds"));
     }
-    json_t *calls = members_of(groups);
+    json_t *calls = list_groups(groups);
     sort_by_figure(calls, "seconds", true);
     return calls;
 }

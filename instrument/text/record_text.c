@@ -34,6 +34,8 @@ void print_record(FILE *out, const json_t *record)
         print_pgemm(out, record);
     } else if (text_is(record, "format", "gridmul-study")) {
         print_study(out, record);
+    } else if (text_is(record, "format", "gridmul-profile-part")) {
+        print_line(out, "This is one rank's part; name the job's output.json for the whole.");
     } else {
         print_line(out, "This point of a study has no result: %s",
                    get_text(record, "point.reason"));

@@ -19,6 +19,8 @@ void print_plan(FILE *out, const json_t *record);
 
 // profile_text.c. Prints as much as the record's output.profile asks for.
 void print_profile(FILE *out, const json_t *record);
+// source_tables.c
+void print_source_tables(FILE *out, const json_t *record);
 // profile_tables.c
 void print_profile_tables(FILE *out, const json_t *record);
 

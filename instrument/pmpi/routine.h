@@ -1,6 +1,6 @@
-// Names the MPI calls, without needing mpi.h.
-#ifndef INSTRUMENT_PMPI_CALL_SITE_H
-#define INSTRUMENT_PMPI_CALL_SITE_H
+// Names the wrapped calls, without needing mpi.h.
+#ifndef INSTRUMENT_PMPI_ROUTINE_H
+#define INSTRUMENT_PMPI_ROUTINE_H
 
 #include <stdint.h>
 
@@ -10,30 +10,42 @@ typedef enum {
     KIND_COLLECTIVE,
     KIND_MANAGEMENT,
     KIND_ONE_SIDED,
-    KIND_FILE
+    KIND_FILE,
+    KIND_SYSTEM // not MPI's
 } CallKind;
 
+typedef enum { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE, ACCESS_OTHER, ACCESSES } FileAccess;
 typedef enum { ENTRY_MPI, ENTRY_PMPI } Entry;
 typedef void (*AnyFunction)(void);
 
 typedef struct {
     const char *name;
     CallKind kind;
-    int number; // from 1; 0 is the wait for a shared panel
+    FileAccess access;
     AnyFunction _Atomic next[2];
-} CallSite;
+} Routine;
 
 typedef struct {
-    const CallSite *site; // NULL outside MPI
+    const Routine *routine; // NULL while the thread runs the program's own code
     int64_t bytes;
 } CallInProgress;
 
 // The initial-exec model is the fast one, and the only one that a signal handler may read.
 #define FAST_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#define EXPORTED __attribute__((visibility("default")))
 
 extern FAST_THREAD_LOCAL CallInProgress call_in_progress;
 
 // The definition of `name` in the next library that has one, or NULL.
 AnyFunction next_definition(const char *name);
+void find_next_function(Routine *routine);
+
+// The function that a wrapper hands on to: another tool's, or the MPI library's.
+static inline AnyFunction next_function(Routine *routine, Entry entry)
+{
+    if (!routine->next[ENTRY_PMPI])
+        find_next_function(routine);
+    return routine->next[entry];
+}
 
 #endif

@@ -1,0 +1,20 @@
+// The executable and the libraries that a process has loaded.
+#ifndef INSTRUMENT_CODE_OBJECTS_H
+#define INSTRUMENT_CODE_OBJECTS_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// This process's, each with `path`, `base`, `begin` and `end`.
+json_t *objects_describe(void);
+// The entry of such a list that holds `address`, or NULL.
+const json_t *object_at(const json_t *objects, uint64_t address);
+
+const char *file_name_of(const char *path);
+// MPI itself, with its language bindings and its transports.
+bool object_is_mpi(const char *path);
+// That, or a language's own library: never what a user would change.
+bool object_is_runtime(const char *path);
+
+#endif

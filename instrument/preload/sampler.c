@@ -1,0 +1,160 @@
+#include "instrument/preload/sampler.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "instrument/base/json.h"
+#include "instrument/code/objects.h"
+#include "instrument/code/unwinder.h"
+#include "instrument/preload/guest.h"
+#include "instrument/profile/samples.h"
+#include "instrument/profile/timekeeping.h"
+#include "instrument/region.h"
+
+// Programs seldom use this signal, and one that resets its handlers ignores it.
+enum { SAMPLE_SIGNAL = SIGURG, PERIOD_NS = 2000000 };
+enum { CAPTURE_WANTED, CAPTURE_BUSY, CAPTURE_READY };
+
+static const char *missing_reason;
+static bool timers_are_safe;
+static uintptr_t program_begin, program_end;
+static Capture capture;
+static atomic_int capture_state;
+static _Atomic uintptr_t latest_address;
+static _Atomic double latest_time;
+
+static void on_sample(int number, siginfo_t *details, void *context)
+{
+    (void)number;
+    if (!ledger.counting || call_in_progress.routine || ledger_is_paused())
+        return;
+    int error = errno, wanted = CAPTURE_WANTED;
+    uintptr_t address = context_address(context);
+    int periods = 1 + (details->si_code == SI_TIMER ? details->si_overrun : 0);
+    samples_add(address, 1e-9 * PERIOD_NS * periods, on_main_thread,
+                on_main_thread && !parallel_is_open());
+    if (on_main_thread) {
+        latest_address = address;
+        latest_time = clock_now();
+    }
+    if ((address < program_begin || address >= program_end) &&
+        atomic_compare_exchange_strong(&capture_state, &wanted, CAPTURE_BUSY)) {
+        capture_take(&capture, context);
+        capture_state = CAPTURE_READY;
+    }
+    errno = error;
+}
+
+// Older kernels fire CPU timers from the clock's interrupt, and so also within a system call.
+static bool kernel_defers_timers(void)
+{
+#if defined(__x86_64__)
+    enum { FIRST_RELEASE = 509 };
+#else
+    enum { FIRST_RELEASE = 519 };
+#endif
+    struct utsname system;
+    char *minor;
+    uname(&system);
+    long major = strtol(system.release, &minor, 10);
+    return 100 * major + strtol(minor + (*minor == '.'), NULL, 10) >= FIRST_RELEASE;
+}
+
+void sampler_start(void)
+{
+    struct sigaction earlier;
+    json_t *objects = objects_describe();
+    const json_t *program = object_at(objects, getauxval(AT_ENTRY));
+    program_begin = (uintptr_t)get_count(program, "begin");
+    program_end = (uintptr_t)get_count(program, "end");
+    json_decref(objects);
+    timers_are_safe = kernel_defers_timers();
+    sigaction(SAMPLE_SIGNAL, NULL, &earlier);
+    if (earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN)
+        missing_reason = "the program uses SIGURG itself";
+    else
+        sigaction(SAMPLE_SIGNAL,
+                  &(struct sigaction){.sa_sigaction = on_sample, .sa_flags = SA_SIGINFO | SA_RESTART},
+                  NULL);
+}
+
+static bool start_timer(pid_t thread, timer_t *timer)
+{
+    // The kernel's name for the CPU clock of another thread.
+    clockid_t clock = (clockid_t)(~(unsigned)thread << 3 | 6);
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
+    event._sigev_un._tid = thread;
+    return timer_create(clock, &event, timer) == 0 &&
+           timer_settime(*timer, 0, &(struct itimerspec){{0, PERIOD_NS}, {0, PERIOD_NS}}, NULL) == 0;
+}
+
+// This software event needs no hardware counter, and overflows only outside the kernel.
+static int start_event(pid_t thread)
+{
+    struct perf_event_attr request = {.type = PERF_TYPE_SOFTWARE,
+                                      .size = sizeof request,
+                                      .config = PERF_COUNT_SW_TASK_CLOCK,
+                                      .sample_period = PERIOD_NS,
+                                      .exclude_kernel = 1,
+                                      .exclude_hv = 1};
+    int event = (int)syscall(SYS_perf_event_open, &request, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    fcntl(event, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, thread});
+    fcntl(event, F_SETSIG, SAMPLE_SIGNAL);
+    fcntl(event, F_SETFL, O_ASYNC);
+    return event;
+}
+
+Trigger sampler_attach(pid_t thread)
+{
+    Trigger trigger = {.event = -1};
+    if (missing_reason)
+        return trigger;
+    if (timers_are_safe)
+        trigger.has_timer = start_timer(thread, &trigger.timer);
+    else
+        trigger.event = start_event(thread);
+    if (!trigger.has_timer && trigger.event < 0 && thread == getpid())
+        missing_reason = timers_are_safe ? "no CPU timer could be made; see ulimit -i"
+                                         : "on a kernel this old, sampling needs "
+                                           "kernel.perf_event_paranoid <= 2";
+    return trigger;
+}
+
+void sampler_detach(const Trigger *trigger)
+{
+    if (trigger->has_timer)
+        timer_delete(trigger->timer);
+    if (trigger->event >= 0)
+        close(trigger->event);
+}
+
+void sampler_find_caller(void)
+{
+    if (capture_state != CAPTURE_READY)
+        return;
+    uintptr_t caller = unwinder_caller(&capture);
+    if (caller)
+        samples_add_caller(capture.address, caller);
+    capture_state = CAPTURE_WANTED;
+}
+
+uintptr_t sampler_latest_address(double now)
+{
+    return now - latest_time < 0.1 ? latest_address : 0;
+}
+
+void sampler_describe(json_t *rank)
+{
+    if (missing_reason)
+        put_text(rank, "sampling_note", missing_reason);
+    else
+        samples_describe(rank);
+}
