@@ -30,7 +30,8 @@ test_expect_success "off prints no summary, and records null rather than 0" '
 
 test_expect_success TWO_CORES "idling through the baseline is kept apart from the multiply" '
 	sized 2 1200 1200 1200 --grid.threads=1 --run.sequential=on && grep "Root-only phases" out &&
-	holds ".summary | .mpi_seconds > .judged.mpi_seconds and .cause != \"communication\" and .root_only_seconds > 0"
+	holds ".summary | .mpi_seconds > .judged.mpi_seconds and .cause != \"communication\" and .root_only_seconds > 0" &&
+	holds ".profile.ranks[1].regions[] | select(.name == \"sequential\") | .mpi_imbalance_seconds > 0.9 * .mpi_seconds"
 '
 
 test_expect_success TWO_CORES "a slow rank is named with its host" '

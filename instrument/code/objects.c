@@ -67,7 +67,7 @@ bool object_is_mpi(const char *path)
 {
     static const char *const NAMES[] = {
         "libmpi.",  "libmpi_", "libmpich",  "libmpifort", "libmpicxx",          "libfmpich",
-        "libopen-", "libucs.", "libfabric", "libpsm",     "libgridmul-profile", NULL};
+        "libopen-", "libucs.", "libucm.", "libucp.", "libuct", "libfabric", "libpsm",     "libgridmul-profile", NULL};
     return starts_with_any(file_name_of(path), NAMES);
 }
 

@@ -167,10 +167,8 @@ void note_new_comm(Call *call, MPI_Comm parent, MPI_Comm comm)
 {
     Peers *origin = peers_of_comm(parent);
     meet(call, origin, SIDE_BOTH, NULL);
-    // Two communicators with the same members differ in when they were made.
-    Peers *peers = comm == MPI_COMM_NULL ? NULL : peers_of_comm(comm);
-    if (peers)
-        peers->key = key_mix(key_mix(peers->key, origin->key), origin->operations);
+    if (comm != MPI_COMM_NULL)
+        peers_adopt_comm(origin, comm);
 }
 
 void note_joined(Call *call, MPI_Comm comm)

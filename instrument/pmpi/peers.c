@@ -158,6 +158,24 @@ static Peers *describe(MPI_Comm comm)
     return peers;
 }
 
+// Communicators with the same members and no known parent differ in the order of their first use.
+static Peers *describe_orphan(MPI_Comm comm)
+{
+    static json_t *counts;
+    Peers *peers = describe(comm);
+    Label members = peers_key_text(peers->key);
+    counts = counts ? counts : json_object();
+    add_count(counts, members.text, 1);
+    peers->key = key_mix(key_mix(peers->key, 0), (uint64_t)get_count(counts, members.text));
+    return peers;
+}
+
+void peers_adopt_comm(const Peers *parent, MPI_Comm comm)
+{
+    Peers *peers = describe(comm);
+    peers->key = key_mix(key_mix(peers->key, parent->key), parent->operations);
+}
+
 Peers *peers_of_comm(MPI_Comm comm)
 {
     int found;
@@ -167,7 +185,7 @@ Peers *peers_of_comm(MPI_Comm comm)
         return latest;
     PMPI_Comm_get_attr(comm, comm_keyval, (void *)&latest, &found);
     if (!found)
-        latest = describe(comm);
+        latest = describe_orphan(comm);
     latest_comm = comm;
     return latest;
 }

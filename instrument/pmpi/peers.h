@@ -38,6 +38,7 @@ void peers_release(Peers *peers);
 void peers_flush(void);
 // NULL for MPI_COMM_NULL.
 Peers *peers_of_comm(MPI_Comm comm);
+void peers_adopt_comm(const Peers *parent, MPI_Comm comm);
 // NULL for a window made before profiling began.
 Peers *peers_of_window(MPI_Win window);
 void peers_adopt_window(const Peers *parent, MPI_Win window);

@@ -7,8 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "instrument/preload/guest.h"
 #include "instrument/profile/samples.h"
@@ -183,3 +185,18 @@ WRAP(usleep, NONE, int, (unsigned microseconds), (microseconds), -1, 0)
 WRAP(nanosleep, NONE, int, (const struct timespec *time, struct timespec *left), (time, left), -1, 0)
 WRAP(clock_nanosleep, NONE, int, (clockid_t clock, int flags, const struct timespec *time, struct timespec *left), (clock, flags, time, left), -1, 0)
 // clang-format on
+
+// A loop that yields between its polls is still waiting in MPI.
+DECLARE(sched_yield, int, (void))
+{
+    static Routine routine = {.name = "sched_yield", .kind = KIND_SYSTEM};
+    bool spinning = on_main_thread && !call_in_progress.routine && ledger_is_spinning();
+    if (spinning)
+        call_in_progress.routine = &routine;
+    int result = (int)syscall(SYS_sched_yield);
+    if (spinning) {
+        ledger_spin_on();
+        call_in_progress.routine = NULL;
+    }
+    return result;
+}

@@ -34,6 +34,7 @@ static double span_begin, cpu_seconds, cpu_read_at;
 
 static bool polling;
 static double polled_until;
+static volatile double spun_until;
 
 static struct {
     double begin, mpi_before;
@@ -170,7 +171,7 @@ void region_leave(const char *name)
 double ledger_enter_mpi(void)
 {
     double now = polling ? polled_until : clock_now();
-    if (ledger.found_nothing && now - polled_until < LONGEST_SPIN_GAP)
+    if (ledger.found_nothing && now - spun_until < LONGEST_SPIN_GAP)
         now = polled_until;
     close_span(now);
     if (threads_in_mpi++ == 0)
@@ -180,12 +181,22 @@ double ledger_enter_mpi(void)
 
 double ledger_leave_mpi(void)
 {
-    double now = polled_until = clock_now();
+    double now = polled_until = spun_until = clock_now();
     close_span(now);
     ledger.found_nothing = false;
     if (--threads_in_mpi == 0)
         charge_mpi(in_mpi_since, now);
     return now;
+}
+
+bool ledger_is_spinning(void)
+{
+    return ledger.found_nothing && clock_now() - spun_until < LONGEST_SPIN_GAP;
+}
+
+void ledger_spin_on(void)
+{
+    spun_until = clock_now();
 }
 
 double ledger_enter_system(bool file)

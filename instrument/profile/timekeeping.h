@@ -16,6 +16,10 @@ double ledger_leave_mpi(void);
 double ledger_enter_system(bool file);
 double ledger_leave_system(bool file);
 
+// Whether a poll has only just found nothing; and that the time since was part of the polling.
+bool ledger_is_spinning(void);
+void ledger_spin_on(void);
+
 // A member of the current parallel region waited this long at a barrier inside it.
 void parallel_barrier_wait(double seconds);
 // A member ran a task while it would otherwise have waited.
