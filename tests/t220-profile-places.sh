@@ -78,6 +78,11 @@ test_expect_success LIBGOMP "ranks or threads on one CPU are oversubscribed" '
 	capture "$@" 2 && holds ".summary.cause == \"oversubscribed\"" && capture "$@" 1 && holds ".machine.oversubscribed | not"
 '
 
+test_expect_success "short work between polls is computation, and the profiler owns up to its cost" '
+	profiled 1 "$TROUBLES" polling && grep "MPI_Iprobe are so short" err &&
+	holds "(.profile.functions[0] | select(.function == \"polling\").seconds) < 1.2 * .summary.computation_seconds"
+'
+
 test_expect_success "sleep is time off the CPU" '
 	profiled 1 "$TROUBLES" sleeping && grep "^Verdict: Off the CPU.*sleep, called from sleeping (troubles.c:$(line sleep))" err &&
 	near .summary.off_cpu_seconds 1 && holds ".summary.io_seconds == 0"

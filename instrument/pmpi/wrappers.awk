@@ -30,7 +30,8 @@ function emit(name, extra, large, note,    names, total, i, declared, passed, ha
     if (kind == "file" && "request" in has)
         note = note "; note_file_request(&call, request)"
     printf "static Routine routine_%s = {.name = \"MPI_%s\", .kind = KIND_%s, .access = ACCESS_%s};\n", name, name, toupper(kind), access
-    printf "static inline int wrap_%s(Entry entry, const void *caller, %s)\n{\n", name, declared
+    printf "static inline int wrap_%s(Entry entry, const void *caller%s)\n{\n", name, total ? ", " declared : ""
+    declared = total ? declared : "void"
     printf "    int (*next)(%s) = (int (*)(%s))next_function(&routine_%s, entry);\n", declared, declared, name
     printf "    if (call_in_progress.routine)\n        return next(%s);\n", passed
     if (!("request" in has) && note ~ /request\)/)
@@ -44,18 +45,18 @@ function emit(name, extra, large, note,    names, total, i, declared, passed, ha
     printf "        if (outcome == MPI_SUCCESS) {\n            %s;\n        }\n", trim(note)
     printf "        call_record(&call);\n    }\n    call_in_progress.routine = NULL;\n    return outcome;\n}\n"
     for (i = split("PMPI MPI", names, " "); i > 0; i--)
-        printf "EXPORTED int %s_%s(%s)\n{\n    return wrap_%s(ENTRY_%s, __builtin_return_address(0), %s);\n}\n", names[i], name, declared, name, names[i], passed
+        printf "EXPORTED int %s_%s(%s)\n{\n    return wrap_%s(ENTRY_%s, __builtin_return_address(0)%s);\n}\n", names[i], name, declared, name, names[i], total ? ", " passed : ""
 }
 
-function emit_both_sizes(name, extra, note, needs_mpi4,    names, i, has_large_form) {
+function emit_both_sizes(name, extra, note, release,    names, i, has_large_form) {
     for (i = split(shape[1], names, " "); i > 0; i--)
         has_large_form = has_large_form || names[i] in large_types
-    print "#if MPI_VERSION >= " (needs_mpi4 ? 4 : 3)
+    print "#if 10 * MPI_VERSION + MPI_SUBVERSION >= " release
     emit(name, extra, 0, note)
-    print "#endif\n#if MPI_VERSION >= 4"
+    print "#if MPI_VERSION >= 4"
     if (has_large_form)
         emit(name "_c", extra, 1, note)
-    print "#endif"
+    print "#endif\n#endif"
 }
 
 BEGIN {
@@ -81,10 +82,10 @@ $1 == "shape" { split(substr($0, 7), shape, "|"); next }
         name = $field
         nonblocking = sub(/\+$/, "", name)
         persistent = sub(/!$/, "", name)
-        needs_mpi4 = sub(/^4:/, "", name)
-        emit_both_sizes(name, nonblocking ? "request" : "", shape[4], needs_mpi4)
+        release = sub(/^4:/, "", name) ? 40 : sub(/^4\.1:/, "", name) ? 41 : 30
+        emit_both_sizes(name, nonblocking ? "request" : "", shape[4], release)
         note = shape[4]
         if (persistent && sub(/note_collective/, "note_persistent_collective", note))
-            emit_both_sizes(name "_init", "info request", note, 1)
+            emit_both_sizes(name "_init", "info request", note, 40)
     }
 }

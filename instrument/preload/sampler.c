@@ -42,6 +42,7 @@ static void on_sample(int number, siginfo_t *details, void *context)
     samples_add(address, 1e-9 * PERIOD_NS * periods, on_main_thread,
                 on_main_thread && !parallel_is_open());
     if (on_main_thread) {
+        ledger_note_sample(1e-9 * PERIOD_NS * periods);
         latest_address = address;
         latest_time = clock_now();
     }

@@ -35,6 +35,7 @@ static double span_begin, cpu_seconds, cpu_read_at;
 static bool polling;
 static double polled_until;
 static volatile double spun_until;
+static atomic_int_fast64_t sampled_between_polls_us;
 
 static struct {
     double begin, mpi_before;
@@ -168,10 +169,29 @@ void region_leave(const char *name)
     ledger_unlock();
 }
 
+// A loop may do real work in gaps too short to tell from spinning. Samples show how much, and gaps
+// count as computation until that is paid off.
+static bool gap_was_work(double now)
+{
+    static const double MOST_IN_ADVANCE = 0.02;
+    static double paid;
+    double sampled = 1e-6 * (double)sampled_between_polls_us;
+    if (now - spun_until < LONGEST_SPIN_GAP && paid >= sampled)
+        return false;
+    paid = fmin(paid + now - polled_until, sampled + MOST_IN_ADVANCE);
+    return true;
+}
+
+void ledger_note_sample(double seconds)
+{
+    if (ledger.found_nothing)
+        sampled_between_polls_us += (int_fast64_t)(1e6 * seconds);
+}
+
 double ledger_enter_mpi(void)
 {
     double now = polling ? polled_until : clock_now();
-    if (ledger.found_nothing && now - spun_until < LONGEST_SPIN_GAP)
+    if (ledger.found_nothing && !gap_was_work(now))
         now = polled_until;
     close_span(now);
     if (threads_in_mpi++ == 0)

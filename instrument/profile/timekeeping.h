@@ -19,6 +19,8 @@ double ledger_leave_system(bool file);
 // Whether a poll has only just found nothing; and that the time since was part of the polling.
 bool ledger_is_spinning(void);
 void ledger_spin_on(void);
+// The main thread was found in the program's own code. Async-signal-safe.
+void ledger_note_sample(double seconds);
 
 // A member of the current parallel region waited this long at a barrier inside it.
 void parallel_barrier_wait(double seconds);

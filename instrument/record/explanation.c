@@ -123,8 +123,22 @@ static void advise_on_memory(json_t *summary, const json_t *record)
                     faults);
 }
 
+static void warn_of_short_calls(json_t *record)
+{
+    static const double SHORT_CALL_SECONDS = 5e-7;
+    double all = get_figure(record, "summary.wall_seconds") * get_figure(record, "machine.ranks");
+    FOR_EACH (call, get(record, "command") ? get(record, "profile.calls") : NULL)
+        if (get_figure(call, "seconds") < SHORT_CALL_SECONDS * get_figure(call, "calls") &&
+            get_figure(call, "seconds") - get_figure(call, "wait_seconds") > fmax(0.1, 0.1 * all))
+            append_text(member_array(record, "warnings"),
+                        "the calls of %s are so short and so many that much of their time is the "
+                        "profiler's own; time the program without it too",
+                        get_text(call, "call"));
+}
+
 void explanation_add(json_t *record)
 {
+    warn_of_short_calls(record);
     explain_cause(get(record, "summary"), record);
     advise_on_memory(get(record, "summary"), record);
 }

@@ -1,4 +1,4 @@
-// Adds to a verdict where in the program its cause lies, and advice on memory.
+// Adds to a verdict where in the program its cause lies, and what else a reader should know.
 #ifndef INSTRUMENT_RECORD_EXPLANATION_H
 #define INSTRUMENT_RECORD_EXPLANATION_H
 

@@ -110,6 +110,16 @@ static void busy(void)
     }
 }
 
+// The work between two polls is a few dozen nanoseconds.
+static void polling(void)
+{
+    for (int round = 0, found; round < 2000000; round++) {
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, WORLD, &found, MPI_STATUS_IGNORE);
+        for (int turn = 0; turn < 20; turn++)
+            sink = sink * 0.5 + 1;
+    }
+}
+
 static void sleeping(void)
 {
     sleep(1); // sleep
@@ -284,7 +294,7 @@ int main(int argc, char **argv)
                     TROUBLE(sleeping), TROUBLE(writing),     TROUBLE(streams),
                     TROUBLE(leaking),  TROUBLE(mpi_files),   TROUBLE(library_work),
                     TROUBLE(paused),   TROUBLE(undisturbed), TROUBLE(persistent),
-                    TROUBLE(deadlock), TROUBLE(ending),      TROUBLE(graceful)};
+                    TROUBLE(deadlock), TROUBLE(ending),      TROUBLE(graceful), TROUBLE(polling)};
     int provided;
     if (strcmp(argv[1], "graceful") == 0)
         signal(SIGTERM, on_term);
