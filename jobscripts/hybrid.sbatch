@@ -9,11 +9,15 @@
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=2
 #SBATCH --cpus-per-task=4
+#SBATCH --threads-per-core=1
 #SBATCH --time=0:10:00
 # module load mpich blis
 GRIDMUL=${GRIDMUL:-$(command -v build/gridmul || command -v gridmul)}
 CONFIG=${CONFIG:-configs/hybrid.ini}
-export SLURM_MPI_TYPE=${SLURM_MPI_TYPE:-pmi2} # pmix for Open MPI
+# srun keeps the site's way of starting MPI, if there is one. Open MPI needs pmix.
+if scontrol show config | grep -qE '^MpiDefault *= *(none|\(null\))'; then
+	export SLURM_MPI_TYPE=${SLURM_MPI_TYPE:-pmi2}
+fi
 # ---- End of site settings. ----
 
 set -eu

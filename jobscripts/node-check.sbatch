@@ -10,11 +10,15 @@
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=1
 #SBATCH --cpus-per-task=4
+#SBATCH --threads-per-core=1
 #SBATCH --time=1:00:00
 # module load mpich blis
 GRIDMUL=${GRIDMUL:-$(command -v build/gridmul || command -v gridmul)}
 CONFIG=${CONFIG:-configs/node-check.ini}
-export SLURM_MPI_TYPE=${SLURM_MPI_TYPE:-pmi2} # pmix for Open MPI
+# srun keeps the site's way of starting MPI, if there is one. Open MPI needs pmix.
+if scontrol show config | grep -qE '^MpiDefault *= *(none|\(null\))'; then
+	export SLURM_MPI_TYPE=${SLURM_MPI_TYPE:-pmi2}
+fi
 # ---- End of site settings. ----
 
 set -eu
@@ -23,6 +27,7 @@ set -eu
 # srun does not inherit --cpus-per-task, and leaves the other ranks running when one dies.
 launch=(srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --cpu-bind=cores --kill-on-bad-exit "$GRIDMUL")
 "${launch[@]}" doctor "$CONFIG" --grid.threads="$SLURM_CPUS_PER_TASK" "$@"
+"${launch[@]}" bench Links "$CONFIG" --output.html="links-$SLURM_JOB_ID.html" "$@"
 "${launch[@]}" bench "$CONFIG" \
 	--output.json="bench-$SLURM_JOB_ID.json" --output.html="bench-$SLURM_JOB_ID.html" "$@"
 "${launch[@]}" run "$CONFIG" --grid.threads="$SLURM_CPUS_PER_TASK" \

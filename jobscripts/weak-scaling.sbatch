@@ -9,15 +9,15 @@
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=8
 #SBATCH --cpus-per-task=1
+#SBATCH --threads-per-core=1
 #SBATCH --time=0:30:00
 # module load mpich blis
 GRIDMUL=${GRIDMUL:-$(command -v build/gridmul || command -v gridmul)}
 CONFIG=${CONFIG:-configs/weak-scaling.ini}
-export SLURM_MPI_TYPE=${SLURM_MPI_TYPE:-pmi2} # pmix for Open MPI
 # ---- End of site settings. ----
 
 set -eu
 : "${GRIDMUL:?gridmul was not found; set GRIDMUL to its path}"
 
 # The sweep calls srun for each point. If time runs out, submit again and it goes on from there.
-exec "$GRIDMUL" sweep "$CONFIG" --slurm.cores_per_node="$SLURM_CPUS_ON_NODE" "$@"
+exec "$GRIDMUL" sweep "$CONFIG" "$@"

@@ -9,7 +9,7 @@ n = 200
 k = 200
 [sweep]
 ranks = 1, 2
-grid = auto, 1x2
+grid = 1x1, 2x1, 1x2
 threads = 1
 END
 
@@ -23,7 +23,7 @@ test_expect_success "a dry run lists points, costs and commands, and makes nothi
 '
 
 test_expect_success "a study has verified points, a table and its exports" '
-	alone sweep study.ini && grep "^Baseline: r1-t1-n200" out && grep "point 3 of 3" err && rows study &&
+	alone sweep study.ini && grep "^Baseline: r1-g1x1-t1-n200" out && grep "point 3 of 3" err && rows study &&
 	holds "map([.ranks, .status]) == [[\"1\", \"passed\"], [\"2\", \"passed\"], [\"2\", \"passed\"]] and .[2].cols == \"2\"" &&
 	holds "(.[0].seconds | tonumber) as \$t | all(.[]; (\$t / (.seconds | tonumber) - (.speedup | tonumber) | fabs) < 1e-9 and
 		((.speedup | tonumber) / (.ranks | tonumber) - (.efficiency | tonumber) | fabs) < 1e-9)" &&
@@ -39,7 +39,7 @@ test_expect_success "best.ini runs the fastest point" '
 '
 
 test_expect_success "running again skips finished points, and adds new ones" '
-	cksum study/points/* >before && alone sweep study.ini --sweep.ranks=1,2,3 && test "$(grep -c "point . of" err)" = 1 &&
+	cksum study/points/* >before && alone sweep study.ini --sweep.ranks=1,2,3 --sweep.grid=1x1,2x1,1x2,3x1 && test "$(grep -c "point . of" err)" = 1 &&
 	cksum study/points/r[12]* >after && test_cmp before after
 '
 
@@ -91,6 +91,57 @@ test_expect_success "names with spaces, quotes and dollars stay text" '
 	alone "$@" && alone "$odd/best.ini" &&
 	alone "$@" --dry-run && mv out commands && capture sh commands && grep "^Verified: passed" out && test ! -e hacked &&
 	touch -d yesterday "$odd.npy" && alone "$@" && grep "config has changed" err
+'
+
+test_expect_success "names that a record cannot hold are refused at the start" '
+	numpy "np.save(\"plain.npy\", np.eye(200))" && latin=$(printf "caf\351.npy") && broken=$(printf "a\nb.npy") &&
+	cp plain.npy "$latin" && refused 2 "not UTF-8" alone sweep study.ini --matrix.a="$latin" &&
+	cp plain.npy "$broken" && refused 2 "line break" alone sweep study.ini --matrix.a="$broken"
+'
+
+test_expect_success "threads stay the same, a grid runs once, and the config has the swept size" '
+	alone sweep --sweep.size=64 --sweep.ranks=1,2 --sweep.grid=auto,2x1,1x2,1x1x2 --sweep.directory=plain && grep "Skipped r2-n64: it is the same as" out &&
+	holds "(.points | length == 4 and (map(.threads) | unique | length) == 1) and .config.matrix.m == 64" plain/study.json
+'
+
+test_expect_success "an oversubscribed point is never the best" '
+	alone sweep --sweep.size=8 --sweep.threads=$(($(nproc) + 1)) --sweep.directory=crowded &&
+	holds ".best == null and .points[0].oversubscribed" crowded/study.json && test ! -e crowded/best.ini
+'
+
+cat >late-launcher <<END
+#!/bin/sh
+record=\$(printf '%s\n' "\$@" | sed -n 's/^--output.json=//p')
+$MPIEXEC "\$@" && mv "\$record" unseen || exit
+(sleep 1 && mv unseen "\$record") &
+END
+chmod +x late-launcher
+
+test_expect_success "a record that shows late, as on NFS, still counts" '
+	alone sweep --sweep.size=8 --sweep.launcher=./late-launcher --sweep.directory=late && holds ".points[0].status == \"passed\"" late/study.json
+'
+
+test_expect_success "srun keeps the site's MPI plugin if that can start this MPI" '
+	mkdir site && printf "#!/bin/sh\necho \"MpiDefault = \$SITE\"\n" >site/scontrol && chmod +x site/scontrol &&
+	set -- "$GRIDMUL" sweep --slurm --dry-run && capture env PATH="site:$PATH" SITE=cray_shasta "$@" && grep ^srun out && ! grep -e --mpi out &&
+	capture env PATH="site:$PATH" SITE=none "$@" && grep -e "^srun --mpi=pmi" out && grep "^sbatch .*--threads-per-core=1" out
+'
+
+test_expect_success TWO_CORES "a program is studied, resumed and compared, and the call that grows is named" '
+	cp "$BUILD/tests/programs/troubles" program && set -- sweep --sweep.ranks=1,2 --sweep.directory=own -- ./program late 0 &&
+	alone "$@" && grep "^Grows with scale: MPI_Barrier, .* most in synchronise" out &&
+	holds ".points | map([.ranks, .status]) == [[1, \"passed\"], [2, \"passed\"]] and (.[1].speedup * .[1].seconds / .[0].seconds - 1 | fabs) < 1e-9" own/study.json &&
+	holds ".growth[0].added_seconds > 0.15" own/study.json && grep -q MPI_Barrier own/extrap.jsonl && test "$(wc -l <own/results.csv)" = 3 &&
+	alone "$@" && grep "2 of 2 points are already finished" err && alone compare own own && grep ^r2 out &&
+	touch -d yesterday program && alone "$@" && grep "config has changed" err
+'
+
+test_expect_success "a program's arguments are filled in and stay text, and its failures have their reasons" '
+	alone sweep --sweep.size=3,4 --sweep.threads=2 --dry-run -- ./program "\$(touch hacked) n={size}x{threads}" && grep "OMP_NUM_THREADS=2 .*n=4x2.$" out &&
+	refused 1 "2 of 3 points" alone sweep --sweep.size=0,3,4 --sweep.directory=exits -- "$BUILD/tests/programs/behaviours" exit "{size}" &&
+	holds ".points | map(.status) == [\"passed\", \"failed\", \"failed\"] and (.[1].reason | test(\"exit code 3\"))" exits/study.json &&
+	refused 1 "1 of 1 points" alone sweep --sweep.ranks=2 --sweep.timeout=2 --sweep.directory=hangs -- ./program deadlock && grep "timeout: .*deadlock" out &&
+	refused 2 "cannot start ./absent" alone sweep -- ./absent && refused 2 "only to gridmul" alone sweep study.ini -- ./program
 '
 
 test_expect_success "impossible and oversized sweeps are refused" '

@@ -39,6 +39,12 @@ test_expect_success "strong scaling" '
 		([[1, 1], [2, 1], [4, 1], [8, 1], [16, 2]] | map(. + [1, \"passed\"]))" study-strong/points/*.json
 '
 
+test_expect_success "on whole nodes, a study is spread as the job asked" '
+	timeout "$LIMIT" sbatch --wait --exclusive --ntasks-per-node=2 --output=job.out jobscripts/strong-scaling.sbatch \
+		--sweep.size=100 --sweep.ranks=2,4 --sweep.directory=whole &&
+	holds "[.points[] | [.ranks, .nodes]] == [[2, 1], [4, 2]]" whole/study.json
+'
+
 test_expect_success "weak scaling" '
 	submit weak-scaling --sweep.size=100 --sweep.ranks=1,4 --sweep.threads=2 &&
 	holds "[.points[] | [.ranks, .threads, .m, .status]] == [[1, 2, 100, \"passed\"], [4, 2, 200, \"passed\"]]" study-weak/study.json
@@ -59,6 +65,21 @@ test_expect_success "a sweep submits one array for each shape, and later collect
 	scontrol release "$(squeue -h -o %F | paste -s -d ,)" && eventually queue_is_empty &&
 	alone "$@" && ! grep -E "Submitted|pending" out && test ! -e hacked &&
 	holds "[.points[] | [.ranks, .nodes, .threads, .status]] == ([[1, 1], [1, 1], [4, 2], [4, 2]] | map(. + [4, \"passed\"]))" "$folder/study.json"
+'
+
+test_expect_success "a program's study goes through arrays, and its page shows the point that failed there" '
+	set -- sweep --slurm --sweep.ranks=2 --sweep.size=0,7 --sweep.directory=own -- "$BUILD/tests/programs/behaviours" exit "{size}" &&
+	alone "$@" && eventually queue_is_empty && refused 1 "1 of 2 points" alone "$@" &&
+	holds ".points | map(.status) == [\"passed\", \"failed\"] and (.[1].reason | test(\"exit code 7\"))" own/study.json &&
+	{ ! command -v chromium || oracle pages check own/report.html own/study.json; }
+'
+
+# A second cluster needs a database, so these two stand in for one that holds the job.
+test_expect_success "a job that waits on another cluster stays queued" '
+	mkdir far && printf "#!/bin/sh\necho \"42;x\"\n" >far/sbatch &&
+	printf "#!/bin/sh\ncase \$* in *--clusters=x*) echo CLUSTER: x && echo 42_0 ;; esac\n" >far/squeue && chmod +x far/* &&
+	set -- env PATH="$PWD/far:$PATH" "$GRIDMUL" sweep --slurm --slurm.options=--clusters=x --sweep.directory=elsewhere &&
+	capture "$@" && grep Submitted out && capture "$@" && ! grep Submitted out && grep "1 of 1 points are in SLURM" out
 '
 
 test_expect_success "a cancelled point is a failed one, and a refused submission is explained" '

@@ -1,6 +1,7 @@
 #!/bin/sh
 test_description="Pages, in headless Chromium"
 . "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/tests/lib/profiled.sh"
 
 if ! command -v "${CHROMIUM:-chromium}" >/dev/null; then
 	skip_all="these need chromium"
@@ -39,6 +40,26 @@ test_expect_success "a profiled program" '
 	oracle pages check page.html r.json
 '
 
+test_expect_success "sizes are ranges, and sites, functions and last calls are shown" '
+	on 2 profile --output.json=r.json --output.html=page.html -- "$BUILD/tests/programs/behaviours" messages &&
+	oracle pages check page.html r.json && grep -q "896 to 1023" page.html &&
+	on 2 profile --output.json=r.json --output.html=page.html -- "$TROUBLES" late 0 && oracle pages check page.html r.json &&
+	grep -q "synchronise (troubles.c:$(line wrapper)) &lt; late" page.html && grep -q ">common_work (troubles.c" page.html &&
+	! on 2 profile --output.json=r.json --output.html=page.html -- "$TROUBLES" ending 1 && oracle pages check page.html r.json &&
+	grep -q "waits for rank 1" page.html
+'
+
+test_expect_success "a skipped verification has its reason" '
+	numpy "np.save(\"a.npy\", np.full((4, 4), np.inf))" && on 1 --matrix.a=a.npy --matrix.n=4 --output.json=r.json --output.html=page.html &&
+	grep -qF "Verification was skipped: $(jq -r .verify.reason r.json)" page.html
+'
+
+test_expect_success CLUSTER "a run and the links on several nodes" '
+	set -- capture "$ROOT/tests/lib/cluster" 3 2 200 "$GRIDMUL" &&
+	"$@" --matrix.size=300 --output.json=r.json --output.html=page.html && holds ".machine.nodes == 3" && oracle pages check page.html r.json &&
+	{ "$@" bench Links --bench.seconds=0.02 --output.json=r.json --output.html=page.html || :; } && oracle pages check page.html r.json
+'
+
 test_expect_success "a benchmark" '
 	on 3 bench bcast barrier --bench.iterations=2 --bench.seconds=0.02 --output.json=r.json --output.html=page.html &&
 	oracle pages check page.html r.json
@@ -46,7 +67,18 @@ test_expect_success "a benchmark" '
 
 test_expect_success "a study with failed points" '
 	test_expect_code 1 alone sweep --sweep.size=100,1000000 --sweep.ranks=1,2 --sweep.threads=1 --sweep.block=8,16 &&
-	oracle pages check study/report.html study/study.json
+	oracle pages check study/report.html study/study.json && grep -q "Fastest: .* on a [12]x[12].* grid" study/report.html
+'
+
+test_expect_success "a program's study with an oversubscribed point, two studies together, and their charts as files" '
+	set -- sweep --sweep.threads=1 -- "$TROUBLES" busy "{threads}" && crowd=$(($(nproc) + 1)) &&
+	{ [ $crowd -le 16 ] || crowd=2; } && shift &&
+	alone sweep --sweep.directory=one --sweep.ranks=1,$crowd "$@" && oracle pages check one/report.html one/study.json &&
+	alone sweep --sweep.directory=two --sweep.ranks=1,2 "$@" &&
+	alone report one two --output.html=page.html --output.json=both.json --svg=charts && oracle pages check page.html both.json &&
+	test "$(ls charts | wc -l)" = "$(grep -o "<svg " page.html | wc -l)" && grep -q ">1: one<.*>2: two<" charts/speedup.svg &&
+	"$PYTHON" -c "import sys, xml.dom.minidom as xml; [xml.parse(path) for path in sys.argv[1:]]" charts/*.svg &&
+	refused 2 "no study" alone report one r.json
 '
 
 test_done

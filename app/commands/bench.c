@@ -5,69 +5,79 @@
 
 #include "app/commands/commands.h"
 #include "app/job/outputs.h"
-#include "app/job/split.h"
+#include "app/network/ladder.h"
+#include "app/network/links.h"
 #include "app/network/timing.h"
 #include "instrument/base/json.h"
 #include "instrument/base/report.h"
 #include "instrument/base/text.h"
 #include "instrument/machine/interrupt.h"
 #include "instrument/record/record.h"
+#include "instrument/record/views.h"
 #include "instrument/region.h"
 #include "instrument/text/text_report.h"
 #include "kernels/matrix/integers.h"
 
+// Places in OPERATIONS, since ranks have it at different addresses.
 typedef struct {
-    int count;
-    Operation operations[MAX_WORDS];
-    bool overlap;
+    int count, operations[MAX_WORDS * MAX_WORDS];
+    bool overlap, links;
 } Selection;
 
-static bool select_operations(const Arguments *arguments, Selection *selection, Status *status)
+static void select_operation(Selection *selection, const Operation *operation)
 {
-    char names[160] = "";
-    for (int operation = 0; operation < OPERATIONS; operation++) {
-        text_append(names, sizeof names, "%s%s", operation ? ", " : "", OPERATION_NAMES[operation]);
-        if (arguments->word_count == 0)
-            selection->operations[selection->count++] = operation;
-    }
-    for (int word = 0; word < arguments->word_count; word++) {
-        int operation = 0;
-        while (operation < OPERATIONS &&
-               strcasecmp(arguments->words[word], OPERATION_NAMES[operation]) != 0)
-            operation++;
-        if (operation == OPERATIONS)
-            return status_fail(status, EXIT_INPUT, "unknown benchmark '%.80s'; choose from %s",
-                               arguments->words[word], names);
-        selection->operations[selection->count++] = operation;
-    }
-    for (int i = 0; i < selection->count; i++)
-        selection->overlap |= selection->operations[i] == ALLGATHER;
-    return true;
+    selection->operations[selection->count++] = (int)(operation - OPERATIONS);
+    selection->overlap |= operation == operation_named("Allgather");
 }
 
-static int64_t first_size(const Config *config)
+static bool select_word(Selection *selection, const char *word, Status *status)
 {
-    int64_t bytes = config->bench.min_bytes > 0;
-    while (bytes < config->bench.min_bytes)
-        bytes *= 2;
-    return bytes;
+    char names[400] = "";
+    bool all = strcasecmp(word, "all") == 0, links = strcasecmp(word, "Links") == 0;
+    for (const Operation *operation = OPERATIONS; operation->name; operation++) {
+        text_append(names, sizeof names, "%s, ", operation->name);
+        if (all ? !(operation->traits & NOT_IN_IMB_DEFAULTS) : operation == operation_named(word))
+            select_operation(selection, operation);
+    }
+    selection->links |= links;
+    return all || links || operation_named(word) ||
+           status_fail(status, EXIT_INPUT, "unknown benchmark '%.80s'; choose from %sLinks, all", word,
+                       names);
 }
 
 static bool check_request(Job *job, Selection *selection)
 {
+    static const char *const USUAL[] = {USUAL_OPERATIONS};
     const Config *config = job->config;
-    if (!select_operations(&job->arguments, selection, &job->status))
-        return false;
-    if (first_size(config) > config->bench.max_bytes)
+    const Arguments *arguments = &job->arguments;
+    List sizes;
+    for (int i = 0; i < (arguments->word_count ? arguments->word_count : COUNT_OF(USUAL)); i++)
+        if (!select_word(selection, (arguments->word_count ? arguments->words : USUAL)[i], &job->status))
+            return false;
+    bench_sizes(config, &sizes);
+    if (sizes.count == 0)
         return status_fail(
             &job->status, EXIT_INPUT,
             "%s: no power of two lies from there to bench.max_bytes; widen the range",
             config_place(config, "bench.min_bytes"));
-    if (job->world.size == 1 && selection->count == 1 && selection->operations[0] == PINGPONG)
-        return status_fail(&job->status, EXIT_INPUT,
-                           "PingPong needs two ranks; launch it with mpirun -n 2");
+    const Operation *first = &OPERATIONS[selection->operations[0]];
+    if (job->world.size == 1 && selection->count == 1 && first->traits & (FOR_A_PAIR | IN_WINDOWS))
+        return status_fail(&job->status, EXIT_INPUT, "%s needs two ranks; launch it with mpirun -n 2",
+                           first->name);
     outputs_leave_to_run(job->config);
     return outputs_check(config, "output.json output.html", &job->status);
+}
+
+static bool settle_cache_size(Job *job)
+{
+    Config *config = job->config;
+    if (!config->bench.off_cache || config->bench.cache_bytes != AUTO)
+        return true;
+    config->bench.cache_bytes = (int64_t)all_reduce_figure(
+        (double)largest_cache(job->placement.topology), MPI_MAX, MPI_COMM_WORLD);
+    return config->bench.cache_bytes > 0 ||
+           status_fail(&job->status, EXIT_MACHINE,
+                       "the size of the cache is not known here; give it as bench.cache_bytes");
 }
 
 static void describe_request(Job *job, const Selection *selection, char **argv)
@@ -87,7 +97,9 @@ static void describe_request(Job *job, const Selection *selection, char **argv)
         append_text(command, "%s", *argv);
     for (int i = 0; i < selection->count; i++)
         append_text(member_array(job->record, "selected"), "%s",
-                    OPERATION_NAMES[selection->operations[i]]);
+                    OPERATIONS[selection->operations[i]].name);
+    if (selection->links)
+        append_text(member_array(job->record, "selected"), "Links");
     member_array(job->record, "benchmarks");
     put_flag(job->record, "complete", false);
 }
@@ -101,79 +113,6 @@ static void save_interrupted(int signal_number, void *context)
     status_report(&status);
 }
 
-// The row is printed and saved at once, so that a crash in the next loses nothing.
-static void add_row(Job *job, json_t *table, json_t *row)
-{
-    interrupt_lock();
-    json_array_append_new(get(table, "rows"), row);
-    if (job->is_root) {
-        print_bench_row(stdout, table, row);
-        fflush(stdout);
-        if (strncmp(job->config->output.json, "/dev/", strlen("/dev/")) != 0)
-            record_save(job->record, job->config->output.json, "", &job->status);
-    }
-    interrupt_unlock();
-}
-
-static void run_table(Job *job, Operation operation, MPI_Comm comm, int ranks)
-{
-    const Config *config = job->config;
-    const Limits *limits = &job->placement.limits;
-    double room =
-        fmin(limits->available_bytes, limits->cgroup_free_bytes) / 2 / job->world.node_size;
-    room = all_reduce_figure(room, MPI_MIN, comm);
-    interrupt_lock();
-    json_t *table = append_object(get(job->record, "benchmarks"));
-    put_text(table, "name", OPERATION_NAMES[operation]);
-    put_count(table, "ranks", ranks);
-    member_array(table, "rows");
-    interrupt_unlock();
-    if (job->is_root)
-        print_bench_heading(stdout, job->record, table);
-    fflush(stdout);
-    for (int64_t bytes = operation == BARRIER ? 0 : first_size(config);
-         bytes <= config->bench.max_bytes; bytes = max64(1, 2 * bytes)) {
-        if (!operation_takes_size(operation, bytes))
-            continue;
-        if (operation_buffer_bytes(operation, ranks, bytes) > room) {
-            interrupt_lock();
-            append_text(get(job->record, "warnings"),
-                        "%s on %d ranks stops before %lld bytes, for lack of memory",
-                        OPERATION_NAMES[operation], ranks, (long long)bytes);
-            interrupt_unlock();
-            return;
-        }
-        json_t *row = time_operation(operation, comm, bytes, config->bench.iterations,
-                                     config->bench.seconds, &job->status);
-        if (!row)
-            return;
-        add_row(job, table, row);
-    }
-}
-
-// 2, 4, 8, ... and then all ranks.
-static bool run_ladder(Job *job, Operation operation)
-{
-    int all = job->world.size, last = operation == PINGPONG ? 2 : all;
-    if (last > all) {
-        job_warn(job, "PingPong is left out, since it needs two ranks");
-        return true;
-    }
-    region_enter(OPERATION_NAMES[operation]);
-    for (int64_t rung = operation == PINGPONG ? 2 : job->config->bench.min_ranks, ranks = 0;
-         ranks < last && job_agree(job); rung *= 2) {
-        ranks = min64(rung, last);
-        MPI_Comm comm = comm_split(MPI_COMM_WORLD, job->world.rank < ranks ? 0 : MPI_UNDEFINED,
-                                   ranks == all ? all : 0);
-        if (comm != MPI_COMM_NULL)
-            run_table(job, operation, comm, (int)ranks);
-        comm_release(&comm);
-        wait_for_the_others();
-    }
-    region_leave(OPERATION_NAMES[operation]);
-    return job_agree(job);
-}
-
 static void conclude(Job *job, const Selection *selection)
 {
     const Config *config = job->config;
@@ -183,7 +122,7 @@ static void conclude(Job *job, const Selection *selection)
     json_t *overlap = selection->overlap && job->world.size > 1 && bytes > 0
                           ? measure_overlap(bytes, fmin(2, config->bench.seconds), &job->status)
                           : NULL;
-    json_t *fit = fit_machine(job);
+    json_t *fit = selection->count > 0 ? fit_machine(job) : NULL;
     region_leave("fit");
     if (!job_agree(job) || !job->is_root) {
         json_decref(overlap);
@@ -198,6 +137,8 @@ static void conclude(Job *job, const Selection *selection)
     job_show_warnings(job);
     record_save(job->record, config->output.json, config->output.html, &job->status);
     interrupt_unlock();
+    if (has_slow_links(job->record))
+        status_set(&job->status, EXIT_MACHINE, "some links are slow; they are named above");
 }
 
 static void benchmark(Job *job, char **argv)
@@ -210,6 +151,8 @@ static void benchmark(Job *job, char **argv)
     all_broadcast(&selection, sizeof selection, 0, MPI_COMM_WORLD);
     job->config->grid.threads = 1;
     job_survey(job);
+    if (!settle_cache_size(job))
+        return;
     if (config_is_given(job->config, "bench.min_ranks") &&
         job->config->bench.min_ranks > job->world.size)
         job_warn(job, "bench.min_ranks is more than the job has, so all of its ranks are used");
@@ -220,7 +163,9 @@ static void benchmark(Job *job, char **argv)
     interrupt_set_saver(save_interrupted, job);
     bool well = true;
     for (int i = 0; i < selection.count && well; i++)
-        well = run_ladder(job, selection.operations[i]);
+        well = ladder_run(job, &OPERATIONS[selection.operations[i]]);
+    if (well && selection.links)
+        links_test(job, (int)job->config->bench.link_rounds, fmin(0.1, job->config->bench.seconds));
     if (well)
         conclude(job, &selection);
 }
@@ -236,6 +181,8 @@ static int bench_main(const Syntax *syntax, char **argv)
 const Command BENCH_COMMAND = {
     {"bench", "bench grid.bind output.json output.html", "", 0, MAX_WORDS, CONFIG_BY_ENDING},
     "mpirun -n 4 gridmul bench [NAME ...] [CONFIG.ini] [--bench.key=value ...]\n"
-    "Names: PingPong Sendrecv Bcast Allgather Allreduce Reduce_scatter Alltoall Barrier",
-    "Time MPI operations by message size",
+    "Names: PingPong PingPing Sendrecv Exchange Allreduce Reduce Reduce_local Reduce_scatter "
+    "Reduce_scatter_block Allgather Allgatherv Gather Gatherv Scatter Scatterv Alltoall Alltoallv "
+    "Bcast Barrier Uniband Biband Links all",
+    "Time MPI operations by message size, or find slow links",
     bench_main};

@@ -4,13 +4,17 @@
 #include "app/doctor/examination.h"
 #include "app/job/outputs.h"
 #include "app/job/planning.h"
-#include "app/network/timing.h"
+#include "app/network/links.h"
+#include "app/network/trial.h"
 #include "instrument/base/json.h"
+#include "instrument/base/text.h"
 #include "instrument/record/record.h"
+#include "instrument/record/views.h"
 #include "instrument/region.h"
 #include "instrument/text/text_report.h"
 #include "kernels/matrix/integers.h"
 
+enum { FLAG_STRICT = 1 };
 enum { LARGEST_CHECKED = 4 << 20, LARGEST_BUFFERS = 64 << 20 };
 
 // Turns the job's failure into a finding, so that the examination goes on.
@@ -38,16 +42,18 @@ static bool check_run(Job *job)
 // MPI libraries switch algorithm and copy routine by size, so a fault may show at one size only.
 static bool check_collectives(Job *job)
 {
+    static const char *const CHECKED[] = {USUAL_OPERATIONS};
     region_enter("collective check");
     for (int64_t bytes = 0; job_agree(job) && bytes <= LARGEST_CHECKED; bytes = max64(1, 2 * bytes))
-        for (int operation = SENDRECV; operation < OPERATIONS; operation++) {
+        for (int i = 0; i < COUNT_OF(CHECKED); i++) {
+            const Operation *operation = operation_named(CHECKED[i]);
             Trial trial;
-            if (!operation_takes_size(operation, bytes) ||
-                operation_buffer_bytes(operation, job->world.size, bytes) > LARGEST_BUFFERS)
+            if (operation->traits & FOR_A_PAIR || trial_size(operation, job->world.size, bytes) != bytes ||
+                trial_buffer_bytes(operation, job->world.size, bytes, (Buffering){0}) > LARGEST_BUFFERS)
                 continue;
-            if (trial_create(&trial, operation, MPI_COMM_WORLD, bytes)) {
+            if (trial_create(&trial, operation, MPI_COMM_WORLD, bytes, (Buffering){0})) {
                 trial_call(&trial);
-                check_payload(&trial, EXIT_MACHINE, &job->status);
+                trial_check(&trial, EXIT_MACHINE, &job->status);
             } else {
                 status_set(&job->status, EXIT_MACHINE,
                            "out of memory for the collective check; raise the job's memory limit");
@@ -61,6 +67,20 @@ static bool check_collectives(Job *job)
                 "collectives delivered the right data at every size up to 4 MiB, on all %d ranks",
                 job->world.size);
     return true;
+}
+
+static bool check_links(Job *job)
+{
+    enum { QUICK_ROUNDS = 5 };
+    if (job->world.nodes.count == 1)
+        return true;
+    links_test(job, QUICK_ROUNDS, 0.05);
+    job_agree(job);
+    json_t *findings = view_link_findings(job->record);
+    FOR_EACH (finding, findings)
+        add_finding(job->record, has_slow_links(job->record) ? "warning" : "ok", "%s", text_of(finding));
+    json_decref(findings);
+    return passes(job);
 }
 
 static void examine(Job *job)
@@ -81,6 +101,7 @@ static void examine(Job *job)
     FOR_EACH (warning, get(job->record, "warnings"))
         add_finding(job->record, "warning", "%s", text_of(warning));
     json_array_clear(get(job->record, "warnings"));
+    healthy &= check_links(job);
     healthy &= check_collectives(job);
     if (!job->is_root)
         return;
@@ -89,6 +110,9 @@ static void examine(Job *job)
     if (!healthy)
         status_set(&job->status, EXIT_MACHINE,
                    "a run would fail here; see the findings marked error");
+    if (job->arguments.flags & FLAG_STRICT &&
+        (has_slow_links(job->record) || json_array_size(get(job->record, "slow_ranks")) > 0))
+        status_set(&job->status, EXIT_MACHINE, "a rank or a link is slow; see the warnings");
 }
 
 static int doctor_main(const Syntax *syntax, char **argv)
@@ -100,7 +124,7 @@ static int doctor_main(const Syntax *syntax, char **argv)
 }
 
 const Command DOCTOR_COMMAND = {
-    {"doctor", "matrix grid summa run output.c output.json", "", 0, 0, CONFIG_FIRST_WORD},
-    "mpirun -n 4 gridmul doctor [CONFIG] [--section.key=value ...]",
-    "Check nodes, binding and libraries before a long job",
+    {"doctor", "matrix grid summa run output.c output.json", "--strict", 0, 0, CONFIG_FIRST_WORD},
+    "mpirun -n 4 gridmul doctor [CONFIG] [--strict] [--section.key=value ...]",
+    "Check nodes, links, binding and libraries before a long job",
     doctor_main};

@@ -1,6 +1,6 @@
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "app/commands/commands.h"
 #include "app/job/kernel_choice.h"
@@ -24,6 +24,9 @@ static void print_dry_run(Study *study, Status *status)
     double total = 0;
     for (const Point *point = study->points; point < study->points + study->count; point++) {
         Words command = point_command(study, point);
+        if (study->program)
+            printf("# %s\n", point->name);
+        else
         printf("# %s: grid %d x %d x %d, memory %s per rank%s, predicted %s per multiply\n",
                point->name, point->layout.rows, point->layout.cols, point->layout.layers,
                label_bytes(point->memory_bytes).text,
@@ -38,6 +41,9 @@ static void print_dry_run(Study *study, Status *status)
         slurm_submit(study, true, status);
     FOR_EACH (reason, study->skipped)
         print_line(stdout, "# Skipped %s", text_of(reason));
+    if (study->program)
+        printf("# %d points\n", study->count);
+    else
     printf("# %d points, and a predicted %s of multiplying on nodes like this one\n", study->count,
            label_seconds(total).text);
 }
@@ -49,16 +55,14 @@ static bool is_to_run(const Point *point)
 
 static void run_point(Study *study, Point *point, Status *status)
 {
-    char *log = point_path(study, point, "logs", ".log"),
-         *leftover = point_path(study, point, "running", ".json");
+    char *log = point_path(study, point, "logs", ".log");
     Words command = point_command(study, point);
-    unlink(leftover);
+    point_clear(study, point);
     Outcome outcome = process_run(&command, log, study->config->sweep.timeout);
     if (!process_signal_caught())
         point_collect(study, point, &outcome, status);
     words_free(&command);
     free(log);
-    free(leftover);
 }
 
 static void run_points(Study *study, Status *status)
@@ -132,29 +136,36 @@ static void carry_out(Study *study, Status *status)
     conclude(study, status);
 }
 
+static Study study_in_hand;
+
 static void sweep_work(Config *config, const Arguments *arguments, Status *status)
 {
-    static Study study;
-    study =
-        (Study){.config = config, .batch = arguments->flags & FLAG_SLURM, .skipped = json_array()};
+    study_in_hand.config = config;
+    study_in_hand.batch = arguments->flags & FLAG_SLURM;
+    study_in_hand.skipped = json_array();
     kernel_start();
-    placement_survey(&study.here);
-    if (study_make_points(&study, status))
-        (arguments->flags & FLAG_DRY_RUN ? print_dry_run : carry_out)(&study, status);
-    for (int i = 0; i < study.count; i++)
-        json_decref(study.points[i].row);
-    free(study.points);
-    json_decref(study.skipped);
+    placement_survey(&study_in_hand.here);
+    if (study_make_points(&study_in_hand, status))
+        (arguments->flags & FLAG_DRY_RUN ? print_dry_run : carry_out)(&study_in_hand, status);
+    for (int i = 0; i < study_in_hand.count; i++)
+        json_decref(study_in_hand.points[i].row);
+    free(study_in_hand.points);
+    json_decref(study_in_hand.skipped);
 }
 
 static int sweep_main(const Syntax *syntax, char **argv)
 {
+    char **word = argv;
+    while (*word && strcmp(*word, "--") != 0)
+        word++;
+    study_in_hand.program = *word ? word + 1 : NULL;
+    *word = NULL;
     return command_without_mpi(syntax, argv, sweep_work);
 }
 
 const Command SWEEP_COMMAND = {
     {"sweep", "sweep slurm matrix grid summa run output.progress", "--dry-run --slurm", 0, 0,
      CONFIG_FIRST_WORD},
-    "gridmul sweep CONFIG [--dry-run] [--slurm] [--section.key=value ...]",
-    "Run a scaling study",
+    "gridmul sweep CONFIG [--dry-run] [--slurm] [--section.key=value ...] [-- PROGRAM ARGS]",
+    "Run a scaling study of the multiply, or of any MPI program",
     sweep_main};

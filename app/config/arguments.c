@@ -9,7 +9,8 @@ static const char *const SHORT_FORMS[][2] = {{"ranks", "plan.ranks"},
                                              {"ranks-per-node", "plan.ranks_per_node"},
                                              {"ranks_per_node", "plan.ranks_per_node"},
                                              {"calibration", "run.calibration"},
-                                             {"threshold", "compare.threshold"}};
+                                             {"threshold", "compare.threshold"},
+                                             {"svg", "report.svg"}};
 
 static int flag_index(const char *flags, const char *argument)
 {
@@ -42,7 +43,7 @@ static bool apply_option(const Syntax *syntax, const char *argument, Config *con
     // Any key may stand in a config file, and so may replace it. An output that would never
     // appear, or a rank count that would not apply, must not pass silently.
     bool tolerated = syntax->config_file != CONFIG_NONE &&
-                     !option_selected(option, "output.c output.html output.trace plan");
+                     !option_selected(option, "output.c output.html output.trace plan report");
     if (!option_selected(option, syntax->keys) && !tolerated)
         return status_fail(status, EXIT_INPUT,
                            "%s does not apply to gridmul %s; see gridmul %s --help", option->name,

@@ -61,6 +61,8 @@ typedef struct {
     } plan;
     struct {
         int64_t min_bytes, max_bytes, min_ranks, iterations;
+        List sizes;
+        int64_t huge_pages, off_cache, cache_bytes, multi, link_rounds;
         double seconds;
     } bench;
     struct {
@@ -76,6 +78,9 @@ typedef struct {
     struct {
         double threshold;
     } compare;
+    struct {
+        Text svg;
+    } report;
     Text file;
     // By option: its line in the file, FROM_COMMAND_LINE, or 0 for the default.
     int origin[MAX_OPTIONS];

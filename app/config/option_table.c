@@ -94,11 +94,23 @@ const Option OPTIONS[] = {
 
     {"bench.min_bytes", VALUE_BYTES, AT(bench.min_bytes), "0", 0, 1 << 30, NULL, "Smallest message"},
     {"bench.max_bytes", VALUE_BYTES, AT(bench.max_bytes), "4MiB", 0, 1 << 30, NULL, "Largest message"},
+    {"bench.sizes", VALUE_SIZES, AT(bench.sizes), "", 0, 1 << 30, NULL,
+     "Message sizes, as 0, 1000, 64KiB; otherwise the powers of two between those two"},
     {"bench.min_ranks", VALUE_INTEGER, AT(bench.min_ranks), "2", 1, MOST_RANKS, NULL,
      "First rung of the ladder of rank counts"},
     {"bench.iterations", VALUE_INTEGER, AT(bench.iterations), "1000", 1, 10000000, NULL,
      "Most repetitions of one size"},
     {"bench.seconds", VALUE_SECONDS, AT(bench.seconds), "10", 0, 0, NULL, "Time limit for one size"},
+    {"bench.huge_pages", VALUE_CHOICE, AT(bench.huge_pages), "off", 0, 0, "off|on",
+     "Ask for huge pages for the buffers, as a multiply does"},
+    {"bench.off_cache", VALUE_CHOICE, AT(bench.off_cache), "off", 0, 0, "off|on",
+     "Use other buffers in each call, so that they are not in the cache"},
+    {"bench.cache_bytes", VALUE_BYTES, AT(bench.cache_bytes), "auto", 1, LARGEST_SIZE, NULL,
+     "The cache that off_cache gets past; auto is the largest"},
+    {"bench.multi", VALUE_CHOICE, AT(bench.multi), "off", 0, 0, "off|on",
+     "Run as many groups at once as the ranks make"},
+    {"bench.link_rounds", VALUE_INTEGER, AT(bench.link_rounds), "15", 1, 1000, NULL,
+     "The most partners that Links gives a node"},
 
     {"sweep.ranks", VALUE_LIST, AT(sweep.ranks), "", 1, MOST_RANKS, NULL,
      "Rank counts, as 1, 2, 4; otherwise those of the grids, or 1"},
@@ -107,7 +119,7 @@ const Option OPTIONS[] = {
     {"sweep.threads", VALUE_LIST, AT(sweep.threads), "", 1, 1024, NULL, "Threads per rank"},
     {"sweep.block", VALUE_LIST, AT(sweep.block), "", 1, LARGEST_SIZE, NULL, "Blocks"},
     {"sweep.panel", VALUE_LIST, AT(sweep.panel), "", 1, LARGEST_SIZE, NULL, "Panels"},
-    {"sweep.size", VALUE_LIST, AT(sweep.size), "", 0, LARGEST_SIZE, NULL, "Values for m = n = k"},
+    {"sweep.size", VALUE_LIST, AT(sweep.size), "", 0, LARGEST_SIZE, NULL, "Values for m = n = k, or for {size} in a program's arguments"},
     {"sweep.scaling", VALUE_CHOICE, AT(sweep.scaling), "strong", 0, 0, "strong|weak",
      "Weak grows the sizes to keep memory per rank as it is on the fewest ranks"},
     {"sweep.directory", VALUE_TEXT, AT(sweep.directory), "study", 0, 0, NULL, "Where the study is kept"},
@@ -126,6 +138,9 @@ const Option OPTIONS[] = {
 
     {"compare.threshold", VALUE_REAL, AT(compare.threshold), "5", 0, 0, NULL,
      "The slowdown, in percent, that counts as a regression; also as --threshold=N"},
+
+    {"report.svg", VALUE_TEXT, AT(report.svg), "", 0, 0, NULL,
+     "A folder for the page's charts, one SVG file each; also as --svg=FOLDER"},
 };
 // clang-format on
 

@@ -17,6 +17,7 @@ typedef enum {
     VALUE_CHOICE,
     VALUE_TEXT,
     VALUE_LIST,
+    VALUE_SIZES,
     VALUE_GRIDS
 } ValueKind;
 

@@ -69,6 +69,8 @@ static bool parse_list_item(const Option *option, char *item, int64_t *numbers)
 {
     int count = 0, most = option->kind == VALUE_GRIDS ? 3 : 1;
     numbers[0] = numbers[1] = numbers[2] = AUTO;
+    if (option->kind == VALUE_SIZES)
+        return parse_bytes(item, numbers) && in_range(option, *numbers);
     if (strcasecmp(item, "auto") == 0)
         return option->offset != offsetof(Config, sweep.ranks) &&
                option->offset != offsetof(Config, sweep.size);

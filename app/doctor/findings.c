@@ -30,11 +30,15 @@ static void find_slow_ranks(json_t *record)
         json_array_append(rates, get(rank, "kernel_gflops"));
     double median = quantile_of_array(rates, 0.5);
     json_decref(rates);
-    FOR_EACH (rank, get(record, "ranks"))
-        if (get_figure(rank, "kernel_gflops") < SLOW_SHARE_OF_MEDIAN * median &&
-            slow++ < MOST_NAMED)
+    FOR_EACH (rank, get(record, "ranks")) {
+        if (!(get_figure(rank, "kernel_gflops") < SLOW_SHARE_OF_MEDIAN * median))
+            continue;
+        json_array_append_new(member_array(record, "slow_ranks"),
+                              json_pack("{si sO}", "rank", (int)rank_index, "host", get(rank, "host")));
+        if (slow++ < MOST_NAMED)
             text_append(names, sizeof names, "%srank %zu on %s (%.3g)", slow > 1 ? ", " : "",
                         rank_index, get_text(rank, "host"), get_figure(rank, "kernel_gflops"));
+    }
     if (slow > 0)
         add_finding(
             record, "warning",

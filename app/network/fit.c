@@ -18,14 +18,15 @@ static const double SECONDS_PER_SIZE = 0.25;
 
 // The latency is the time of the smallest size, and the bandwidth the least-squares line through
 // it.
-static void fit_line(Job *job, Operation operation, MPI_Comm pair, double *latency,
+static void fit_line(Job *job, const char *operation, MPI_Comm pair, double *latency,
                      double *bandwidth)
 {
+    // The fit is for multiplies, whose panels are on huge pages.
+    Method method = {pair, pair, 200, fmin(SECONDS_PER_SIZE, job->config->bench.seconds), {.huge_pages = true}, job->placement.oversubscribed};
     double squares = 0, products = 0;
     for (int i = 0; i < COUNT_OF(SIZES) && all_true(job->status.code == 0, pair); i++) {
         json_t *row =
-            time_operation(operation, pair, SIZES[i], 200,
-                           fmin(SECONDS_PER_SIZE, job->config->bench.seconds), &job->status);
+time_operation(operation_named(operation), SIZES[i], &method, &job->status);
         double seconds = get_figure(row, "median_seconds");
         json_decref(row);
         *latency = i == 0 ? seconds : *latency;
@@ -76,8 +77,8 @@ static json_t *fit_link(Job *job, bool same_node)
     double latency = NAN, exchange_latency = NAN, bandwidth = NAN, exchange_bandwidth = NAN,
            stream_bandwidth = NAN, core_cost = NAN;
     if (pair != MPI_COMM_NULL) {
-        fit_line(job, PINGPONG, pair, &latency, &bandwidth);
-        fit_line(job, SENDRECV, pair, &exchange_latency, &exchange_bandwidth);
+        fit_line(job, "PingPong", pair, &latency, &bandwidth);
+        fit_line(job, "Sendrecv", pair, &exchange_latency, &exchange_bandwidth);
         stream_bandwidth = fit_stream(pair);
         // Within a node, all of a transfer is the core's own work.
         if (!same_node)
@@ -85,7 +86,7 @@ static json_t *fit_link(Job *job, bool same_node)
                                           fmin(1, job->config->bench.seconds));
     }
     comm_release(&pair);
-    wait_for_the_others();
+    wait_asleep(MPI_COMM_WORLD);
     put_whole(link, "partner_rank", partner);
     put_figure(link, "latency_seconds", latency);
     put_figure(link, "bytes_per_second", bandwidth);

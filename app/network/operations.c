@@ -1,154 +1,151 @@
 #include "app/network/operations.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <stddef.h>
+#include <strings.h>
 
-#include "instrument/base/memory.h"
-#include "kernels/matrix/integers.h"
-
-const char *const OPERATION_NAMES[OPERATIONS] = {"PingPong",  "Sendrecv",  "Bcast",
-                                                 "Allgather", "Allreduce", "Reduce_scatter",
-                                                 "Alltoall",  "Barrier"};
-
-static bool reduces(Operation operation)
+static int next_rank(const CallArguments *with)
 {
-    return operation == ALLREDUCE || operation == REDUCE_SCATTER;
+    return (with->rank + 1) % with->ranks;
 }
 
-bool operation_takes_size(Operation operation, int64_t bytes)
+static int previous_rank(const CallArguments *with)
 {
-    return operation == BARRIER ? bytes == 0
-                                : !reduces(operation) || bytes % (int64_t)sizeof(float) == 0;
+    return (with->rank + with->ranks - 1) % with->ranks;
 }
 
-static int64_t messages_in(Operation operation, int ranks, bool receiving)
+int rank_opposite(int rank, int ranks)
 {
-    return operation == ALLTOALL || (operation == ALLGATHER && receiving) ? ranks : 1;
+    int half = ranks / 2;
+    return rank < half ? rank + half : rank < 2 * half ? rank - half : MPI_PROC_NULL;
 }
 
-double operation_buffer_bytes(Operation operation, int ranks, int64_t bytes)
+static void receive(const CallArguments *with, int message, int sender)
 {
-    return (double)bytes *
-           (double)(messages_in(operation, ranks, false) + messages_in(operation, ranks, true));
+    MPI_Recv(with->received + (ptrdiff_t)message * with->count, with->count, MPI_BYTE, sender,
+             message, with->comm, MPI_STATUS_IGNORE);
 }
 
-// Never 0, which is what forgotten bytes hold. The prime keeps it from repeating with any page
-// size.
-static char payload_byte(int sender, int64_t position)
+static void ping_pong(const CallArguments *with)
 {
-    return (char)(1 + (position + 37 * (int64_t)sender) % 251);
+    if (with->rank == 1)
+        receive(with, 0, 0);
+    MPI_Send(with->sent, with->count, MPI_BYTE, next_rank(with), 0, with->comm);
+    if (with->rank == 0)
+        receive(with, 0, 1);
 }
 
-// Small whole numbers, so that their sum is exact in any order.
-static float payload_float(int sender, int64_t position)
+static void ping_ping(const CallArguments *with)
 {
-    return (float)(1 + position % 5 + sender % 3);
+    MPI_Request request;
+    MPI_Isend(with->sent, with->count, MPI_BYTE, next_rank(with), 0, with->comm, &request);
+    receive(with, 0, next_rank(with));
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-bool trial_create(Trial *trial, Operation operation, MPI_Comm comm, int64_t bytes)
+static void send_receive(const CallArguments *with)
 {
-    *trial = (Trial){.operation = operation, .comm = comm, .bytes = (int)bytes};
-    MPI_Comm_rank(comm, &trial->rank);
-    MPI_Comm_size(comm, &trial->ranks);
-    bool allocated =
-        buffer_allocate(&trial->sent, bytes * messages_in(operation, trial->ranks, false)) &&
-        buffer_allocate(&trial->received, bytes * messages_in(operation, trial->ranks, true));
-    if (!all_true(allocated, comm))
-        return false;
-    int64_t floats = bytes / (int64_t)sizeof(float);
-    for (int64_t i = 0; i < floats && reduces(operation); i++)
-        ((float *)trial->sent.data)[i] = payload_float(trial->rank, i);
-    for (int64_t i = 0; i < trial->sent.bytes && !reduces(operation); i++)
-        trial->sent.data[i] = payload_byte(trial->rank, i);
-    trial->counts = allocate((size_t)trial->ranks, sizeof(int));
-    for (int rank = 0; rank < trial->ranks; rank++)
-        trial->counts[rank] = (int)(split_start(floats, trial->ranks, rank + 1) -
-                                    split_start(floats, trial->ranks, rank));
-    trial_forget(trial);
-    return true;
+    MPI_Sendrecv(with->sent, with->count, MPI_BYTE, next_rank(with), 0, with->received, with->count,
+                 MPI_BYTE, previous_rank(with), 0, with->comm, MPI_STATUS_IGNORE);
 }
 
-void trial_destroy(Trial *trial)
+static void exchange(const CallArguments *with)
 {
-    buffer_free(&trial->sent);
-    buffer_free(&trial->received);
-    free(trial->counts);
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    MPI_Isend(with->sent, with->count, MPI_BYTE, next_rank(with), 0, with->comm, &requests[0]);
+    MPI_Isend(with->sent + with->count, with->count, MPI_BYTE, previous_rank(with), 1, with->comm,
+              &requests[1]);
+    receive(with, 0, previous_rank(with));
+    receive(with, 1, next_rank(with));
+    MPI_Waitall(2, requests, statuses);
 }
 
-void trial_forget(const Trial *trial)
+// As in IMB, a window's messages are all the same, and all go to one place.
+static void stream_window(const CallArguments *with, bool both_ways)
 {
-    memset(trial->received.data, 0, (size_t)trial->received.bytes);
+    MPI_Request requests[2 * WINDOW];
+    MPI_Status statuses[2 * WINDOW];
+    int peer = rank_opposite(with->rank, with->ranks), posted = 0;
+    bool first_half = with->rank < with->ranks / 2;
+    char answer = 0;
+    for (int i = 0; i < WINDOW && (both_ways || !first_half); i++)
+        MPI_Irecv(with->received, with->count, MPI_BYTE, peer, 0, with->comm, &requests[posted++]);
+    for (int i = 0; i < WINDOW && (both_ways || first_half); i++)
+        MPI_Isend(with->sent, with->count, MPI_BYTE, peer, 0, with->comm, &requests[posted++]);
+    MPI_Waitall(posted, requests, statuses);
+    if (first_half)
+        MPI_Recv(&answer, 1, MPI_BYTE, peer, 1, with->comm, MPI_STATUS_IGNORE);
+    else
+        MPI_Send(&answer, 1, MPI_BYTE, peer, 1, with->comm);
 }
 
-void trial_call(const Trial *trial)
+static void uniband(const CallArguments *with)
 {
-    char *sent = trial->sent.data, *received = trial->received.data;
-    int bytes = trial->bytes, next = (trial->rank + 1) % trial->ranks;
-    int previous = (trial->rank + trial->ranks - 1) % trial->ranks;
-    MPI_Comm comm = trial->comm;
-    switch (trial->operation) {
-    case PINGPONG:
-        for (int sender = 0; sender < 2; sender++) {
-            if (trial->rank == sender)
-                MPI_Send(sent, bytes, MPI_BYTE, next, 0, comm);
-            else
-                MPI_Recv(received, bytes, MPI_BYTE, next, 0, comm, MPI_STATUS_IGNORE);
-        }
-        break;
-    case SENDRECV:
-        MPI_Sendrecv(sent, bytes, MPI_BYTE, next, 0, received, bytes, MPI_BYTE, previous, 0, comm,
-                     MPI_STATUS_IGNORE);
-        break;
-    case BCAST:
-        MPI_Bcast(trial->rank == 0 ? sent : received, bytes, MPI_BYTE, 0, comm);
-        break;
-    case ALLGATHER:
-        MPI_Allgather(sent, bytes, MPI_BYTE, received, bytes, MPI_BYTE, comm);
-        break;
-    case ALLREDUCE:
-        MPI_Allreduce(sent, received, bytes / (int)sizeof(float), MPI_FLOAT, MPI_SUM, comm);
-        break;
-    case REDUCE_SCATTER:
-        MPI_Reduce_scatter(sent, received, trial->counts, MPI_FLOAT, MPI_SUM, comm);
-        break;
-    case ALLTOALL:
-        MPI_Alltoall(sent, bytes, MPI_BYTE, received, bytes, MPI_BYTE, comm);
-        break;
-    default:
-        MPI_Barrier(comm);
+    stream_window(with, false);
+}
+
+static void biband(const CallArguments *with)
+{
+    stream_window(with, true);
+}
+
+// clang-format off
+#define COLLECTIVE(name, ...)                                                                      \
+    static void name(const CallArguments *with)                                                    \
+    {                                                                                              \
+        __VA_ARGS__;                                                                               \
     }
-}
+#define SENT with->sent, with->count, MPI_BYTE
+#define RECEIVED with->received, with->count, MPI_BYTE
+#define SENT_BY_RANK with->sent, with->counts, with->offsets, MPI_BYTE
+#define RECEIVED_BY_RANK with->received, with->counts, with->offsets, MPI_BYTE
+#define SUM(count) with->sent, with->received, with->count, MPI_FLOAT, MPI_SUM
 
-static bool sums_are_right(const Trial *trial)
-{
-    int64_t floats = trial->bytes / (int64_t)sizeof(float);
-    bool scattered = trial->operation == REDUCE_SCATTER;
-    int64_t first = scattered ? split_start(floats, trial->ranks, trial->rank) : 0;
-    float at_zero = 0;
-    for (int sender = 0; sender < trial->ranks; sender++)
-        at_zero += payload_float(sender, 0);
-    for (int64_t i = 0; i < (scattered ? trial->counts[trial->rank] : floats); i++)
-        if (((const float *)trial->received.data)[i] !=
-            at_zero + (float)trial->ranks * (payload_float(0, first + i) - payload_float(0, 0)))
-            return false;
-    return true;
-}
+COLLECTIVE(allreduce, MPI_Allreduce(SUM(count), with->comm))
+COLLECTIVE(reduce, MPI_Reduce(SUM(count), 0, with->comm))
+COLLECTIVE(reduce_local, MPI_Reduce_local(SUM(count)))
+COLLECTIVE(reduce_scatter, MPI_Reduce_scatter(SUM(counts), with->comm))
+COLLECTIVE(reduce_scatter_block, MPI_Reduce_scatter_block(SUM(count), with->comm))
+COLLECTIVE(allgather, MPI_Allgather(SENT, RECEIVED, with->comm))
+COLLECTIVE(allgatherv, MPI_Allgatherv(SENT, RECEIVED_BY_RANK, with->comm))
+COLLECTIVE(gather, MPI_Gather(SENT, RECEIVED, 0, with->comm))
+COLLECTIVE(gatherv, MPI_Gatherv(SENT, RECEIVED_BY_RANK, 0, with->comm))
+COLLECTIVE(scatter, MPI_Scatter(SENT, RECEIVED, 0, with->comm))
+COLLECTIVE(scatterv, MPI_Scatterv(SENT_BY_RANK, RECEIVED, 0, with->comm))
+COLLECTIVE(alltoall, MPI_Alltoall(SENT, RECEIVED, with->comm))
+COLLECTIVE(alltoallv, MPI_Alltoallv(SENT_BY_RANK, RECEIVED_BY_RANK, with->comm))
+COLLECTIVE(bcast, MPI_Bcast(with->rank == 0 ? with->sent : with->received, with->count, MPI_BYTE, 0, with->comm))
+COLLECTIVE(barrier, MPI_Barrier(with->comm))
 
-bool trial_arrived_intact(const Trial *trial)
+const Operation OPERATIONS[] = {
+    {"PingPong",             ping_pong,            ONE_MESSAGE,  ONE_MESSAGE,  FROM_NEIGHBOURS, 1, FOR_A_PAIR | BACK_TO_BACK | ROUND_TRIP},
+    {"PingPing",             ping_ping,            ONE_MESSAGE,  ONE_MESSAGE,  FROM_NEIGHBOURS, 1, FOR_A_PAIR | BACK_TO_BACK},
+    {"Sendrecv",             send_receive,         ONE_MESSAGE,  ONE_MESSAGE,  FROM_NEIGHBOURS, 2, BACK_TO_BACK},
+    {"Exchange",             exchange,             TWO_MESSAGES, TWO_MESSAGES, FROM_NEIGHBOURS, 4, BACK_TO_BACK},
+    {"Allreduce",            allreduce,            ONE_MESSAGE,  ONE_MESSAGE,  SUM_OF_ALL,      1, 0},
+    {"Reduce",               reduce,               ONE_MESSAGE,  ONE_MESSAGE,  SUM_OF_ALL,      1, ONLY_ROOT_RECEIVES},
+    {"Reduce_local",         reduce_local,         ONE_MESSAGE,  ONE_MESSAGE,  SUM_OF_OWN,      1, 0},
+    {"Reduce_scatter",       reduce_scatter,       ONE_PER_RANK, ONE_MESSAGE,  SUM_OF_ALL,      1, 0},
+    {"Reduce_scatter_block", reduce_scatter_block, ONE_PER_RANK, ONE_MESSAGE,  SUM_OF_ALL,      1, 0},
+    {"Allgather",            allgather,            ONE_MESSAGE,  ONE_PER_RANK, FROM_EACH,       1, 0},
+    {"Allgatherv",           allgatherv,           ONE_MESSAGE,  ONE_PER_RANK, FROM_EACH,       1, 0},
+    {"Gather",               gather,               ONE_MESSAGE,  ONE_PER_RANK, FROM_EACH,       1, ONLY_ROOT_RECEIVES},
+    {"Gatherv",              gatherv,              ONE_MESSAGE,  ONE_PER_RANK, FROM_EACH,       1, ONLY_ROOT_RECEIVES},
+    {"Scatter",              scatter,              ONE_PER_RANK, ONE_MESSAGE,  FROM_ROOT,       1, 0},
+    {"Scatterv",             scatterv,             ONE_PER_RANK, ONE_MESSAGE,  FROM_ROOT,       1, 0},
+    {"Alltoall",             alltoall,             ONE_PER_RANK, ONE_PER_RANK, FROM_EACH,       1, 0},
+    {"Alltoallv",            alltoallv,            ONE_PER_RANK, ONE_PER_RANK, FROM_EACH,       1, 0},
+    {"Bcast",                bcast,                ONE_MESSAGE,  ONE_MESSAGE,  FROM_ROOT,       1, 0},
+    {"Barrier",              barrier,              NO_MESSAGE,   NO_MESSAGE,   FROM_ROOT,       0, BACK_TO_BACK},
+    {"Uniband",              uniband,              ONE_MESSAGE,  ONE_MESSAGE,  FROM_FIRST_HALF, 1, IN_WINDOWS | BACK_TO_BACK | NOT_IN_IMB_DEFAULTS},
+    {"Biband",               biband,               ONE_MESSAGE,  ONE_MESSAGE,  FROM_OTHER_HALF, 2, IN_WINDOWS | BACK_TO_BACK | NOT_IN_IMB_DEFAULTS},
+    {0}};
+// clang-format on
+
+const Operation *operation_named(const char *name)
 {
-    Operation operation = trial->operation;
-    if (reduces(operation))
-        return sums_are_right(trial);
-    if (operation == BCAST && trial->rank == 0)
-        return true;
-    int64_t offset = operation == ALLTOALL ? (int64_t)trial->rank * trial->bytes : 0;
-    for (int message = 0; message < messages_in(operation, trial->ranks, true); message++) {
-        int sender =
-            operation <= SENDRECV ? (trial->rank + trial->ranks - 1) % trial->ranks : message;
-        const char *received = trial->received.data + (int64_t)message * trial->bytes;
-        for (int64_t i = 0; i < trial->bytes; i++)
-            if (received[i] != payload_byte(sender, offset + i))
-                return false;
-    }
-    return true;
+    const Operation *operation = OPERATIONS;
+    while (operation->name && strcasecmp(operation->name, name) != 0)
+        operation++;
+    return operation->name ? operation : NULL;
 }

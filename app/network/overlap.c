@@ -21,18 +21,18 @@ static double time_mode(const Trial *trial, Mode mode, int64_t slices)
 {
     MPI_Request request = MPI_REQUEST_NULL;
     int done;
-    all_barrier(trial->comm);
+    all_barrier(trial->with.comm);
     double begin = clock_now();
     if (mode != WORK_ALONE)
         MPI_Iallgather(trial->sent.data, trial->bytes, MPI_BYTE, trial->received.data, trial->bytes,
-                       MPI_BYTE, trial->comm, &request);
+                       MPI_BYTE, trial->with.comm, &request);
     for (int64_t slice = 0; slice < slices && mode != TRANSFER_ALONE; slice++) {
         work_slice();
         if (mode == TOGETHER_POLLING)
             MPI_Test(&request, &done, MPI_STATUS_IGNORE);
     }
     wait_for(&request);
-    return all_reduce_figure(clock_now() - begin, MPI_MAX, trial->comm);
+    return all_reduce_figure(clock_now() - begin, MPI_MAX, trial->with.comm);
 }
 
 static json_t *compare_modes(const Trial *trial, double seconds)
@@ -62,13 +62,19 @@ static json_t *compare_modes(const Trial *trial, double seconds)
     return overlap;
 }
 
+static bool create_allgather(Trial *trial, MPI_Comm comm, int64_t bytes)
+{
+    return trial_create(trial, operation_named("Allgather"), comm, bytes, (Buffering){.huge_pages = true});
+}
+
 json_t *measure_overlap(int64_t bytes, double seconds, Status *status)
 {
     Trial trial;
     json_t *overlap = NULL;
-    if (trial_create(&trial, ALLGATHER, MPI_COMM_WORLD, bytes)) {
+    if (create_allgather(&trial, MPI_COMM_WORLD, bytes)) {
         overlap = compare_modes(&trial, seconds);
-        check_payload(&trial, EXIT_VERIFY, status);
+        trial.calls = 1;
+        trial_check(&trial, EXIT_VERIFY, status);
     }
     trial_destroy(&trial);
     return overlap;
@@ -79,15 +85,15 @@ static double core_time_lost(const Trial *trial, int64_t slices_between_polls, d
 {
     MPI_Request request;
     int64_t slices = 0;
-    all_barrier(trial->comm);
+    all_barrier(trial->with.comm);
     double begin = clock_now();
     MPI_Iallgather(trial->sent.data, trial->bytes, MPI_BYTE, trial->received.data, trial->bytes,
-                   MPI_BYTE, trial->comm, &request);
+                   MPI_BYTE, trial->with.comm, &request);
     for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;)
         for (int64_t end = slices + slices_between_polls; slices < end; slices++)
             work_slice();
     return all_reduce_figure(clock_now() - begin - (double)slices * slice_seconds, MPI_MAX,
-                             trial->comm);
+                             trial->with.comm);
 }
 
 double measure_core_cost(MPI_Comm pair, int64_t bytes, double seconds)
@@ -96,7 +102,7 @@ double measure_core_cost(MPI_Comm pair, int64_t bytes, double seconds)
     Trial trial;
     double lost[ROUNDS], begin = clock_now();
     size_t rounds = 0;
-    bool ready = trial_create(&trial, ALLGATHER, pair, bytes);
+    bool ready = create_allgather(&trial, pair, bytes);
     while (ready && rounds < ROUNDS &&
            (rounds < 3 || all_true(clock_now() - begin < seconds, pair))) {
         double slice = time_mode(&trial, WORK_ALONE, 256) / 256;

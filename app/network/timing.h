@@ -3,15 +3,22 @@
 #define APP_NETWORK_TIMING_H
 
 #include "app/job/job.h"
-#include "app/network/operations.h"
+#include "app/network/trial.h"
 
-// A row of a table, on every rank of `comm`; or NULL, when some rank has set its status.
-json_t *time_operation(Operation operation, MPI_Comm comm, int64_t bytes, int64_t iterations,
-                       double seconds, Status *status);
-// Fails the status, with `code`, unless this rank's data came through.
-void check_payload(const Trial *trial, int code, Status *status);
-// Ranks with no part in a measurement sleep here, so that they do not disturb it.
-void wait_for_the_others(void);
+typedef struct {
+    MPI_Comm group; // where the operation runs
+    MPI_Comm all;   // the groups that run it at once
+    int64_t iterations;
+    double seconds;
+    Buffering buffering;
+    bool oversubscribed;
+} Method;
+
+// A row of a table, on every rank of the groups; or NULL, when some rank has set its status.
+json_t *time_operation(const Operation *operation, int64_t bytes, const Method *method,
+                       Status *status);
+// A barrier, in which ranks with no part in a measurement do not disturb it.
+void wait_asleep(MPI_Comm comm);
 
 // overlap.c. How much of a nonblocking allgather hides behind work, with and without polling.
 json_t *measure_overlap(int64_t bytes, double seconds, Status *status);

@@ -98,6 +98,12 @@ static void write_extrap(FILE *out, const void *record)
         for (int i = 0; i < COUNT_OF(PHASES); i++)
             write_measurement(out, parameters, PHASES[i],
                               get(row, label("%s_seconds", PHASES[i]).text));
+        const char *name;
+        json_t *call;
+        if (get(record, "command"))
+            write_measurement(out, parameters, "program", get(row, "seconds"));
+        json_object_foreach (get(row, "calls"), name, call)
+            write_measurement(out, parameters, name, get(call, "seconds"));
         json_decref(parameters);
     }
 }
@@ -130,7 +136,7 @@ bool study_write_results(const Study *study, const json_t *record, Status *statu
 {
     json_t *fastest = NULL;
     for (const Point *point = study->points; point < study->points + study->count; point++)
-        if (text_is(record, "best", point->name)) {
+        if (!study->program && text_is(record, "best", point->name)) {
             char *path = point_path(study, point, "points", ".json");
             fastest = record_load(path, status);
             free(path);

@@ -1,6 +1,7 @@
 // The command that runs one point. The launcher binds ranks, and each rank then binds its threads.
 #include "app/study/study.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -43,25 +44,52 @@ static bool mentions(const Study *study, const char *option)
     return strstr(study->config->sweep.launcher, option) != NULL;
 }
 
-static void add_srun_options(const Study *study, const Point *point, bool open_mpi, Words *words)
+const char *srun_mpi_type(const Study *study)
+{
+    const char *library = mpi_library_name();
+    if (mentions(study, "--mpi") || getenv("SLURM_MPI_TYPE") || strcasestr(library, "cray"))
+        return NULL;
+    Words command = {0};
+    words_add_split(&command, "scontrol show config");
+    char *settings = process_output(&command), *line = strstr(settings, "MpiDefault");
+    const char *type = line ? line + strlen("MpiDefault") + strspn(line + strlen("MpiDefault"), " =") : "";
+    bool open_mpi = strstr(library, "Open MPI"), has_pmix = open_mpi || dlsym(RTLD_DEFAULT, "PMIx_Init");
+    bool starts_it = strncmp(type, "cray", 4) == 0 || strncmp(type, has_pmix ? "pmix" : "pmi2", 4) == 0;
+    words_free(&command);
+    free(settings);
+    return starts_it ? NULL : has_pmix ? "pmix" : "pmi2";
+}
+
+// SLURM would fill a node that has more CPUs than were asked for before it used the next.
+void point_add_nodes(const Study *study, const Point *point, Words *words)
+{
+    int64_t cores = study->config->slurm.cores_per_node;
+    if (cores == AUTO)
+        return;
+    int64_t nodes = ceil_div(point->ranks, max64(1, cores / point->planned_threads));
+    words_add(words, "--nodes=%lld", (long long)nodes);
+    words_add(words, "--ntasks-per-node=%lld", (long long)ceil_div(point->ranks, nodes));
+}
+
+static void add_srun_options(const Study *study, const Point *point, Words *words)
 {
     const char *allocated = getenv("SLURM_JOB_NUM_NODES");
-    int64_t cores = study->config->slurm.cores_per_node,
-            nodes = allocated ? strtol(allocated, NULL, 10) : 1;
-    if (!mentions(study, "--mpi") && !getenv("SLURM_MPI_TYPE"))
-        words_add(words, "--mpi=%s", open_mpi ? "pmix" : "pmi2");
+    if (study->srun_mpi)
+        words_add(words, "--mpi=%s", study->srun_mpi);
+    if (!study->batch)
+        point_add_nodes(study, point, words);
     // A step takes all of the allocation's nodes unless told, even with fewer ranks than nodes.
-    if (!study->batch && cores != AUTO)
-        words_add(words, "--nodes=%lld", (long long)ceil_div(point->ranks, cores / point->threads));
-    else if (!study->batch && point->ranks < nodes)
+    if (!study->batch && study->config->slurm.cores_per_node == AUTO && allocated &&
+        point->ranks < strtol(allocated, NULL, 10))
         words_add(words, "--nodes=%lld", (long long)point->ranks);
     words_add(words, "--ntasks=%lld", (long long)point->ranks);
     words_add(words, "--cpus-per-task=%lld", (long long)point->threads);
     words_add_split(words, "--kill-on-bad-exit --cpu-bind=cores");
 }
 
-static void add_mpiexec_options(const Study *study, const Point *point, bool open_mpi, Words *words)
+static void add_mpiexec_options(const Study *study, const Point *point, Words *words)
 {
+    bool open_mpi = strstr(mpi_library_name(), "Open MPI");
     // Launchers count cores from the machine's first, whatever this process is confined to.
     bool binds = launcher_is_auto(study) &&
                  point->ranks * point->planned_threads <=
@@ -83,15 +111,19 @@ Words point_command(const Study *study, const Point *point)
 {
     Words words = launcher_words(study);
     Text self = "";
-    bool open_mpi = strstr(mpi_library_name(), "Open MPI");
-    (study_uses_srun(study) ? add_srun_options : add_mpiexec_options)(study, point, open_mpi,
-                                                                      &words);
+    char *record = point_path(study, point, "running", ".json");
+    (study_uses_srun(study) ? add_srun_options : add_mpiexec_options)(study, point, &words);
+    if (study->program)
+        words_add_split(&words, label("env OMP_NUM_THREADS=%d", point->planned_threads).text);
     words_add(&words, "%s",
               readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? self : "gridmul");
-    words_add(&words, "run");
-    point_add_options(study, point, &words);
-    char *record = point_path(study, point, "running", ".json");
+    words_add(&words, study->program ? "profile" : "run");
     words_add(&words, "--output.json=%s", record);
+    if (study->program)
+        words_add(&words, "--");
+    point_add_options(study, point, &words);
+    if (!study->program && point->threads == AUTO)
+        words_add(&words, "--grid.threads=%d", point->planned_threads);
     free(record);
     return words;
 }

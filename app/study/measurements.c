@@ -70,7 +70,7 @@ static void add_benchmarks(json_t *points, const json_t *record)
     FOR_EACH (table, get(record, "benchmarks"))
         FOR_EACH (row, get(table, "rows")) {
             Label name =
-                label("%.14s r%lld %lld B", get_text(table, "name"),
+                label("%s%.20s r%lld %lld B", get_count(table, "groups") > 1 ? "Multi-" : "", get_text(table, "name"),
                       (long long)get_count(table, "ranks"), (long long)get_count(row, "bytes"));
             json_t *point = add_point(points, name.text, record);
             for (int i = 0; i < COUNT_OF(FIELDS); i++)
@@ -78,13 +78,15 @@ static void add_benchmarks(json_t *points, const json_t *record)
         }
 }
 
-static void add_profile(json_t *points, const json_t *record)
+static void add_profile(json_t *points, const char *name, const json_t *record)
 {
-    json_t *point = add_point(points, "program", record), *regions = view_regions(record);
+    json_t *point = add_point(points, name, record), *regions = view_regions(record);
     char *command = value_text(get(record, "command"));
     put_text(get(point, "facts"), "command", command);
     free(command);
-    if (get(record, "unfinished"))
+    if (get(record, "point"))
+        json_object_set(point, "status", get(record, "point.status"));
+    else if (get(record, "unfinished"))
         put_text(point, "status", "interrupted");
     put_count(point, "count", 1);
     put_figure(point, "median", get_figure(record, "summary.wall_seconds"));
@@ -109,7 +111,7 @@ static bool add_study(json_t *points, const char *path, Status *status)
         char *file = text_format("%s/%s", folder, entries[i]->d_name);
         json_t *record = record_load(file, status);
         if (record)
-            add_run(points, get_text(record, "point.name"), record);
+            (text_is(record, "format", "gridmul-profile") ? add_profile : add_run)(points, get_text(record, "point.name"), record);
         json_decref(record);
         free(file);
         free(entries[i]);
@@ -134,7 +136,7 @@ json_t *measurements_load(const char *path, Status *status)
     else if (text_is(record, "format", "gridmul-bench"))
         add_benchmarks(points, record);
     else if (text_is(record, "format", "gridmul-profile"))
-        add_profile(points, record);
+        add_profile(points, "program", record);
     else
         status_set(
             status, EXIT_INPUT,

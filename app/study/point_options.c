@@ -1,7 +1,8 @@
-// A point as the settings of a run.
+// A point as the settings of a run, or as a program's arguments.
 #include "app/study/study.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
@@ -33,8 +34,30 @@ static void add_changed(Words *words, const char *section, json_t *members, cons
     }
 }
 
+static void add_program_word(const char *word, const Point *point, Words *words)
+{
+    const struct {
+        const char *name;
+        int64_t value;
+    } blanks[] = {{"{ranks}", point->ranks}, {"{threads}", point->planned_threads}, {"{size}", point->sizes[0]}};
+    char *filled = text_format("%s", word);
+    for (int i = 0; i < COUNT_OF(blanks); i++)
+        for (const char *blank; (blank = strstr(filled, blanks[i].name));) {
+            char *longer = text_format("%.*s%lld%s", (int)(blank - filled), filled,
+                                       (long long)blanks[i].value, blank + strlen(blanks[i].name));
+            free(filled);
+            filled = longer;
+        }
+    words_add(words, "%s", filled);
+    free(filled);
+}
+
 void point_add_options(const Study *study, const Point *point, Words *words)
 {
+    for (char **word = study->program; word && *word; word++)
+        add_program_word(*word, point, words);
+    if (study->program)
+        return;
     const char *const keys = "matrix grid summa run", *section;
     Config *config = config_create();
     json_t *defaults = config_to_json(config, keys), *members;

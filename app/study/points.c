@@ -4,9 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
-#include "app/job/problem.h"
 #include "app/job/site.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
@@ -45,9 +44,9 @@ static void fingerprint(const Study *study, Point *point)
     uint64_t key = key_mix(study->inputs_key, (uint64_t)point->ranks);
     point_add_options(study, point, &options);
     // The environment can change a run as much as its options.
-    if (point->threads == AUTO)
+    if (point->threads == AUTO || study->program)
         words_add(&options, "%d", point->planned_threads);
-    if (getenv(ARCH_VARIABLE))
+    if (getenv(ARCH_VARIABLE) && !study->program)
         words_add(&options, "%s", getenv(ARCH_VARIABLE));
     for (size_t word = 0; word < options.count; word++)
         for (const char *c = options.items[word]; *c; c++)
@@ -57,84 +56,9 @@ static void fingerprint(const Study *study, Point *point)
              (unsigned long long)(key >> 16));
 }
 
-static void default_list(List *list, int64_t first, int64_t second, int64_t third)
+static Point point_at(const Study *study, const int64_t *const *items)
 {
-    if (list->count == 0)
-        *list = (List){1, {{first, second, third}}};
-}
-
-static void ranks_from_grids(Config *config)
-{
-    List *ranks = &config->sweep.ranks;
-    for (int i = 0; i < config->sweep.grid.count; i++) {
-        const int64_t *grid = config->sweep.grid.items[i];
-        int64_t size =
-            (int64_t)fmin(1 << 24, (double)max64(1, grid[0]) * (double)max64(1, grid[1]) *
-                                       (double)max64(1, grid[2]));
-        bool listed = false;
-        for (int j = 0; j < ranks->count; j++)
-            listed |= ranks->items[j][0] == size;
-        if (!listed)
-            ranks->items[ranks->count++][0] = size;
-    }
-}
-
-static bool settle_config(Study *study, Status *status)
-{
-    Config *config = study->config;
-    MatrixFile files[OPERANDS];
-    json_t *unused_warnings = json_array();
-    if (config->matrix.size.count == SHARE_OF_MEMORY)
-        status_set(status, EXIT_INPUT,
-                   "%s: a share of memory would change from point to point; give a number, with "
-                   "sweep.scaling = weak to keep the memory for each rank",
-                   config_place(config, "matrix.size"));
-    bool resolved = status->code == 0 && problem_resolve(config, files, unused_warnings, status);
-    json_decref(unused_warnings);
-    for (int operand = 0; operand < OPERANDS && resolved; operand++) {
-        struct stat facts;
-        if (stat(files[operand].path, &facts) != 0)
-            continue;
-        if (config->sweep.size.count > 0 || config->sweep.scaling == SCALING_WEAK)
-            return status_fail(
-                status, EXIT_INPUT,
-                "%s changes the sizes, which input files fix; remove one or the other",
-                config_place(config,
-                             config->sweep.size.count > 0 ? "sweep.size" : "sweep.scaling"));
-        study->inputs_key =
-            key_mix(key_mix(study->inputs_key, (uint64_t)facts.st_size),
-                    (uint64_t)facts.st_mtim.tv_sec * 1000000000 + (uint64_t)facts.st_mtim.tv_nsec);
-    }
-    // A study needs checked results and a spread, and has no use for the baseline.
-    if (config->run.verify == OFF)
-        fputs("gridmul: warning: a sweep verifies every point, whatever run.verify says\n", stderr);
-    config->run.verify = ON;
-    config->run.sequential = config->run.sequential == ON;
-    if (!config_is_given(config, "run.repeat"))
-        config->run.repeat = 3;
-    if (!config_is_given(config, "run.warmup"))
-        config->run.warmup = 1;
-    for (int i = 0; i < config->sweep.grid.count; i++)
-        if (config->sweep.grid.items[i][2] == AUTO)
-            config->sweep.grid.items[i][2] = config->grid.layers;
-    // srun must be told the cores for each rank.
-    const char *inherited =
-        getenv("OMP_NUM_THREADS") ? getenv("OMP_NUM_THREADS") : getenv("SLURM_CPUS_PER_TASK");
-    int64_t srun_threads = clamp64(inherited ? strtol(inherited, NULL, 10) : 1, 1, 1024);
-    default_list(&config->sweep.threads, config->grid.threads, AUTO, AUTO);
-    for (int i = 0; i < config->sweep.threads.count && study_uses_srun(study); i++)
-        if (config->sweep.threads.items[i][0] == AUTO)
-            config->sweep.threads.items[i][0] = srun_threads;
-    default_list(&config->sweep.grid, config->grid.rows, config->grid.cols, config->grid.layers);
-    default_list(&config->sweep.block, config->grid.block, AUTO, AUTO);
-    default_list(&config->sweep.panel, config->summa.panel, AUTO, AUTO);
-    if (config->sweep.ranks.count == 0)
-        ranks_from_grids(config);
-    return resolved;
-}
-
-static Point point_at(const Config *config, const int64_t *const *items)
-{
+    const Config *config = study->config;
     int64_t fewest = INT64_MAX, own[3] = {config->matrix.m, config->matrix.n, config->matrix.k};
     Point point = {.ranks = *items[BY_RANKS],
                    .threads = *items[BY_THREADS],
@@ -143,13 +67,16 @@ static Point point_at(const Config *config, const int64_t *const *items)
     memcpy(point.grid, items[BY_GRID], sizeof point.grid);
     for (int i = 0; i < config->sweep.ranks.count; i++)
         fewest = min64(fewest, config->sweep.ranks.items[i][0]);
+    point.planned_threads = point.threads == AUTO ? study->auto_threads : (int)point.threads;
     // Each matrix grows as the square of the factor, and so as the ranks do.
-    double factor =
-        config->sweep.scaling == SCALING_WEAK ? sqrt((double)point.ranks / (double)fewest) : 1;
+    double growth = config->sweep.scaling == SCALING_WEAK ? (double)point.ranks / (double)fewest : 1;
+    double factor = study->program ? growth : sqrt(growth);
     for (int side = 0; side < 3; side++)
         point.sizes[side] = llround(fmin(
             0x1p50, factor * (double)(config->sweep.size.count ? *items[BY_SIZE] : own[side])));
     point.base_size = config->sweep.size.count ? *items[BY_SIZE] : own[0];
+    if (study->program && config->sweep.size.count == 0)
+        point.base_size = point.sizes[0] = point.sizes[1] = point.sizes[2] = AUTO;
     return point;
 }
 
@@ -165,17 +92,18 @@ static bool plan_point(const Study *study, Point *point, const Forecast *forecas
     RunPlan plan;
     *config = *study->config;
     point_apply(point, config);
+    config->grid.threads = point->planned_threads;
     int64_t cores = config->slurm.cores_per_node;
     Machine machine = machine_imagined(
         config, &study->here, (int)point->ranks,
-        (int)(cores == AUTO ? point->ranks : max64(1, cores / max64(1, point->threads))));
-    site_set_rate(&machine.site, config, forecast->rate);
+        (int)(cores == AUTO ? point->ranks : max64(1, cores / point->planned_threads)));
     site_calibrate(&machine.site, config, forecast->calibration);
     if (!plan_make(config, &machine, &plan, &(Status){0}))
         return false;
+    // Only now, since the run chooses its grid without measuring.
+    if (!forecast->calibration)
+        site_set_rate(&machine.site, config, forecast->rate);
     point->layout = plan.summa.layout;
-    point->planned_threads = machine.site.threads;
-    fingerprint(study, point);
     point->memory_bytes = plan_memory(&plan, &machine.site).root;
     point->fits = plan_fits(&plan, &machine);
     LinkLoad load = traffic_link_load(&plan.summa, &machine.site, PLANNER_SAMPLE);
@@ -190,9 +118,10 @@ static void add_point(Study *study, Point point, const Forecast *forecast)
     if (json_object_get(forecast->names, point.name))
         return;
     put_flag(forecast->names, point.name, true);
+    fingerprint(study, &point);
     if (study_uses_srun(study) && cores != AUTO && point.threads > cores)
         append_text(study->skipped, "%s: a node has only %lld cores", point.name, (long long)cores);
-    else if (plan_point(study, &point, forecast))
+    else if (study->program || plan_point(study, &point, forecast))
         study->points[study->count++] = point;
     // Ranks that were taken from the grids were never meant to go with the other grids.
     else if (config_is_given(study->config, "sweep.ranks"))
@@ -200,10 +129,54 @@ static void add_point(Study *study, Point point, const Forecast *forecast)
                     (long long)point.ranks);
 }
 
+static Label planned_run(const Point *point)
+{
+    const int64_t facts[] = {point->sizes[0], point->sizes[1], point->sizes[2], point->planned_threads,
+                             point->block, point->panel, point->layout.rows, point->layout.cols, point->layout.layers};
+    uint64_t key = 0;
+    for (int i = 0; i < COUNT_OF(facts); i++)
+        key = key_mix(key_mix(key, (uint64_t)facts[i]), (uint64_t)point->ranks);
+    return label("%llx", (unsigned long long)key);
+}
+
+static int autos_in(const Point *point)
+{
+    return (point->grid[0] == AUTO) + (point->grid[1] == AUTO) + (point->grid[2] == AUTO) +
+           (point->threads == AUTO);
+}
+
+// An auto that comes to what another point names is left out, unless it has a result already.
+static void drop_repeats(Study *study)
+{
+    json_t *plainest = json_object();
+    int kept = 0;
+    for (int i = 0; i < study->count; i++) {
+        json_t *twin = member_object(plainest, planned_run(&study->points[i]).text);
+        if (get_figure(twin, "autos") <= autos_in(&study->points[i]))
+            continue;
+        put_count(twin, "autos", autos_in(&study->points[i]));
+        put_text(twin, "name", study->points[i].name);
+    }
+    for (int i = 0; i < study->count; i++) {
+        const Point *point = &study->points[i];
+        const char *twin = get_text(json_object_get(plainest, planned_run(point).text), "name");
+        char *result = point_path(study, point, "points", ".json"),
+             *aside = point_path(study, point, "superseded", ".json");
+        if (strcmp(twin, point->name) == 0 || access(result, F_OK) == 0 || access(aside, F_OK) == 0)
+            study->points[kept++] = *point;
+        else
+            append_text(study->skipped, "%s: it is the same as %s", point->name, twin);
+        free(result);
+        free(aside);
+    }
+    study->count = kept;
+    json_decref(plainest);
+}
+
 bool study_make_points(Study *study, Status *status)
 {
     Config *config = study->config;
-    if (!settle_config(study, status))
+    if (!study_settle(study, status))
         return false;
     const List *lists[DIMENSIONS] = {&config->sweep.size,  &config->sweep.ranks,
                                      &config->sweep.grid,  &config->sweep.threads,
@@ -224,8 +197,9 @@ bool study_make_points(Study *study, Status *status)
             items[dimension] = lists[dimension]->items[rest % max64(1, lists[dimension]->count)];
             rest /= max64(1, lists[dimension]->count);
         }
-        add_point(study, point_at(config, items), &forecast);
+        add_point(study, point_at(study, items), &forecast);
     }
+    drop_repeats(study);
     free(forecast.scratch);
     json_decref(forecast.calibration);
     json_decref(forecast.names);

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -13,6 +14,7 @@
 #include "instrument/base/memory.h"
 #include "instrument/base/status.h"
 #include "instrument/base/system_file.h"
+#include "instrument/base/text.h"
 #include "instrument/region.h"
 
 enum { CANNOT_START = 127, SECONDS_TO_STOP = 5, LONGEST_LOG_READ = 16 << 20 };
@@ -96,5 +98,16 @@ char *process_read_log(const char *log)
         stat(log, &facts) != 0 ? 1 : (size_t)fmin((double)facts.st_size, LONGEST_LOG_READ) + 1;
     char *text = allocate(size, 1);
     system_file_read(log, text, size);
+    return text;
+}
+
+char *process_output(const Words *command)
+{
+    enum { SECONDS = 20 };
+    int file = memfd_create("output", MFD_CLOEXEC);
+    Label path = label("/proc/self/fd/%d", file);
+    process_run(command, path.text, SECONDS);
+    char *text = process_read_log(path.text);
+    close(file);
     return text;
 }

@@ -17,6 +17,8 @@ int process_signal_caught(void);
 
 // Runs `command` with its output in the file `log`. The child does not outlive this process.
 Outcome process_run(const Words *command, const char *log, double timeout_seconds);
+// What a quick command prints. The caller frees it.
+char *process_output(const Words *command);
 // The caller frees it. Empty when the file is missing.
 char *process_read_log(const char *log);
 

@@ -7,12 +7,17 @@
 #include "instrument/base/text.h"
 #include "instrument/record/record.h"
 
-json_t *point_describe(const Point *point)
+json_t *point_describe(const Study *study, const Point *point)
 {
     json_t *facts = json_object();
     put_text(facts, "name", point->name);
     put_text(facts, "status", "pending");
     put_count(facts, "ranks", point->ranks);
+    if (study->program) {
+        put_count(facts, "threads", point->planned_threads);
+        put_whole(facts, "n", point->sizes[0] == AUTO ? NAN : (double)point->sizes[0]);
+        return facts;
+    }
     put_count(facts, "rows", point->layout.rows);
     put_count(facts, "cols", point->layout.cols);
     put_count(facts, "layers", point->layout.layers);
@@ -68,6 +73,9 @@ json_t *row_of_record(const json_t *record)
         {"mpi_share", "summary.judged.shares.mpi"},
         {"mpi_imbalance_share", "summary.judged.shares.mpi_imbalance"},
         {"peak_memory_bytes", "summary.peak_memory_bytes"}};
+    static const char *const OF_A_PROGRAM[][2] = {{"seconds", "summary.wall_seconds"},
+                                                  {"mpi_seconds", "summary.mpi_seconds"},
+                                                  {"verdict", "summary.verdict"}};
     json_t *row = json_deep_copy(get(record, "point"));
     copy_fields(row, record, SETTINGS, COUNT_OF(SETTINGS));
     // The time of a wrong or unfinished product must not pass for a result.
@@ -75,41 +83,57 @@ json_t *row_of_record(const json_t *record)
         copy_fields(row, record, FIGURES, COUNT_OF(FIGURES));
         put_figure(row, "allgather_mb_per_second", allgather_rate(record));
     }
+    if (text_is(row, "status", "passed") && text_is(record, "format", "gridmul-profile")) {
+        copy_fields(row, record, OF_A_PROGRAM, COUNT_OF(OF_A_PROGRAM));
+        growth_add_calls(row, record);
+    }
     return row;
+}
+
+static bool is_oversubscribed(const json_t *row)
+{
+    return json_is_true(get(row, "oversubscribed"));
 }
 
 // Fewest cores, then fewest ranks, then fastest: a slow baseline would flatter every speedup.
 static bool is_better_baseline(const json_t *row, const json_t *other)
 {
     static const char *const KEYS[] = {"cores", "ranks", "seconds"};
+    if (other && is_oversubscribed(row) != is_oversubscribed(other))
+        return is_oversubscribed(other);
     for (int i = 0; i < COUNT_OF(KEYS) && other; i++)
         if (get_figure(row, KEYS[i]) != get_figure(other, KEYS[i]))
             return get_figure(row, KEYS[i]) < get_figure(other, KEYS[i]);
     return !other;
 }
 
-static bool counts(const json_t *row)
+// Rates rather than times, so that the same formula serves weak scaling. NaN for a point that
+// counts in no speedup.
+static double rate_of(const json_t *record, const json_t *row)
 {
-    return text_is(row, "status", "passed") && get_figure(row, "gflops") > 0;
+    double work = text_is(record, "config.sweep.scaling", "weak") ? get_figure(row, "ranks") : 1;
+    double rate = get(record, "command") ? work / get_figure(row, "seconds") : get_figure(row, "gflops");
+    return text_is(row, "status", "passed") && rate > 0 ? rate : NAN;
 }
 
-// Rates rather than times, so that the same formula serves weak scaling.
 static void add_speedups(json_t *record)
 {
     json_t *baselines = json_object(), *rows = get(record, "points"), *best = NULL;
     FOR_EACH (row, rows) {
         Label size = label("%lld", (long long)get_count(row, "size"));
-        if (counts(row) && is_better_baseline(row, json_object_get(baselines, size.text)))
+        if (isnan(rate_of(record, row)))
+            continue;
+        if (is_better_baseline(row, json_object_get(baselines, size.text)))
             json_object_set(baselines, size.text, row);
-        if (counts(row) && !(get_figure(row, "gflops") <= get_figure(best, "gflops")))
+        if (!is_oversubscribed(row) && !(rate_of(record, row) <= rate_of(record, best)))
             best = row;
     }
     FOR_EACH (row, rows) {
         const json_t *baseline =
-            counts(row)
-                ? json_object_get(baselines, label("%lld", (long long)get_count(row, "size")).text)
-                : NULL;
-        double speedup = get_figure(row, "gflops") / get_figure(baseline, "gflops");
+            isnan(rate_of(record, row))
+                ? NULL
+                : json_object_get(baselines, label("%lld", (long long)get_count(row, "size")).text);
+        double speedup = rate_of(record, row) / rate_of(record, baseline);
         double ideal = get_figure(row, "cores") / get_figure(baseline, "cores");
         put_figure(row, "speedup", speedup);
         put_figure(row, "ideal_speedup", ideal);
@@ -120,17 +144,30 @@ static void add_speedups(json_t *record)
     json_decref(baselines);
 }
 
+static json_t *describe_config(const Study *study)
+{
+    const List *sizes = &study->config->sweep.size;
+    json_t *config = config_to_json(study->config, study->program ? "sweep slurm" : "matrix grid summa run sweep slurm");
+    for (const char *side = "mnk"; *side && sizes->count > 0; side++)
+        put_whole(get(config, "matrix"), (char[]){*side, '\0'}, sizes->count == 1 ? (double)sizes->items[0][0] : NAN);
+    return config;
+}
+
 json_t *study_record(const Study *study)
 {
     json_t *record = record_create("gridmul-study"), *rows = member_array(record, "points");
-    put(record, "config", config_to_json(study->config, "matrix grid summa run sweep slurm"));
+    put(record, "config", describe_config(study));
+    for (char **word = study->program; word && *word; word++)
+        append_text(member_array(record, "command"), "%s", *word);
     json_object_set(record, "skipped", study->skipped);
     for (const Point *point = study->points; point < study->points + study->count; point++) {
-        json_t *row = point->row && !point->queued ? json_copy(point->row) : point_describe(point);
-        put_count(row, "size", point->base_size);
+        json_t *row = point->row && !point->queued ? json_copy(point->row) : point_describe(study, point);
+        put_whole(row, "size", point->base_size == AUTO ? NAN : (double)point->base_size);
         put_figure(row, "cores", get_figure(row, "ranks") * get_figure(row, "threads"));
         json_array_append_new(rows, row);
     }
     add_speedups(record);
+    if (study->program)
+        growth_add(record);
     return record;
 }

@@ -11,7 +11,6 @@
 #include "instrument/base/output_file.h"
 #include "instrument/base/system_file.h"
 #include "instrument/base/text.h"
-#include "kernels/matrix/integers.h"
 
 // SLURM's default MaxArraySize allows no more.
 enum { LARGEST_ARRAY = 1000, SECONDS_FOR_SLURM = 120, TIMEOUT_EXIT = 124 };
@@ -43,11 +42,13 @@ static char *ask_slurm(const Study *study, const Words *command, Status *status)
 }
 
 // The ids of this user's waiting and running array tasks, as the keys of an object.
-static json_t *queued_tasks(const Study *study, Status *status)
+static json_t *queued_tasks(const Study *study, const char *cluster, Status *status)
 {
     Words command = {0};
     words_add_split(&command, "squeue --noheader --all --array --format=%i");
     words_add(&command, "--user=%d", (int)getuid());
+    if (cluster[0])
+        words_add(&command, "--clusters=%s", cluster);
     char *answer = ask_slurm(study, &command, status), *rest = answer;
     json_t *tasks = json_object();
     for (char *line; (line = strsep(&rest, "\n"));)
@@ -57,18 +58,29 @@ static json_t *queued_tasks(const Study *study, Status *status)
     return tasks;
 }
 
+// `job` is an id, and perhaps a semicolon and its cluster.
+static bool is_queued(const Study *study, char *job, json_t *queues, Status *status)
+{
+    char *rest = text_trim(job);
+    const char *id = strsep(&rest, ";"), *cluster = rest ? rest : "";
+    if (!json_object_get(queues, cluster))
+        put(queues, cluster, queued_tasks(study, cluster, status));
+    return json_object_get(json_object_get(queues, cluster), id) || status->code != 0;
+}
+
 bool slurm_collect(Study *study, Status *status)
 {
-    json_t *tasks = NULL;
+    json_t *queues = json_object();
+    study_refresh(study);
     for (Point *point = study->points; point < study->points + study->count && status->code == 0;
          point++) {
         char *job = point_path(study, point, "running", ".job"),
-             *ending = point_path(study, point, "running", ".exit"), id[64];
+             *ending = point_path(study, point, "running", ".exit"), id[256];
         bool submitted = system_file_read(job, id, sizeof id);
-        if (submitted && access(ending, F_OK) != 0) {
-            tasks = tasks ? tasks : queued_tasks(study, status);
-            point->queued = json_object_get(tasks, text_trim(id)) || status->code != 0;
-        }
+        if (submitted && access(ending, F_OK) != 0)
+            point->queued = is_queued(study, id, queues, status);
+        if (submitted && !point->queued)
+            study_refresh(study);
         // Read after the queue, since the task may have ended in between.
         double code = system_file_figure(ending, "");
         Outcome outcome = {isnan(code) ? 0 : (int)code, code == TIMEOUT_EXIT};
@@ -81,7 +93,7 @@ bool slurm_collect(Study *study, Status *status)
         free(job);
         free(ending);
     }
-    json_decref(tasks);
+    json_decref(queues);
     return status->code == 0;
 }
 
@@ -125,9 +137,10 @@ static Words sbatch_command(const Array *array, const char *script)
     words_add(&words, "--array=0-%d", array->count - 1);
     words_add(&words, "--ntasks=%lld", (long long)ranks);
     words_add(&words, "--cpus-per-task=%lld", (long long)threads);
-    if (config->slurm.cores_per_node != AUTO)
-        words_add(&words, "--nodes=%lld",
-                  (long long)ceil_div(ranks, max64(1, config->slurm.cores_per_node / threads)));
+    point_add_nodes(array->study, array->points[0], &words);
+    // SLURM's CPUs may be hyperthreads. It refuses this beside a hint.
+    if (!strstr(config->slurm.options, "--hint"))
+        words_add(&words, "--threads-per-core=1");
     for (int i = 0; i < COUNT_OF(settings); i++)
         if (settings[i][1][0])
             words_add(&words, "--%s=%s", settings[i][0], settings[i][1]);
@@ -145,10 +158,13 @@ static void note_submission(const Array *array, char *answer, Status *status)
 {
     // Warnings may come before the line with the id.
     char *text = text_trim(answer), *line = strrchr(text, '\n');
-    long job = strtol(line ? line + 1 : text, NULL, 10);
+    char *cluster;
+    long job = strtol(line ? line + 1 : text, &cluster, 10);
     for (int task = 0; task < array->count; task++) {
         char *path = point_path(array->study, array->points[task], "running", ".job");
-        output_file_write(path, write_text, label("%ld_%d", job, task).text, status);
+        char *id = text_format("%ld_%d%.200s", job, task, *cluster == ';' ? cluster : "");
+        output_file_write(path, write_text, id, status);
+        free(id);
         free(path);
     }
     printf("Submitted job %ld: %d %s on %lld ranks of %d threads\n", job, array->count,
@@ -160,6 +176,8 @@ static void submit_array(const Array *array, bool dry_run, Status *status)
 {
     char *script = point_path(array->study, array->points[0], "running", ".sh"), *answer = NULL;
     Words command = sbatch_command(array, script);
+    for (int task = 0; task < array->count && !dry_run; task++)
+        point_clear(array->study, array->points[task]);
     if (dry_run) {
         words_quote(stdout, &command);
         putchar('\n');

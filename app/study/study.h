@@ -23,24 +23,34 @@ typedef struct {
 
 typedef struct {
     Config *config;
+    char **program; // the user's, with its arguments; or NULL for gridmul's own multiply
     bool batch; // submitted with sbatch
     Placement here;
     Point *points;
     int count;
     json_t *skipped;
-    uint64_t inputs_key; // of the input files' sizes and times
+    uint64_t inputs_key; // of the input files' sizes and times, or the program's
+    int auto_threads;    // what auto means at every point
+    const char *srun_mpi; // for --mpi, or NULL to leave the site's default
 } Study;
+
+// settings.c
+// Checks the config, and fills in what it leaves open.
+bool study_settle(Study *study, Status *status);
 
 // points.c
 bool study_make_points(Study *study, Status *status);
 
 // point_options.c
 void point_apply(const Point *point, Config *config);
-// Adds the options that make `gridmul run` do this point.
+// Adds the options that make `gridmul run` do this point, or the program with its arguments.
 void point_add_options(const Study *study, const Point *point, Words *words);
 
 // launch.c
 bool study_uses_srun(const Study *study);
+const char *srun_mpi_type(const Study *study);
+// Adds --nodes and --ntasks-per-node, if a node's cores are known.
+void point_add_nodes(const Study *study, const Point *point, Words *words);
 Words point_command(const Study *study, const Point *point);
 
 // directory.c
@@ -49,15 +59,27 @@ char *study_path(const Study *study, const char *name);
 char *point_path(const Study *study, const Point *point, const char *folder, const char *ending);
 // Creates and locks the directory, sets aside points of other configs, and loads finished ones.
 bool study_open(Study *study, Status *status);
+bool point_is_finished(const Point *point);
+
+// collect.c
+// Makes NFS forget what it knew of running/, where other hosts write.
+void study_refresh(const Study *study);
+// Removes what an earlier try left.
+void point_clear(const Study *study, const Point *point);
 // Files what a run left behind as the point's result. `outcome` is NULL when it is not known.
 bool point_collect(const Study *study, Point *point, const Outcome *outcome, Status *status);
-bool point_is_finished(const Point *point);
 
 // results.c
 // One row of the table, from a point's record.
 json_t *row_of_record(const json_t *record);
-json_t *point_describe(const Point *point);
+json_t *point_describe(const Study *study, const Point *point);
 json_t *study_record(const Study *study);
+
+// growth.c
+// Adds `calls` to a row, from its profile: mean seconds on a rank, and the longest site.
+void growth_add_calls(json_t *row, const json_t *record);
+// Adds `growth`: the calls whose time rises most from a baseline to the most cores.
+void growth_add(json_t *study_record);
 
 // exports.c
 bool study_write_results(const Study *study, const json_t *record, Status *status);

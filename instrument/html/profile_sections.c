@@ -79,6 +79,9 @@ static void write_counters(FILE *out, const json_t *record)
     if (get_text(record, "summary.counters_note")[0])
         html_element(out, "p class=\"note wide\"", "Hardware counters are unavailable: %s.",
                      get_text(record, "summary.counters_note"));
+    if (get_text(record, "summary.memory_bound_note")[0])
+        html_element(out, "p class=\"note wide\"", "Memory bound is unavailable: %s.",
+                     get_text(record, "summary.memory_bound_note"));
     section_close(out);
     json_decref(rows);
 }

@@ -30,6 +30,13 @@ void html_timeline(FILE *out, const json_t *record);
 void html_balance(FILE *out, const json_t *record);
 void html_topology(FILE *out, const json_t *record);
 
+// study_charts.c
+bool point_has_failed(const json_t *row);
+Label point_grid(const json_t *row);
+void html_study_scaling(FILE *out, const json_t *record);
+void html_study_calls(FILE *out, const json_t *record);
+void html_study_points(FILE *out, const json_t *record);
+
 // bench_sections.c and study_sections.c
 void html_bench(FILE *out, const json_t *record);
 void html_study(FILE *out, const json_t *record);

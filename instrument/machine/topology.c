@@ -39,6 +39,15 @@ void cpus_bind_thread(hwloc_const_bitmap_t cpus)
     sched_setaffinity(0, sizeof words, (const cpu_set_t *)words);
 }
 
+int64_t largest_cache(hwloc_topology_t topology)
+{
+    int64_t bytes = 0;
+    for (hwloc_obj_t part = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0); part; part = part->parent)
+        if (hwloc_obj_type_is_dcache(part->type))
+            bytes = (int64_t)part->attr->cache.size;
+    return bytes;
+}
+
 // A CPU that the topology lacks is a core of its own.
 static unsigned core_of(hwloc_topology_t topology, int cpu)
 {

@@ -58,6 +58,11 @@ static void put_counters(json_t *summary, const json_t *ranks)
     put_figure(summary, "cpi", cycles / get_figure(counters, "instructions.average"));
     put_figure(summary, "memory_bound",
                get_figure(counters, "backend_stall_cycles.average") / cycles);
+    // Linux has no general event for such stalls on most processors since Haswell and Zen 2.
+    put_text(summary, "memory_bound_note",
+             cycles > 0 && isnan(get_figure(summary, "memory_bound"))
+                 ? "this processor counts cycles, but has no general event for back-end stalls"
+                 : NULL);
     put(summary, "sampling_note", json_incref(get(json_array_get(ranks, 0), "sampling_note")));
     put(summary, "counters_note", json_incref(get(json_array_get(ranks, 0), "counters_note")));
 }

@@ -16,6 +16,10 @@ json_t *view_calls(const json_t *record);
 // As "12.5 (3)", for `which` of "min" and "max".
 Label counter_extreme(const json_t *counter, const char *which);
 
+bool has_slow_links(const json_t *record);
+// A sentence for each slow node and link, or else one that says what was found.
+json_t *view_link_findings(const json_t *record);
+
 // A run that was given a time, or that repeated for ten seconds.
 bool is_long_run(const json_t *record);
 

@@ -2,8 +2,11 @@
 // stands in comment lines.
 #include "instrument/text/text_report.h"
 
+#include <math.h>
+
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
+#include "instrument/record/views.h"
 
 #define RULE "#----------------------------------------------------------------"
 
@@ -27,6 +30,9 @@ void print_bench_header(FILE *out, const json_t *record)
         print_line(out, "# %-22s: %s", FACTS[i][0], get_text(machine, FACTS[i][1]));
     fputs("# MPI Thread Environment: MPI_THREAD_FUNNELED\n\n\n# Calling sequence was:\n\n", out);
     print_line(out, "#%s", command);
+    if (get_text(record, "config.bench.sizes")[0])
+        print_line(out, "# Message lengths were user defined");
+    else
     fprintf(out,
             "\n# Minimum message length in bytes:   %lld\n# Maximum message length in bytes:   "
             "%lld\n#\n",
@@ -40,40 +46,91 @@ void print_bench_header(FILE *out, const json_t *record)
         print_line(out, "# %s", text_of(name));
 }
 
+typedef enum { TIMES, TIMES_AND_RATE, ONE_TIME_AND_RATE, RATES } Columns;
+
+static Columns columns_of(const json_t *table)
+{
+    if (text_is(table, "name", "Uniband") || text_is(table, "name", "Biband"))
+        return RATES;
+    if (text_is(table, "name", "PingPong") || text_is(table, "name", "PingPing"))
+        return get_count(table, "groups") > 1 ? TIMES_AND_RATE : ONE_TIME_AND_RATE;
+    return text_is(table, "name", "Sendrecv") || text_is(table, "name", "Exchange") ? TIMES_AND_RATE : TIMES;
+}
+
 void print_bench_heading(FILE *out, const json_t *record, const json_t *table)
 {
-    long long ranks = get_count(table, "ranks");
-    double spare = get_figure(record, "machine.ranks") - (double)ranks;
+    static const char *const TITLES[] = {
+        "  t_min[usec]  t_max[usec]  t_avg[usec]",
+        "  t_min[usec]  t_max[usec]  t_avg[usec]   Mbytes/sec", "      t[usec]   Mbytes/sec",
+        "   Mbytes/sec      Msg/sec"};
+    long long ranks = get_count(table, "ranks"), groups = get_count(table, "groups");
+    double spare = get_figure(record, "machine.ranks") - (double)ranks * fmax(1, (double)groups);
     fputs("\n" RULE "\n", out);
-    print_line(out, "# Benchmarking %s ", get_text(table, "name"));
-    print_line(out, "# #processes = %lld ", ranks);
+    print_line(out, "# Benchmarking %s%s ", groups > 1 ? "Multi-" : "", get_text(table, "name"));
+    if (groups > 1)
+        print_line(out, "# ( %lld groups of %lld processes each running simultaneous ) ", groups, ranks);
+    else
+        print_line(out, "# #processes = %lld ", ranks);
     if (spare > 0)
         print_line(out, "# ( %.0f additional process%s waiting in MPI_Barrier)", spare,
                    spare > 1 ? "es" : "");
     fputs(RULE "\n", out);
     if (!text_is(table, "name", "Barrier"))
         fprintf(out, "%13s", "#bytes");
-    fprintf(out, "%13s", "#repetitions");
-    if (text_is(table, "name", "PingPong"))
-        fprintf(out, "%13s%13s\n", "t[usec]", "Mbytes/sec");
-    else
-        fprintf(out, "%13s%13s%13s%s\n", "t_min[usec]", "t_max[usec]", "t_avg[usec]",
-                text_is(table, "name", "Sendrecv") ? "   Mbytes/sec" : "");
+    fprintf(out, "%13s%s\n", "#repetitions", TITLES[columns_of(table)]);
 }
 
 void print_bench_row(FILE *out, const json_t *table, const json_t *row)
 {
-    bool pingpong = text_is(table, "name", "PingPong");
+    Columns columns = columns_of(table);
     if (!text_is(table, "name", "Barrier"))
         fprintf(out, "%13.0f", get_figure(row, "bytes"));
     fprintf(out, "%13.0f", get_figure(row, "repetitions"));
-    if (!pingpong)
-        fprintf(out, " %12.2f %12.2f", 1e6 * get_figure(row, "min_seconds"),
-                1e6 * get_figure(row, "max_seconds"));
-    fprintf(out, " %12.2f", 1e6 * get_figure(row, "mean_seconds"));
-    if (pingpong || text_is(table, "name", "Sendrecv"))
+    if (columns == ONE_TIME_AND_RATE)
+        fprintf(out, " %12.2f", 1e6 * get_figure(row, "max_seconds"));
+    else if (columns != RATES)
+        fprintf(out, " %12.2f %12.2f %12.2f", 1e6 * get_figure(row, "min_seconds"),
+                1e6 * get_figure(row, "max_seconds"), 1e6 * get_figure(row, "mean_seconds"));
+    if (columns != TIMES)
         fprintf(out, " %12.2f", get_figure(row, "megabytes_per_second"));
+    if (columns == RATES)
+        fprintf(out, " %12.0f", get_figure(row, "messages_per_second"));
     fputc('\n', out);
+}
+
+static void print_link_matrix(FILE *out, const json_t *record)
+{
+    enum { MOST_NODES = 16 };
+    int64_t nodes = get_count(record, "link_test.nodes"), row = -1, column = 0;
+    if (nodes < 2 || nodes > MOST_NODES)
+        return;
+    json_t *links = json_copy(get(record, "links"));
+    sort_by_figure(links, "to", false);
+    sort_by_figure(links, "from", false);
+    fputs("# Mbytes/sec from each node's first rank (rows) to the others' (columns)", out);
+    FOR_EACH (link, links) {
+        if (get_count(link, "from") != row) {
+            fprintf(out, "\n# %6lld:", (long long)get_count(link, "from_rank"));
+            row = get_count(link, "from");
+            column = 0;
+        }
+        for (; column < get_count(link, "to") && column < nodes; column++)
+            fprintf(out, " %8s ", "-");
+        fprintf(out, " %8.1f%c", get_figure(link, "bytes_per_second") / 1e6,
+                json_is_true(get(link, "slow")) ? '*' : ' ');
+        column++;
+    }
+    fputc('\n', out);
+    json_decref(links);
+}
+
+static void print_links(FILE *out, const json_t *record)
+{
+    json_t *findings = view_link_findings(record);
+    print_link_matrix(out, record);
+    FOR_EACH (finding, findings)
+        print_line(out, "# Links: %s", text_of(finding));
+    json_decref(findings);
 }
 
 static Label rate_of(const json_t *link, const char *key)
@@ -108,9 +165,13 @@ void print_bench_findings(FILE *out, const json_t *record)
             get_figure(overlap, "bytes"),
             label_percent(get_figure(overlap, "without_polling")).text,
             label_percent(get_figure(overlap, "with_polling")).text);
+    if (get(record, "link_test"))
+        print_links(out, record);
+    if (json_is_object(get(record, "fit"))) {
     print_link(out, "Within a node", get(record, "fit.within_node"));
     print_link(out, "Between nodes", get(record, "fit.between_nodes"));
     print_line(out, "# Kernel: %s GFlop/s a thread, on the slowest rank",
                label_number(get_figure(record, "fit.kernel_gflops"), 3).text);
+    }
     fputs(RULE "\n\n\n# All processes entering MPI_Finalize\n\n", out);
 }

@@ -49,6 +49,8 @@ static void print_hardware(FILE *out, const json_t *summary)
                label_percent(get_figure(summary, "memory_bound")).text);
     if (note[0])
         print_line(out, "  Counters unavailable: %s", note);
+    if (get_text(summary, "memory_bound_note")[0])
+        print_line(out, "  Memory bound unavailable: %s", get_text(summary, "memory_bound_note"));
     print_line(out, "  Mean CPU time: %s;  page faults: %.0f;  context switches: %.0f",
                label_seconds(get_figure(counters, "user_cpu_seconds.average") +
                              get_figure(counters, "system_cpu_seconds.average"))

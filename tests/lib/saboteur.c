@@ -2,6 +2,7 @@
 //   illegal      run an illegal instruction in a broadcast of 32 KiB on three ranks
 //   corrupt      spoil one byte of an allgather of 1 KiB
 //   corrupt-last spoil one byte of a broadcast of 4 MiB, on rank 1 alone
+//   spoil-all    spoil byte 63 of what several kinds of call send, when a message has 64
 //   isend        add 1 to the first double of each long nonblocking message
 //   CALL RANK N  fail the Nth fsync, rename, linkat or pwrite on that rank, as a full disk would
 #include <dlfcn.h>
@@ -53,12 +54,39 @@ int MPI_Allgather(const void *send, int count, MPI_Datatype type, void *received
     return outcome;
 }
 
+static const void *spoilt(const void *data, int count, MPI_Datatype type)
+{
+    if (asked("spoil-all") && count == (type == MPI_FLOAT ? 16 : 64))
+        ((char *)data)[63] = 0;
+    return data;
+}
+
+int MPI_Reduce(const void *data, void *sums, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm)
+{
+    return PMPI_Reduce(spoilt(data, count, type), sums, count, type, op, root, comm);
+}
+
+int MPI_Reduce_scatter_block(const void *data, void *sums, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
+{
+    return PMPI_Reduce_scatter_block(spoilt(data, count, type), sums, count, type, op, comm);
+}
+
+int MPI_Gatherv(const void *data, int count, MPI_Datatype type, void *all, const int *counts, const int *offsets, MPI_Datatype all_type, int root, MPI_Comm comm)
+{
+    return PMPI_Gatherv(spoilt(data, count, type), count, type, all, counts, offsets, all_type, root, comm);
+}
+
+int MPI_Scatterv(const void *all, const int *counts, const int *offsets, MPI_Datatype all_type, void *data, int count, MPI_Datatype type, int root, MPI_Comm comm)
+{
+    return PMPI_Scatterv(spoilt(all, count, type), counts, offsets, all_type, data, count, type, root, comm);
+}
+
 int MPI_Isend(const void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
               MPI_Request *request)
 {
     if (asked("isend") && type == MPI_BYTE && count > 4096)
         *(double *)data += 1;
-    return PMPI_Isend(data, count, type, peer, tag, comm, request);
+    return PMPI_Isend(spoilt(data, count, type), count, type, peer, tag, comm, request);
 }
 
 static bool fails(const char *call, int *calls)

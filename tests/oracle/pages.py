@@ -1,23 +1,18 @@
-"""Loads a page in headless Chromium, uses its controls, and compares what it shows with the record.
+"""Loads a page in headless Chromium, wide and at 390 px, uses its controls by keyboard, and compares what it shows with the record.
 
 Usage: pages.py check PAGE RECORD | enlarge RECORD RANKS OUTPUT
 """
-import html
 import json
-import os
 import re
-import shutil
-import subprocess
 import sys
-import tempfile
 
-PROBE = """<script>
-const found = {errors: [], saved: []};
-addEventListener("error", (event) => found.errors.push(event.message || "a resource failed"), true);
-addEventListener("load", () => {
-  const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-  const table = () => all(".sortable").map((table) => [...table.tBodies[0].rows].map((row) => Object.fromEntries(
-    [...row.cells].map((cell, i) => [table.tHead.rows[0].cells[i].dataset.column, cell.textContent]))));
+from browser import browser
+
+ALL = "var all = (selector, within = document) => [...within.querySelectorAll(selector)];"
+PROBE = ALL + """(() => {
+  const found = {saved: []};
+  const table = () => all(".sortable").filter((table) => !table.closest("figure")).map((table) => [...table.tBodies[0].rows].map(
+    (row) => Object.fromEntries([...row.cells].map((cell, i) => [table.tHead.rows[0].cells[i].dataset.column, cell.textContent]))));
   found.fields = Object.fromEntries(all("[data-field]").map((node) => [node.dataset.field, node.textContent]));
   found.tables = table();
   all("th[data-column=calls] button").forEach((button) => button.click());
@@ -25,28 +20,53 @@ addEventListener("load", () => {
   HTMLAnchorElement.prototype.click = function () { found.saved.push(this.download); };
   all(".save").forEach((button) => button.click());
   found.charts = all("svg").map((svg) => ({title: svg.getAttribute("aria-label"), markup: svg.outerHTML.match(/NaN|nan|inf\\b/),
-    hovers: all("title", svg).map((node) => node.textContent), width: svg.getBoundingClientRect().width}));
-  found.requests = performance.getEntriesByType("resource").map((entry) => entry.name);
+    hovers: all("title", svg).map((node) => node.textContent), width: svg.getBoundingClientRect().width,
+    lines: all("polyline", svg).map((line) => [...line.points].map((point) => [point.x, point.y])),
+    cells: all("td", svg.parentNode).map((cell) => cell.textContent)}));
   found.injected = all("b, img").length;
-  found.overflows = document.documentElement.scrollWidth > innerWidth;
   found.text = document.body.innerText;
-  document.body.textContent = JSON.stringify(found);
-});
-</script>"""
+  return found;
+})()"""
+# What could be misread: anything cut off at the side, and chart text that is small or leaves its chart.
+MISFITS = ALL + """new Promise((done) => setTimeout(() => done([
+  ...all("html, .scroll").filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.innerText.slice(0, 80)),
+  ...all("svg text").filter((text) => {
+    const svg = text.closest("svg"), own = text.getBoundingClientRect(), frame = svg.getBoundingClientRect();
+    return parseFloat(getComputedStyle(text).fontSize) * svg.getScreenCTM().a < 11.5 || own.left < frame.left - 2 || own.right > frame.right + 1;
+  }).map((text) => text.textContent)]), 50))"""
 UNITS = {"us": 1e-6, "ms": 1e-3, "s": 1, "B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "%": 0.01, "": 1}
 
 
+def open_tables_by_keyboard(page):
+    """Tabs to each chart's table and opens it, and sorts the first table that comes by."""
+    page.value("document.activeElement.blur()")
+    sorted_one = False
+    for _ in range(2000):
+        if page.value("!document.querySelector('figure details:not([open])')"):
+            return sorted_one
+        page.press("Tab")
+        if page.value("document.activeElement.matches('figure summary')"):
+            page.press("Enter")
+        elif not sorted_one and page.value("document.activeElement.matches('th button')"):
+            page.press("Enter")
+            sorted_one = page.value("document.activeElement.parentNode.hasAttribute('aria-sort')")
+            assert sorted_one
+    raise AssertionError("a table cannot be reached by keyboard")
+
+
 def browse(path):
-    with open(path, encoding="utf-8") as file, tempfile.TemporaryDirectory() as folder:
-        page = file.read()
-        assert not re.search(r"""(src|href)=["'](?!data:)|url\(|@import""", page)
-        with open(f"{folder}/page.html", "w", encoding="utf-8") as copy:
-            copy.write(page.replace("</head>", PROBE + "</head>", 1))
-        command = ["timeout", "90", os.environ.get("CHROMIUM") or shutil.which("chromium"), "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-                   "--disable-background-networking", "--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND",
-                   f"--user-data-dir={folder}/profile", "--window-size=500,900", "--dump-dom", f"file://{folder}/page.html"]
-        dom = subprocess.run(command + (["--no-sandbox"] if os.geteuid() == 0 else []), capture_output=True, text=True, check=True).stdout
-    return json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.S)[1]))
+    with open(path, encoding="utf-8") as file:
+        assert not re.search(r"""(src|href)=["'](?!data:)|url\(|@import""", file.read())
+    with browser() as page:
+        page.open(path, 1280)
+        assert not (misfits := page.value(MISFITS)), misfits
+        found = page.value(PROBE)
+        page.open(path, 390)
+        open_tables_by_keyboard(page)
+        assert not (misfits := page.value(MISFITS)), misfits
+        assert not page.seen("Runtime.exceptionThrown")
+        assert all(sent["request"]["url"].startswith(("file:", "data:")) for sent in page.seen("Network.requestWillBeSent"))
+    return found
 
 
 def lookup(value, path):
@@ -58,6 +78,8 @@ def lookup(value, path):
 def assert_shows(text, value):
     if value is None:
         assert text in ("unavailable", "n/a", ""), text
+    elif isinstance(value, int) and " to " in text:
+        assert text == f"{value} to {value + 2 ** (value.bit_length() - 3) - 1}", (text, value)
     elif isinstance(value, (str, bool)):
         assert text == {True: "yes", False: "no"}.get(value, value), (text, value)
     else:
@@ -66,10 +88,10 @@ def assert_shows(text, value):
         assert abs(float(digits) * UNITS[unit] - value) <= max(rounding, 0.005 * abs(value)), (text, value)
 
 
-def assert_table(found, column, rows):
+def assert_table(found, column, rows, most=400):
     for table in found["tables"]:
         if column in table[0]:
-            assert len(table) == min(len(rows), 400)
+            assert len(table) == min(len(rows), most)
             for shown, row in zip(table, rows):
                 for path, text in shown.items():
                     assert_shows(text, lookup(row, path))
@@ -79,33 +101,45 @@ def assert_table(found, column, rows):
 
 def hovered(found, title):
     chart, = (chart for chart in found["charts"] if chart["title"] == title)
-    return [re.sub(r" \(\S+ to \S+\)$", "", hover).rsplit(": ", 1)[1] for hover in chart["hovers"]]
+    return [re.sub(r"( \(\S+ to \S+\))?(, oversubscribed)?$", "", hover).rsplit(": ", 1)[1] for hover in chart["hovers"]]
 
 
 def check(page, path):
     with open(path) as file:
         record, found = json.load(file), browse(page)
-    assert not found["errors"] and not found["requests"] and not found["injected"] and not found["overflows"], {**found, "text": "", "charts": "", "tables": "", "sorted": ""}
+    assert not found["injected"]
     assert found["charts"] and len(found["saved"]) == len(found["charts"])
-    assert all(chart["hovers"] and chart["width"] > 200 and not chart["markup"] for chart in found["charts"])
+    assert all(chart["hovers"] and chart["cells"] and chart["width"] > 200 and not chart["markup"] for chart in found["charts"])
     for field, text in found["fields"].items():
         assert_shows(text, lookup(record, field))
     if "profile" in record:
         assert len(found["fields"]) == 8 and record["summary"]["verdict"] in found["text"]
         assert_table(found, "percent_mpi", record["profile"]["events"])
+        assert_table(found, "max_rank_seconds", record["profile"]["calls"], 100)
+        for line in (line for chart in found["charts"] if chart["title"] in ("By time", "By calls") for line in chart["lines"]):
+            assert all(a[0] == b[0] or a[1] == b[1] for a, b in zip(line, line[1:])), line
         for table in found["sorted"]:
             calls = [int(row["calls"]) for row in table if "calls" in row]
             assert calls == sorted(calls, reverse=True)
     if record["format"] == "gridmul-run":
         for text, seconds in zip(hovered(found, "Phases"), [phase["seconds"] for phase in record["phases"].values() if phase["seconds"] is not None], strict=True):
             assert_shows(text, seconds)
-    if record["format"] == "gridmul-bench":
+    if record.get("links"):
+        assert len(hovered(found, "Rate between nodes")) == len(record["links"])
+        assert_table(found, "latency_seconds", sorted(record["links"], key=lambda link: link["bytes_per_second"]))
+    if record.get("benchmarks"):
         rows = [row for table in record["benchmarks"] if table["name"] == "Bcast" for row in table["rows"] if row["bytes"]]
         for text, row in zip(hovered(found, "Bcast time"), rows, strict=True):
             assert_shows(text + " us", row["max_seconds"])
+            assert any(text in chart["cells"] for chart in found["charts"] if chart["title"] == "Bcast time")
     if record["format"] == "gridmul-study":
         assert_table(found, "speedup", record["points"])
         assert hovered(found, "Speedup").count("unavailable") == sum(point["status"] != "passed" for point in record["points"])
+        first_chart = found["text"].index("Speedup")
+        assert all(f"{point['name']}, {point['status']}: {point['reason']}" in found["text"][:first_chart]
+                   for point in record["points"] if point["status"] not in ("passed", "pending"))
+        if any(point.get("oversubscribed") for point in record["points"]):
+            assert all(any("oversubscribed" in cell for cell in chart["cells"]) for chart in found["charts"] if "2: " not in chart["title"])
 
 
 def enlarge(path, ranks, output):

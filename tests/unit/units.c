@@ -5,12 +5,15 @@
 
 #include "app/doctor/examination.h"
 #include "app/io/decimal.h"
+#include "app/network/link_survey.h"
 #include "comm/layout/layout.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/html/canvas.h"
 #include "instrument/machine/cpu.h"
+#include "instrument/machine/topology.h"
 #include "instrument/profile/events.h"
+#include "instrument/record/summary.h"
 #include "instrument/region.h"
 #include "kernels/micro/blis_library.h"
 
@@ -200,6 +203,64 @@ static void odd_nodes(void)
     json_decref(record);
 }
 
+static void tournaments(void)
+{
+    for (int nodes = 2; nodes < 40; nodes++) {
+        LinkSurvey survey = {.nodes = nodes, .rounds = survey_all_rounds(nodes)};
+        for (int node = 0; node < nodes; node++) {
+            uint64_t met = UINT64_C(1) << node;
+            for (int round = 0; round < survey.rounds; round++) {
+                int partner = survey_partner(&survey, round, node);
+                CHECK(partner < 0 || survey_partner(&survey, round, partner) == node);
+                met ^= partner < 0 ? 0 : UINT64_C(1) << partner;
+            }
+            CHECK(met == (UINT64_C(1) << nodes) - 1);
+        }
+    }
+}
+
+// A sample of a large machine has one slow port, and one slow cable between good nodes.
+static void slow_links(void)
+{
+    enum { NODES = 1000, ROUNDS = 15 };
+    static LinkFigures figures[NODES * ROUNDS];
+    LinkSurvey survey = {NODES, ROUNDS, .figures = figures};
+    for (int round = 0; round < ROUNDS; round++)
+        for (int node = 0; node < NODES; node++) {
+            bool slow = node == 777 || survey_partner(&survey, round, node) == 777 || (node == 5 && round == 3);
+            *survey_figures(&survey, round, node) = (LinkFigures){(slow ? 5e7 : 1e8) * (90 + random_below(20)), 1e-6};
+        }
+    survey_settle(&survey);
+    for (int node = 0; node < NODES; node++)
+        CHECK(survey_node_is_slow(&survey, node) == (node == 777));
+    CHECK(survey_link_is_slow(&survey, 3, 5) && !survey_link_is_slow(&survey, 4, 5));
+}
+
+// Two sockets, whose CPUs are numbered alternately, and whose hyperthreads come last.
+static void sockets(void)
+{
+    setenv("HWLOC_SYNTHETIC", "pack:2 core:4 pu:2(indexes=0,8,2,10,4,12,6,14,1,9,3,11,5,13,7,15)", 1);
+    hwloc_topology_t topology = topology_load();
+    hwloc_const_bitmap_t all = hwloc_topology_get_topology_cpuset(topology);
+    CHECK(core_count(topology, all) == 8);
+    for (int rank = 0; rank < 4; rank++) {
+        hwloc_bitmap_t cpus = cpus_of_cores(topology, all, 2 * rank, 2);
+        CHECK(hwloc_bitmap_to_ulong(cpus) == 0x505UL << (rank / 2 + 4 * (rank % 2)));
+        hwloc_bitmap_free(cpus);
+    }
+    hwloc_topology_destroy(topology);
+}
+
+static void missing_stalls(void)
+{
+    json_t *record = json_loads("{\"profile\": {\"ranks\": [{\"counters\": {\"cycles\": 6, \"instructions\": 3, "
+                                "\"backend_stall_cycles\": null}}]}}", 0, NULL);
+    summary_add(record);
+    CHECK(get_figure(record, "summary.cpi") == 2 && json_is_null(get(record, "summary.memory_bound")));
+    CHECK(strstr(get_text(record, "summary.memory_bound_note"), "stalls"));
+    json_decref(record);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -208,7 +269,7 @@ int main(int argc, char **argv)
     } UNITS[] = {{"axes", axes},         {"layouts", layouts},
                  {"decimals", decimals}, {"extensions", extensions},
                  {"kernels", kernels},   {"buckets", buckets},
-                 {"ticks", ticks},       {"odd-nodes", odd_nodes}};
+                 {"ticks", ticks},       {"odd-nodes", odd_nodes}, {"tournaments", tournaments}, {"slow-links", slow_links}, {"sockets", sockets}, {"missing-stalls", missing_stalls}};
     for (int i = 0; i < COUNT_OF(UNITS) && argc == 2; i++)
         if (strcmp(argv[1], UNITS[i].name) == 0) {
             UNITS[i].run();

@@ -1,0 +1,60 @@
+#include "app/study/overlay.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "instrument/base/json.h"
+#include "instrument/base/text.h"
+#include "instrument/record/record.h"
+
+// The end of its directory's name, which a legend has room for.
+static json_t *short_name(const char *path, int number)
+{
+    enum { LONGEST = 16 };
+    size_t end = strlen(path) - (text_ends_with(path, "/" STUDY_RECORD) ? strlen(STUDY_RECORD) : 0);
+    while (end > 1 && path[end - 1] == '/')
+        end--;
+    size_t begin = end;
+    while (begin > 0 && end - begin < LONGEST && path[begin - 1] != '/')
+        begin--;
+    return text_json(label("%d: %.*s", number, (int)(end - begin), path + begin).text);
+}
+
+json_t *studies_overlay(json_t *const studies[2], const char *const paths[2], Status *status)
+{
+    for (int i = 0; i < 2; i++)
+        if (!text_is(studies[i], "format", "gridmul-study"))
+            status_set(status, EXIT_INPUT, "%s is no study, and only studies are drawn together; try gridmul compare",
+                       paths[i]);
+    if (!get(studies[0], "command") != !get(studies[1], "command"))
+        status_set(status, EXIT_INPUT, "one of these studies is of a program, and the other of the multiply");
+    if (status->code != 0)
+        return NULL;
+    json_t *both = json_deep_copy(studies[0]), *rows = json_array();
+    for (int i = 0; i < 2; i++) {
+        json_t *name = short_name(paths[i], i + 1);
+        FOR_EACH (point, get(studies[i], "points")) {
+            json_t *row = append_object(rows);
+            json_object_update(row, point);
+            json_object_set(row, "study", name);
+            put(row, "name", json_sprintf("%d: %s", i + 1, get_text(point, "name")));
+            put_flag(row, "best", text_is(studies[i], "best", get_text(point, "name")));
+        }
+        json_decref(name);
+    }
+    const json_t *sweep = get(studies[1], "config.sweep");
+    char *title = text_format("%s (1) and %s (2)", paths[0], paths[1]);
+    put_text(get(both, "config.sweep"), "directory", title);
+    // A list that either study sweeps gets its lines.
+    for (const char *const *key = (const char *const[]){"threads", "block", NULL}; *key; key++)
+        if (strchr(get_text(sweep, *key), ','))
+            json_object_set(get(both, "config.sweep"), *key, get(sweep, *key));
+    if (!json_equal(get(both, "config.matrix"), get(studies[1], "config.matrix")) ||
+        !json_equal(get(both, "config.sweep.scaling"), get(sweep, "scaling")))
+        append_text(member_array(both, "warnings"),
+                    "the studies are of different problems; the headings and the config are the first's");
+    put(both, "points", rows);
+    json_object_del(both, "growth");
+    free(title);
+    return both;
+}
