@@ -41,8 +41,8 @@ static bool select_word(Selection *selection, const char *word, Status *status)
     }
     selection->links |= links;
     return all || links || operation_named(word) ||
-           status_fail(status, EXIT_INPUT, "unknown benchmark '%.80s'; choose from %sLinks, all", word,
-                       names);
+           status_fail(status, EXIT_INPUT, "unknown benchmark '%.80s'; choose from %sLinks, all",
+                       word, names);
 }
 
 static bool check_request(Job *job, Selection *selection)
@@ -52,7 +52,8 @@ static bool check_request(Job *job, Selection *selection)
     const Arguments *arguments = &job->arguments;
     List sizes;
     for (int i = 0; i < (arguments->word_count ? arguments->word_count : COUNT_OF(USUAL)); i++)
-        if (!select_word(selection, (arguments->word_count ? arguments->words : USUAL)[i], &job->status))
+        if (!select_word(selection, (arguments->word_count ? arguments->words : USUAL)[i],
+                         &job->status))
             return false;
     bench_sizes(config, &sizes);
     if (sizes.count == 0)
@@ -62,8 +63,8 @@ static bool check_request(Job *job, Selection *selection)
             config_place(config, "bench.min_bytes"));
     const Operation *first = &OPERATIONS[selection->operations[0]];
     if (job->world.size == 1 && selection->count == 1 && first->traits & (FOR_A_PAIR | IN_WINDOWS))
-        return status_fail(&job->status, EXIT_INPUT, "%s needs two ranks; launch it with mpirun -n 2",
-                           first->name);
+        return status_fail(&job->status, EXIT_INPUT,
+                           "%s needs two ranks; launch it with mpirun -n 2", first->name);
     outputs_leave_to_run(job->config);
     return outputs_check(config, "output.json output.html", &job->status);
 }

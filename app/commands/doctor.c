@@ -48,8 +48,10 @@ static bool check_collectives(Job *job)
         for (int i = 0; i < COUNT_OF(CHECKED); i++) {
             const Operation *operation = operation_named(CHECKED[i]);
             Trial trial;
-            if (operation->traits & FOR_A_PAIR || trial_size(operation, job->world.size, bytes) != bytes ||
-                trial_buffer_bytes(operation, job->world.size, bytes, (Buffering){0}) > LARGEST_BUFFERS)
+            if (operation->traits & FOR_A_PAIR ||
+                trial_size(operation, job->world.size, bytes) != bytes ||
+                trial_buffer_bytes(operation, job->world.size, bytes, (Buffering){0}) >
+                    LARGEST_BUFFERS)
                 continue;
             if (trial_create(&trial, operation, MPI_COMM_WORLD, bytes, (Buffering){0})) {
                 trial_call(&trial);
@@ -78,7 +80,8 @@ static bool check_links(Job *job)
     job_agree(job);
     json_t *findings = view_link_findings(job->record);
     FOR_EACH (finding, findings)
-        add_finding(job->record, has_slow_links(job->record) ? "warning" : "ok", "%s", text_of(finding));
+        add_finding(job->record, has_slow_links(job->record) ? "warning" : "ok", "%s",
+                    text_of(finding));
     json_decref(findings);
     return passes(job);
 }

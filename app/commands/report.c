@@ -34,13 +34,15 @@ static void report_work(Config *config, const Arguments *arguments, Status *stat
     for (int i = 0; i < arguments->word_count && status->code == 0; i++)
         records[i] = load(config, arguments->words[i], status);
     if (status->code == 0 && outputs_check(config, "output.html output.json", status))
-        drawn = records[1] ? studies_overlay(records, arguments->words, status) : json_incref(records[0]);
+        drawn = records[1] ? studies_overlay(records, arguments->words, status)
+                           : json_incref(records[0]);
     for (int i = 0; i < arguments->word_count && drawn; i++) {
         if (records[1])
             print_line(stdout, "Study %d: %s", i + 1, arguments->words[i]);
         print_as_asked(config, records[i]);
     }
-    if (drawn && record_save(drawn, config->output.json, config->output.html, status) && config->report.svg[0])
+    if (drawn && record_save(drawn, config->output.json, config->output.html, status) &&
+        config->report.svg[0])
         figures_save(drawn, config->report.svg, status);
     json_decref(drawn);
     json_decref(records[0]);

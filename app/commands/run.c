@@ -80,8 +80,8 @@ static void execute(Job *job, Planning *planning, bool quiet_start)
     history_describe(&history, job->record);
     member_array(job->record, "steps");
     bool opened = multiplier_open(&multiplier, job, planning);
-    Exchange *exchange = profile_start(
-        &(ProfileOptions){config->output.profile != PROFILE_OFF, "multiply", config->output.trace, NULL});
+    Exchange *exchange = profile_start(&(ProfileOptions){config->output.profile != PROFILE_OFF,
+                                                         "multiply", config->output.trace, NULL});
     if (opened && show(job, &snapshot, print_run_grid) &&
         prepare(job, planning, &multiplier, &operands) &&
         show(job, &snapshot, print_run_preparation) &&

@@ -27,11 +27,11 @@ static void print_dry_run(Study *study, Status *status)
         if (study->program)
             printf("# %s\n", point->name);
         else
-        printf("# %s: grid %d x %d x %d, memory %s per rank%s, predicted %s per multiply\n",
-               point->name, point->layout.rows, point->layout.cols, point->layout.layers,
-               label_bytes(point->memory_bytes).text,
-               point->fits ? "" : " (too much for this node)",
-               label_seconds(point->predicted_seconds).text);
+            printf("# %s: grid %d x %d x %d, memory %s per rank%s, predicted %s per multiply\n",
+                   point->name, point->layout.rows, point->layout.cols, point->layout.layers,
+                   label_bytes(point->memory_bytes).text,
+                   point->fits ? "" : " (too much for this node)",
+                   label_seconds(point->predicted_seconds).text);
         words_quote(stdout, &command);
         putchar('\n');
         words_free(&command);
@@ -44,8 +44,8 @@ static void print_dry_run(Study *study, Status *status)
     if (study->program)
         printf("# %d points\n", study->count);
     else
-    printf("# %d points, and a predicted %s of multiplying on nodes like this one\n", study->count,
-           label_seconds(total).text);
+        printf("# %d points, and a predicted %s of multiplying on nodes like this one\n",
+               study->count, label_seconds(total).text);
 }
 
 static bool is_to_run(const Point *point)

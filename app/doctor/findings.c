@@ -33,8 +33,9 @@ static void find_slow_ranks(json_t *record)
     FOR_EACH (rank, get(record, "ranks")) {
         if (!(get_figure(rank, "kernel_gflops") < SLOW_SHARE_OF_MEDIAN * median))
             continue;
-        json_array_append_new(member_array(record, "slow_ranks"),
-                              json_pack("{si sO}", "rank", (int)rank_index, "host", get(rank, "host")));
+        json_array_append_new(
+            member_array(record, "slow_ranks"),
+            json_pack("{si sO}", "rank", (int)rank_index, "host", get(rank, "host")));
         if (slow++ < MOST_NAMED)
             text_append(names, sizeof names, "%srank %zu on %s (%.3g)", slow > 1 ? ", " : "",
                         rank_index, get_text(rank, "host"), get_figure(rank, "kernel_gflops"));

@@ -22,11 +22,15 @@ static void fit_line(Job *job, const char *operation, MPI_Comm pair, double *lat
                      double *bandwidth)
 {
     // The fit is for multiplies, whose panels are on huge pages.
-    Method method = {pair, pair, 200, fmin(SECONDS_PER_SIZE, job->config->bench.seconds), {.huge_pages = true}, job->placement.oversubscribed};
+    Method method = {pair,
+                     pair,
+                     200,
+                     fmin(SECONDS_PER_SIZE, job->config->bench.seconds),
+                     {.huge_pages = true},
+                     job->placement.oversubscribed};
     double squares = 0, products = 0;
     for (int i = 0; i < COUNT_OF(SIZES) && all_true(job->status.code == 0, pair); i++) {
-        json_t *row =
-time_operation(operation_named(operation), SIZES[i], &method, &job->status);
+        json_t *row = time_operation(operation_named(operation), SIZES[i], &method, &job->status);
         double seconds = get_figure(row, "median_seconds");
         json_decref(row);
         *latency = i == 0 ? seconds : *latency;

@@ -107,7 +107,8 @@ bool ladder_run(Job *job, const Operation *operation)
     int64_t last = pair ? 2 : job->world.size;
     if (fewest > job->world.size) {
         char warning[80];
-        snprintf(warning, sizeof warning, "%s is left out, since it needs two ranks", operation->name);
+        snprintf(warning, sizeof warning, "%s is left out, since it needs two ranks",
+                 operation->name);
         job_warn(job, warning);
         return true;
     }

@@ -96,12 +96,14 @@ static LinkFigures measure_pair(Tester *tester, int partner)
 static bool run_pass(Tester *tester, LinkSurvey *survey, bool all_pairs)
 {
     size_t count = (size_t)survey->rounds * (size_t)survey->nodes;
-    LinkSurvey fresh = {survey->nodes, survey->rounds, .figures = allocate(count, sizeof(LinkFigures))};
+    LinkSurvey fresh = {survey->nodes, survey->rounds,
+                        .figures = allocate(count, sizeof(LinkFigures))};
     bool any = false;
     for (int round = 0; round < survey->rounds; round++) {
         int partner = survey_partner(survey, round, tester->node);
-        bool mine = partner >= 0 && (all_pairs || survey_link_is_slow(survey, round, tester->node) ||
-                                     survey_link_is_slow(survey, round, partner));
+        bool mine =
+            partner >= 0 && (all_pairs || survey_link_is_slow(survey, round, tester->node) ||
+                             survey_link_is_slow(survey, round, partner));
         any |= !all_true(!mine, tester->comm);
         if (mine)
             *survey_figures(&fresh, round, tester->node) = measure_pair(tester, partner);
@@ -139,8 +141,9 @@ static void describe_links(json_t *record, const LinkSurvey *survey, const json_
             json_array_append_new(get(record, "links"), link);
             if (slow && !survey_node_is_slow(survey, node) && !survey_node_is_slow(survey, partner))
                 json_array_append(get(record, "slow_links"), link);
-            json_array_append_new(rates, json_real(fmin(figures->bytes_per_second,
-                                                        survey_figures(survey, round, partner)->bytes_per_second)));
+            json_array_append_new(
+                rates, json_real(fmin(figures->bytes_per_second,
+                                      survey_figures(survey, round, partner)->bytes_per_second)));
         }
         put_figure(own, "bytes_per_second", quantile_of_array(rates, 0.5));
         if (survey_node_is_slow(survey, node))
@@ -151,7 +154,8 @@ static void describe_links(json_t *record, const LinkSurvey *survey, const json_
 
 static void survey_links(Job *job, LinkSurvey *survey, MPI_Comm leaders, double seconds)
 {
-    Tester tester = {leaders, 0, seconds, allocate(LARGEST_MESSAGE, 1), allocate(LARGEST_MESSAGE, 1), false};
+    Tester tester = {
+        leaders, 0, seconds, allocate(LARGEST_MESSAGE, 1), allocate(LARGEST_MESSAGE, 1), false};
     MPI_Comm_rank(leaders, &tester.node);
     for (uint64_t i = 0; i < LARGEST_MESSAGE / sizeof i; i++)
         ((uint64_t *)tester.pattern)[i] = key_mix(1, i);
@@ -171,11 +175,11 @@ void links_test(Job *job, int most_rounds, double seconds)
 {
     int count = job->world.nodes.count;
     bool leads = job->world.node_rank == 0;
-    LinkSurvey survey = {count, count > 1 ? (int)min64(most_rounds, survey_all_rounds(count)) : 0,
-                         NULL, {NAN, NAN}};
+    LinkSurvey survey = {
+        count, count > 1 ? (int)min64(most_rounds, survey_all_rounds(count)) : 0, NULL, {NAN, NAN}};
     region_enter("Links");
-    MPI_Comm leaders = comm_split(MPI_COMM_WORLD, leads ? 0 : MPI_UNDEFINED,
-                                  count == job->world.size ? count : 0);
+    MPI_Comm leaders =
+        comm_split(MPI_COMM_WORLD, leads ? 0 : MPI_UNDEFINED, count == job->world.size ? count : 0);
     if (leads && count > 1)
         survey_links(job, &survey, leaders, seconds);
     comm_release(&leaders);
@@ -183,7 +187,8 @@ void links_test(Job *job, int most_rounds, double seconds)
     region_leave("Links");
     json_t *ranks = job_gather(job, json_pack("{si so sb}", "rank", job->world.rank, "host",
                                               text_json(host_name()), "leads", leads));
-    json_t *nodes = json_array(), *found = json_pack("{s[] s[] s[]}", "links", "slow_nodes", "slow_links");
+    json_t *nodes = json_array(),
+           *found = json_pack("{s[] s[] s[]}", "links", "slow_nodes", "slow_links");
     FOR_EACH (rank, ranks) {
         if (json_is_true(get(rank, "leads")))
             json_array_append(nodes, rank);

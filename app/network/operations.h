@@ -1,4 +1,5 @@
-// The MPI operations that `bench` times and `doctor` checks, as the Intel MPI Benchmarks define them.
+// The MPI operations that `bench` times and `doctor` checks, as the Intel MPI Benchmarks define
+// them.
 #ifndef APP_NETWORK_OPERATIONS_H
 #define APP_NETWORK_OPERATIONS_H
 
@@ -48,7 +49,9 @@ typedef struct {
 // In IMB's order; the last has no name.
 extern const Operation OPERATIONS[];
 // What `bench` runs when it is given no names, and `doctor` checks.
-#define USUAL_OPERATIONS "PingPong", "Sendrecv", "Bcast", "Allgather", "Allreduce", "Reduce_scatter", "Alltoall", "Barrier"
+#define USUAL_OPERATIONS                                                                           \
+    "PingPong", "Sendrecv", "Bcast", "Allgather", "Allreduce", "Reduce_scatter", "Alltoall",       \
+        "Barrier"
 // In any letter case. NULL when there is none.
 const Operation *operation_named(const char *name);
 

@@ -64,7 +64,8 @@ static json_t *compare_modes(const Trial *trial, double seconds)
 
 static bool create_allgather(Trial *trial, MPI_Comm comm, int64_t bytes)
 {
-    return trial_create(trial, operation_named("Allgather"), comm, bytes, (Buffering){.huge_pages = true});
+    return trial_create(trial, operation_named("Allgather"), comm, bytes,
+                        (Buffering){.huge_pages = true});
 }
 
 json_t *measure_overlap(int64_t bytes, double seconds, Status *status)

@@ -61,14 +61,16 @@ static void put_rates(json_t *row, const Trial *trial, double seconds)
 {
     const Operation *operation = trial->operation;
     int pairs = trial->with.ranks / 2;
-    double messages = operation->rate_factor * (operation->traits & IN_WINDOWS ? WINDOW * pairs : 1);
+    double messages =
+        operation->rate_factor * (operation->traits & IN_WINDOWS ? WINDOW * pairs : 1);
     put_figure(row, "megabytes_per_second",
                messages > 0 ? messages * trial->bytes / seconds / 1e6 : NAN);
     if (operation->traits & IN_WINDOWS)
         put_figure(row, "messages_per_second", messages / seconds);
 }
 
-static json_t *describe_row(const Trial *trial, const Method *method, double *samples, int64_t count)
+static json_t *describe_row(const Trial *trial, const Method *method, double *samples,
+                            int64_t count)
 {
     json_t *row = json_object();
     Tally means = {0};

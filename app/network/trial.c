@@ -34,7 +34,8 @@ static Turns turns_for(Messages messages, int ranks, int64_t bytes, Buffering bu
         return (Turns){.stride = length, .count = 1};
     // Two lines apart, so that prefetching one does not fetch the next.
     int64_t stride = round_up(length, CACHE_LINE) + 2 * CACHE_LINE;
-    return (Turns){.stride = stride, .count = max64(2, ceil_div(2 * buffering.cache_bytes, stride))};
+    return (Turns){.stride = stride,
+                   .count = max64(2, ceil_div(2 * buffering.cache_bytes, stride))};
 }
 
 double trial_buffer_bytes(const Operation *operation, int ranks, int64_t bytes, Buffering buffering)
@@ -180,7 +181,9 @@ static bool bytes_are_right(const Trial *trial, const char *received)
     for (int message = 0; message < message_count(trial->operation->received, trial->with.ranks);
          message++, received += trial->bytes) {
         int sender = sender_of(trial, message);
-        int64_t place = sent == ONE_PER_RANK ? trial->with.rank : sent == TWO_MESSAGES ? message : 0;
+        int64_t place = sent == ONE_PER_RANK   ? trial->with.rank
+                        : sent == TWO_MESSAGES ? message
+                                               : 0;
         for (int64_t i = 0; i < trial->bytes && sender != MPI_PROC_NULL; i++)
             if (received[i] != payload_byte(sender, place * trial->bytes + i))
                 return false;
@@ -191,8 +194,10 @@ static bool bytes_are_right(const Trial *trial, const char *received)
 void trial_check(const Trial *trial, int code, Status *status)
 {
     const Turns *received = &trial->received;
-    bool right = true, receives = !(trial->operation->traits & ONLY_ROOT_RECEIVES) || trial->with.rank == 0;
-    for (int64_t turn = 0; turn < min64(received->count, trial->calls) && right && receives; turn++) {
+    bool right = true,
+         receives = !(trial->operation->traits & ONLY_ROOT_RECEIVES) || trial->with.rank == 0;
+    for (int64_t turn = 0; turn < min64(received->count, trial->calls) && right && receives;
+         turn++) {
         const char *data = received->data + turn * received->stride;
         right = operation_reduces(trial->operation)
                     ? sums_are_right(trial, (const float *)data,

@@ -1,4 +1,5 @@
-// One operation at one size, ready to be called again and again, with a payload that can be checked.
+// One operation at one size, ready to be called again and again, with a payload that can be
+// checked.
 #ifndef APP_NETWORK_TRIAL_H
 #define APP_NETWORK_TRIAL_H
 
@@ -27,10 +28,11 @@ typedef struct {
     int64_t calls; // since it last forgot
 } Trial;
 
-// The size that the operation uses for `bytes`, or -1: reductions take whole floats, a barrier has no
-// size, and offsets are ints.
+// The size that the operation uses for `bytes`, or -1: reductions take whole floats, a barrier has
+// no size, and offsets are ints.
 int64_t trial_size(const Operation *operation, int ranks, int64_t bytes);
-double trial_buffer_bytes(const Operation *operation, int ranks, int64_t bytes, Buffering buffering);
+double trial_buffer_bytes(const Operation *operation, int ranks, int64_t bytes,
+                          Buffering buffering);
 
 // Collective. False on every rank when any lacks the memory. Destroy it either way.
 bool trial_create(Trial *trial, const Operation *operation, MPI_Comm comm, int64_t bytes,

@@ -69,11 +69,13 @@ static void put_outcome(json_t *record, bool multiplies, const char *log, const 
         put_text(point, "reason", "verification failed");
     } else if (outcome && outcome->timed_out) {
         put_text(point, "status", "timeout");
-        put(point, "reason", json_sprintf("it ran past its time limit%s",
-                                          text_is(record, "summary.cause", "deadlock") ? ", in a deadlock" : ""));
+        put(point, "reason",
+            json_sprintf("it ran past its time limit%s",
+                         text_is(record, "summary.cause", "deadlock") ? ", in a deadlock" : ""));
     } else if (clean) {
         put_text(point, "status",
-                 !multiplies || text_is(record, "verify.status", "passed") ? "passed" : "unverified");
+                 !multiplies || text_is(record, "verify.status", "passed") ? "passed"
+                                                                           : "unverified");
         put(point, "reason", json_incref(get(record, "verify.reason")));
     } else {
         char *reason = reason_of_failure(record, log, outcome);

@@ -8,7 +8,8 @@
 
 void growth_add_calls(json_t *row, const json_t *record)
 {
-    json_t *calls = member_object(row, "calls"), *stacks = view_stacks(get(record, "profile.sites"));
+    json_t *calls = member_object(row, "calls"),
+           *stacks = view_stacks(get(record, "profile.sites"));
     double ranks = get_figure(record, "machine.ranks");
     FOR_EACH (call, get(record, "profile.calls")) {
         json_t *entry = member_object(calls, get_text(call, "call"));
@@ -29,7 +30,8 @@ static const json_t *largest_point(const json_t *record)
     const json_t *largest = NULL;
     for (int any = 0; any < 2 && !largest; any++)
         FOR_EACH (row, get(record, "points"))
-            if (get_figure(row, "ideal_speedup") > 1 && (any || !json_is_true(get(row, "oversubscribed"))) &&
+            if (get_figure(row, "ideal_speedup") > 1 &&
+                (any || !json_is_true(get(row, "oversubscribed"))) &&
                 !(get_figure(row, "cores") < get_figure(largest, "cores")))
                 largest = row;
     return largest;
@@ -43,7 +45,8 @@ void growth_add(json_t *record)
     FOR_EACH (row, get(record, "points"))
         baseline = text_is(largest, "baseline", get_text(row, "name")) ? row : baseline;
     json_object_foreach (get(largest, "calls"), name, call) {
-        double before = json_number_value(get(json_object_get(get(baseline, "calls"), name), "seconds"));
+        double before =
+            json_number_value(get(json_object_get(get(baseline, "calls"), name), "seconds"));
         if (!(get_figure(call, "seconds") > before))
             continue;
         json_t *entry = append_object(growth);

@@ -52,9 +52,12 @@ const char *srun_mpi_type(const Study *study)
     Words command = {0};
     words_add_split(&command, "scontrol show config");
     char *settings = process_output(&command), *line = strstr(settings, "MpiDefault");
-    const char *type = line ? line + strlen("MpiDefault") + strspn(line + strlen("MpiDefault"), " =") : "";
-    bool open_mpi = strstr(library, "Open MPI"), has_pmix = open_mpi || dlsym(RTLD_DEFAULT, "PMIx_Init");
-    bool starts_it = strncmp(type, "cray", 4) == 0 || strncmp(type, has_pmix ? "pmix" : "pmi2", 4) == 0;
+    const char *type =
+        line ? line + strlen("MpiDefault") + strspn(line + strlen("MpiDefault"), " =") : "";
+    bool open_mpi = strstr(library, "Open MPI"),
+         has_pmix = open_mpi || dlsym(RTLD_DEFAULT, "PMIx_Init");
+    bool starts_it =
+        strncmp(type, "cray", 4) == 0 || strncmp(type, has_pmix ? "pmix" : "pmi2", 4) == 0;
     words_free(&command);
     free(settings);
     return starts_it ? NULL : has_pmix ? "pmix" : "pmi2";

@@ -70,8 +70,9 @@ static void add_benchmarks(json_t *points, const json_t *record)
     FOR_EACH (table, get(record, "benchmarks"))
         FOR_EACH (row, get(table, "rows")) {
             Label name =
-                label("%s%.20s r%lld %lld B", get_count(table, "groups") > 1 ? "Multi-" : "", get_text(table, "name"),
-                      (long long)get_count(table, "ranks"), (long long)get_count(row, "bytes"));
+                label("%s%.20s r%lld %lld B", get_count(table, "groups") > 1 ? "Multi-" : "",
+                      get_text(table, "name"), (long long)get_count(table, "ranks"),
+                      (long long)get_count(row, "bytes"));
             json_t *point = add_point(points, name.text, record);
             for (int i = 0; i < COUNT_OF(FIELDS); i++)
                 json_object_set(point, FIELDS[i][0], get(row, FIELDS[i][1]));
@@ -111,7 +112,8 @@ static bool add_study(json_t *points, const char *path, Status *status)
         char *file = text_format("%s/%s", folder, entries[i]->d_name);
         json_t *record = record_load(file, status);
         if (record)
-            (text_is(record, "format", "gridmul-profile") ? add_profile : add_run)(points, get_text(record, "point.name"), record);
+            (text_is(record, "format", "gridmul-profile") ? add_profile : add_run)(
+                points, get_text(record, "point.name"), record);
         json_decref(record);
         free(file);
         free(entries[i]);

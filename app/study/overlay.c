@@ -24,10 +24,12 @@ json_t *studies_overlay(json_t *const studies[2], const char *const paths[2], St
 {
     for (int i = 0; i < 2; i++)
         if (!text_is(studies[i], "format", "gridmul-study"))
-            status_set(status, EXIT_INPUT, "%s is no study, and only studies are drawn together; try gridmul compare",
+            status_set(status, EXIT_INPUT,
+                       "%s is no study, and only studies are drawn together; try gridmul compare",
                        paths[i]);
     if (!get(studies[0], "command") != !get(studies[1], "command"))
-        status_set(status, EXIT_INPUT, "one of these studies is of a program, and the other of the multiply");
+        status_set(status, EXIT_INPUT,
+                   "one of these studies is of a program, and the other of the multiply");
     if (status->code != 0)
         return NULL;
     json_t *both = json_deep_copy(studies[0]), *rows = json_array();
@@ -51,8 +53,9 @@ json_t *studies_overlay(json_t *const studies[2], const char *const paths[2], St
             json_object_set(get(both, "config.sweep"), *key, get(sweep, *key));
     if (!json_equal(get(both, "config.matrix"), get(studies[1], "config.matrix")) ||
         !json_equal(get(both, "config.sweep.scaling"), get(sweep, "scaling")))
-        append_text(member_array(both, "warnings"),
-                    "the studies are of different problems; the headings and the config are the first's");
+        append_text(
+            member_array(both, "warnings"),
+            "the studies are of different problems; the headings and the config are the first's");
     put(both, "points", rows);
     json_object_del(both, "growth");
     free(title);

@@ -39,7 +39,9 @@ static void add_program_word(const char *word, const Point *point, Words *words)
     const struct {
         const char *name;
         int64_t value;
-    } blanks[] = {{"{ranks}", point->ranks}, {"{threads}", point->planned_threads}, {"{size}", point->sizes[0]}};
+    } blanks[] = {{"{ranks}", point->ranks},
+                  {"{threads}", point->planned_threads},
+                  {"{size}", point->sizes[0]}};
     char *filled = text_format("%s", word);
     for (int i = 0; i < COUNT_OF(blanks); i++)
         for (const char *blank; (blank = strstr(filled, blanks[i].name));) {

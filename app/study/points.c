@@ -69,7 +69,8 @@ static Point point_at(const Study *study, const int64_t *const *items)
         fewest = min64(fewest, config->sweep.ranks.items[i][0]);
     point.planned_threads = point.threads == AUTO ? study->auto_threads : (int)point.threads;
     // Each matrix grows as the square of the factor, and so as the ranks do.
-    double growth = config->sweep.scaling == SCALING_WEAK ? (double)point.ranks / (double)fewest : 1;
+    double growth =
+        config->sweep.scaling == SCALING_WEAK ? (double)point.ranks / (double)fewest : 1;
     double factor = study->program ? growth : sqrt(growth);
     for (int side = 0; side < 3; side++)
         point.sizes[side] = llround(fmin(
@@ -131,8 +132,9 @@ static void add_point(Study *study, Point point, const Forecast *forecast)
 
 static Label planned_run(const Point *point)
 {
-    const int64_t facts[] = {point->sizes[0], point->sizes[1], point->sizes[2], point->planned_threads,
-                             point->block, point->panel, point->layout.rows, point->layout.cols, point->layout.layers};
+    const int64_t facts[] = {point->sizes[0],        point->sizes[1],    point->sizes[2],
+                             point->planned_threads, point->block,       point->panel,
+                             point->layout.rows,     point->layout.cols, point->layout.layers};
     uint64_t key = 0;
     for (int i = 0; i < COUNT_OF(facts); i++)
         key = key_mix(key_mix(key, (uint64_t)facts[i]), (uint64_t)point->ranks);

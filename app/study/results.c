@@ -112,7 +112,8 @@ static bool is_better_baseline(const json_t *row, const json_t *other)
 static double rate_of(const json_t *record, const json_t *row)
 {
     double work = text_is(record, "config.sweep.scaling", "weak") ? get_figure(row, "ranks") : 1;
-    double rate = get(record, "command") ? work / get_figure(row, "seconds") : get_figure(row, "gflops");
+    double rate =
+        get(record, "command") ? work / get_figure(row, "seconds") : get_figure(row, "gflops");
     return text_is(row, "status", "passed") && rate > 0 ? rate : NAN;
 }
 
@@ -147,9 +148,11 @@ static void add_speedups(json_t *record)
 static json_t *describe_config(const Study *study)
 {
     const List *sizes = &study->config->sweep.size;
-    json_t *config = config_to_json(study->config, study->program ? "sweep slurm" : "matrix grid summa run sweep slurm");
+    json_t *config = config_to_json(
+        study->config, study->program ? "sweep slurm" : "matrix grid summa run sweep slurm");
     for (const char *side = "mnk"; *side && sizes->count > 0; side++)
-        put_whole(get(config, "matrix"), (char[]){*side, '\0'}, sizes->count == 1 ? (double)sizes->items[0][0] : NAN);
+        put_whole(get(config, "matrix"), (char[]){*side, '\0'},
+                  sizes->count == 1 ? (double)sizes->items[0][0] : NAN);
     return config;
 }
 
@@ -161,7 +164,8 @@ json_t *study_record(const Study *study)
         append_text(member_array(record, "command"), "%s", *word);
     json_object_set(record, "skipped", study->skipped);
     for (const Point *point = study->points; point < study->points + study->count; point++) {
-        json_t *row = point->row && !point->queued ? json_copy(point->row) : point_describe(study, point);
+        json_t *row =
+            point->row && !point->queued ? json_copy(point->row) : point_describe(study, point);
         put_whole(row, "size", point->base_size == AUTO ? NAN : (double)point->base_size);
         put_figure(row, "cores", get_figure(row, "ranks") * get_figure(row, "threads"));
         json_array_append_new(rows, row);

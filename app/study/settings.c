@@ -65,7 +65,8 @@ static bool settle_operands(Study *study, Status *status)
                    config_place(config, "matrix.size"));
     check_path(config, "run.calibration", config->run.calibration, status);
     for (int operand = 0; operand < OPERANDS; operand++)
-        check_path(config, label("matrix.%c", 'a' + operand).text, config->matrix.files[operand], status);
+        check_path(config, label("matrix.%c", 'a' + operand).text, config->matrix.files[operand],
+                   status);
     json_t *unused_warnings = json_array();
     bool resolved = status->code == 0 && problem_resolve(config, files, unused_warnings, status);
     json_decref(unused_warnings);
@@ -128,9 +129,10 @@ static bool settle_program(Study *study, Status *status)
     if (!study->program[0])
         return status_fail(status, EXIT_INPUT, "no program to study; write it after --");
     if (!find_program(study->program[0], &facts))
-        return status_fail(status, EXIT_INPUT, "cannot start %.2000s: there is no such program%s",
-                           study->program[0],
-                           strchr(study->program[0], '/') ? "" : "; write ./NAME for one in this folder");
+        return status_fail(
+            status, EXIT_INPUT, "cannot start %.2000s: there is no such program%s",
+            study->program[0],
+            strchr(study->program[0], '/') ? "" : "; write ./NAME for one in this folder");
     note_input(study, &facts);
     for (int i = 0; i < COUNT_OF(OF_THE_MULTIPLY); i++)
         if (config_is_given(config, OF_THE_MULTIPLY[i]))
@@ -141,7 +143,8 @@ static bool settle_program(Study *study, Status *status)
     if (uses_size && config->sweep.size.count == 0)
         return status_fail(status, EXIT_INPUT, "{size} has no values; list them as sweep.size");
     if (!uses_size && config->sweep.size.count > 1)
-        return status_fail(status, EXIT_INPUT, "%s changes nothing; put {size} in the program's arguments",
+        return status_fail(status, EXIT_INPUT,
+                           "%s changes nothing; put {size} in the program's arguments",
                            config_place(config, "sweep.size"));
     if (!uses_size)
         config->sweep.size.count = 0;
@@ -164,7 +167,8 @@ static void settle_threads(Study *study)
     int64_t inherited = count_in("OMP_NUM_THREADS") > 0 ? count_in("OMP_NUM_THREADS") : per_task;
     bool srun = study_uses_srun(study);
     // On a partition of whole nodes, a node has more CPUs than the job asked for.
-    if (srun && !study->batch && config->slurm.cores_per_node == AUTO && count_in("SLURM_NTASKS_PER_NODE") > 0)
+    if (srun && !study->batch && config->slurm.cores_per_node == AUTO &&
+        count_in("SLURM_NTASKS_PER_NODE") > 0)
         config->slurm.cores_per_node = count_in("SLURM_NTASKS_PER_NODE") * per_task;
     for (int i = 0; i < config->sweep.ranks.count; i++)
         most_ranks = max64(most_ranks, config->sweep.ranks.items[i][0]);

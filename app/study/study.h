@@ -24,13 +24,13 @@ typedef struct {
 typedef struct {
     Config *config;
     char **program; // the user's, with its arguments; or NULL for gridmul's own multiply
-    bool batch; // submitted with sbatch
+    bool batch;     // submitted with sbatch
     Placement here;
     Point *points;
     int count;
     json_t *skipped;
-    uint64_t inputs_key; // of the input files' sizes and times, or the program's
-    int auto_threads;    // what auto means at every point
+    uint64_t inputs_key;  // of the input files' sizes and times, or the program's
+    int auto_threads;     // what auto means at every point
     const char *srun_mpi; // for --mpi, or NULL to leave the site's default
 } Study;
 

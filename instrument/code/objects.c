@@ -65,18 +65,23 @@ static bool starts_with_any(const char *name, const char *const *starts)
 
 bool object_is_mpi(const char *path)
 {
-    static const char *const NAMES[] = {
-        "libmpi.",  "libmpi_", "libmpich",  "libmpifort", "libmpicxx",          "libfmpich",
-        "libopen-", "libucs.", "libucm.", "libucp.", "libuct", "libfabric", "libpsm",     "libgridmul-profile", NULL};
+    static const char *const NAMES[] = {"libmpi.",   "libmpi_",
+                                        "libmpich",  "libmpifort",
+                                        "libmpicxx", "libfmpich",
+                                        "libopen-",  "libucs.",
+                                        "libucm.",   "libucp.",
+                                        "libuct",    "libfabric",
+                                        "libpsm",    "libgridmul-profile",
+                                        NULL};
     return starts_with_any(file_name_of(path), NAMES);
 }
 
 bool object_is_runtime(const char *path)
 {
     static const char *const NAMES[] = {
-        "libc.",      "libc-2",      "libm.",    "libm-2",     "libmvec.",  "libpthread", "librt.",
-        "ld-linux",   "linux-vdso",  "[vdso",    "libgcc_s",   "libstdc++", "libc++",     "libgomp",
-        "libomp.",    "libiomp5",    "libasan",  "libubsan",   "libifcore", "libflang",   "libimf.",
-        "libgfortran", "libquadmath", NULL};
+        "libc.",     "libc-2",   "libm.",      "libm-2",      "libmvec.",    "libpthread",
+        "librt.",    "ld-linux", "linux-vdso", "[vdso",       "libgcc_s",    "libstdc++",
+        "libc++",    "libgomp",  "libomp.",    "libiomp5",    "libasan",     "libubsan",
+        "libifcore", "libflang", "libimf.",    "libgfortran", "libquadmath", NULL};
     return object_is_mpi(path) || starts_with_any(file_name_of(path), NAMES);
 }

@@ -92,8 +92,8 @@ stacks_recognise(const void *subject, uintptr_t first_return,
                  int (*name)(const void *subject, const Stack *stack))
 {
     // With the same stack pointer, the places are on the same thread's stack.
-    uintptr_t root = key_mix(first_return ^ (uintptr_t)subject << 32,
-                             (uintptr_t)__builtin_frame_address(0));
+    uintptr_t root =
+        key_mix(first_return ^ (uintptr_t)subject << 32, (uintptr_t)__builtin_frame_address(0));
     Step *step = child_of(NULL, root, false);
     while (step && step->next_place) {
         if (!step->latest_child || step->latest_child->value != *step->next_place)

@@ -12,7 +12,8 @@ typedef struct {
     uintptr_t returns[STACK_DEPTH]; // innermost first
 } Stack;
 
-// What `name` answered for this thread's present stack, from `first_return` outwards, and `subject`.
+// What `name` answered for this thread's present stack, from `first_return` outwards, and
+// `subject`.
 int stacks_recognise(const void *subject, uintptr_t first_return,
                      int (*name)(const void *subject, const Stack *stack));
 

@@ -35,7 +35,8 @@ static void write_links(FILE *out, const json_t *record)
                                     {"Slow", "slow", AS_TEXT}};
     json_t *findings = view_link_findings(record), *links = json_copy(get(record, "links"));
     FOR_EACH (finding, findings)
-        html_element(out, has_slow_links(record) ? "p class=\"verdict bad\"" : "p class=\"verdict\"",
+        html_element(out,
+                     has_slow_links(record) ? "p class=\"verdict bad\"" : "p class=\"verdict\"",
                      "Links: %s.", text_of(finding));
     sort_by_figure(links, "bytes_per_second", false);
     if (json_array_size(links) > 0) {
@@ -52,16 +53,17 @@ static void draw_operation(FILE *out, const json_t *record, const char *name)
 {
     Label time_title = label("%s time", name), rate_title = label("%s bandwidth", name);
     const char *reason = "no message size above 0 was timed";
-    Chart time = {
-        CHART_LINES, time_title.text,        "message size",      "slowest rank (us)",
-        reason,      .x_scale = SCALE_BYTES, .y_scale = SCALE_LOG};
+    Chart time = {CHART_LINES, time_title.text,        "message size",      "slowest rank (us)",
+                  reason,      .x_scale = SCALE_BYTES, .y_scale = SCALE_LOG};
     Chart rate = {CHART_LINES, rate_title.text,        "message size",      "MB/s",
                   reason,      .x_scale = SCALE_BYTES, .y_scale = SCALE_LOG};
     Chart barrier = {CHART_COLUMNS, time_title.text, "ranks", "slowest rank (us)",
                      .empty_reason = "it was not timed"};
     FOR_EACH (table, get(record, "benchmarks")) {
         Label ranks = label("%s%lld ranks",
-                            get_count(table, "groups") > 1 ? label("%.0f x ", get_figure(table, "groups")).text : "",
+                            get_count(table, "groups") > 1
+                                ? label("%.0f x ", get_figure(table, "groups")).text
+                                : "",
                             (long long)get_count(table, "ranks"));
         FOR_EACH (row, text_is(table, "name", name) ? get(table, "rows") : NULL) {
             double microseconds = 1e6 * get_figure(row, "max_seconds");

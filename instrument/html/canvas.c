@@ -71,14 +71,16 @@ Label ruler_label(Scale scale, double value)
 
 void canvas_open(FILE *out, const char *title, double height)
 {
-    fprintf(out,
-            "<figure class=\"card\"><svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %.0f\" "
-            "role=\"img\" font-family=\"system-ui,sans-serif\" font-size=\"13\" "
-            "fill=\"currentColor\" aria-label=\"",
-            CANVAS_WIDTH, height);
+    fprintf(
+        out,
+        "<figure class=\"card\"><svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %.0f\" "
+        "role=\"img\" font-family=\"system-ui,sans-serif\" font-size=\"13\" "
+        "fill=\"currentColor\" aria-label=\"",
+        CANVAS_WIDTH, height);
     html_text(out, title);
     fputs("\">", out);
-    html_element(out, "text x=\"4\" y=\"18\" font-size=\"1.05em\" font-weight=\"600\"", "%s", title);
+    html_element(out, "text x=\"4\" y=\"18\" font-size=\"1.05em\" font-weight=\"600\"", "%s",
+                 title);
 }
 
 void canvas_close(FILE *out, const char *note, const json_t *rows, const Field *columns, int count)

@@ -62,8 +62,9 @@ void chart_add_spread(Chart *chart, int series, double x, double y, double low, 
         return;
     if ((chart->datum_count & (chart->datum_count - 1)) == 0)
         chart->data = reallocate(chart->data, 2 * (size_t)chart->datum_count + 1, sizeof(Datum));
-    chart->data[chart->datum_count++] =
-        (Datum){x, failure ? NAN : y, low, can_show(chart->y_scale, high) ? high : NAN, series, chart->doubting && !failure};
+    chart->data[chart->datum_count++] = (Datum){x,      failure ? NAN : y,
+                                                low,    can_show(chart->y_scale, high) ? high : NAN,
+                                                series, chart->doubting && !failure};
     if (chart->doubting && !failure)
         add_series(chart, "oversubscribed", SERIES_DOUBTED);
 }

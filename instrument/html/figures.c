@@ -32,7 +32,8 @@ static Label name_of(const char *chart, json_t *taken)
     bool gap = false;
     for (const char *c = strstr(chart, TITLE) + strlen(TITLE); *c != '"'; c++) {
         if (isalnum((unsigned char)*c))
-            text_append(name.text, sizeof name.text - 6, "%s%c", gap && name.text[0] ? "-" : "", tolower((unsigned char)*c));
+            text_append(name.text, sizeof name.text - 6, "%s%c", gap && name.text[0] ? "-" : "",
+                        tolower((unsigned char)*c));
         gap = !isalnum((unsigned char)*c);
     }
     add_count(taken, name.text, 1);
@@ -56,7 +57,8 @@ bool figures_save(const json_t *record, const char *folder, Status *status)
     if (!strstr(page, OPENING))
         status_set(status, EXIT_INPUT, "report.svg: this record's page has no charts");
     else if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-        status_set(status, EXIT_INPUT, "report.svg: cannot make the folder %s: %s", folder, strerror(errno));
+        status_set(status, EXIT_INPUT, "report.svg: cannot make the folder %s: %s", folder,
+                   strerror(errno));
     for (const char *chart = page; status->code == 0 && (chart = strstr(chart + 1, OPENING));) {
         char *path = text_format("%s/%s.svg", folder, name_of(chart, taken).text);
         if (output_file_write(path, write_chart, chart, status))

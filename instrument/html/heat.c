@@ -70,13 +70,14 @@ void matrix_draw(FILE *out, const char *title, const Matrix *matrix)
                        1 - (1 - palest) * log(most / bytes) / span, hover);
             free(hover);
         }
-    for (int i = 0; i < matrix->size; i += matrix->members > 100 ? (matrix->size + 3) / 4
-                                                                 : (matrix->size + 7) / 8) {
+    for (int i = 0; i<matrix->size; i += matrix->members> 100 ? (matrix->size + 3) / 4
+                                                              : (matrix->size + 7) / 8) {
         Label first = label("%d", i * matrix->members_per_cell);
         canvas_text(out, left + (i + 0.5) * cell, top + side + 17, "middle", first.text);
         canvas_text(out, left - 6, top + (i + 0.5) * cell + 4, "end", first.text);
     }
-    canvas_text(out, left + side / 2, top + side + 36, "middle", label("to %s", matrix->member).text);
+    canvas_text(out, left + side / 2, top + side + 36, "middle",
+                label("to %s", matrix->member).text);
     canvas_side_title(out, top + side / 2, label("from %s", matrix->member).text);
     for (int shade = 0; shade < SHADES; shade++) {
         double share = (double)shade / (SHADES - 1);
@@ -141,8 +142,7 @@ void timeline_draw(FILE *out, const char *title, const Timeline *timeline)
     bool transfers = false;
     for (int i = 0; i < timeline->rows * timeline->slices; i++)
         transfers |= timeline->transfer[i] > 0;
-    Ruler ruler =
-        ruler_make(SCALE_LINEAR, 0, timeline->seconds * factor, left, RIGHT_EDGE);
+    Ruler ruler = ruler_make(SCALE_LINEAR, 0, timeline->seconds * factor, left, RIGHT_EDGE);
     Legend legend = {0, LEGEND_TOP};
     json_t *rows = json_array();
     ruler.high = timeline->seconds * factor;
@@ -166,7 +166,8 @@ void timeline_draw(FILE *out, const char *title, const Timeline *timeline)
         put_text(times, "ranks", strip.ranks.text);
         put_figure(times, "in_mpi", seconds_covered(timeline, timeline->mpi + offset, false));
         put_figure(times, "computing", seconds_covered(timeline, timeline->mpi + offset, true));
-        put_figure(times, "in_flight", seconds_covered(timeline, timeline->transfer + offset, false));
+        put_figure(times, "in_flight",
+                   seconds_covered(timeline, timeline->transfer + offset, false));
         strip.y += strip.height;
         strip.height = 0.27 * pitch;
         draw_strip(out, &strip, timeline->transfer + offset, timeline->slices, IN_FLIGHT);

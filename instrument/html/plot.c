@@ -74,7 +74,8 @@ static char *hover_text(const Chart *chart, const Datum *datum)
 {
     const char *name = chart->series[datum->series].name.text;
     return text_format("%s%s%s: %s; %s: %s", name, name[0] ? "; " : "", chart->x_title,
-                       chart_x_text(chart, datum->x).text, chart->y_title, chart_y_text(datum).text);
+                       chart_x_text(chart, datum->x).text, chart->y_title,
+                       chart_y_text(datum).text);
 }
 
 static int by_series_and_x(const void *left, const void *right)
@@ -198,8 +199,9 @@ static void draw_stacks(FILE *out, const Chart *chart, double top, double bottom
     for (const Datum *datum = chart->data; datum < chart->data + chart->datum_count; datum++) {
         double *stack = &stacks[(int)datum->x], from = ruler_place(&ruler, *stack),
                to = ruler_place(&ruler, *stack + datum->y);
-        double edge = start + (datum->x + 0.5) * pitch +
-                      ((lanes > 1 ? chart->series[datum->series].colour : 0) - lanes / 2.0) * thickness;
+        double edge =
+            start + (datum->x + 0.5) * pitch +
+            ((lanes > 1 ? chart->series[datum->series].colour : 0) - lanes / 2.0) * thickness;
         char *hover = hover_text(chart, datum);
         if (isnan(datum->y))
             draw_symbol(out, chart, datum->series, flat ? from + 10 : edge + thickness / 2,
@@ -227,7 +229,8 @@ static void close_with_table(FILE *out, const Chart *chart)
         const char *name = chart->series[series].name.text;
         keys[series] = label("y%d", series);
         if (chart->series[series].role != SERIES_DOUBTED)
-            columns[count++] = (Field){name[0] ? name : chart->y_title, keys[series].text, AS_NUMBER};
+            columns[count++] =
+                (Field){name[0] ? name : chart->y_title, keys[series].text, AS_NUMBER};
     }
     for (const Datum *datum = chart->data; datum < chart->data + chart->datum_count; datum++) {
         json_t *row = member_object(by_x, label("%.17g", datum->x).text);

@@ -100,8 +100,8 @@ static void write_events(FILE *out, const json_t *record)
     const json_t *events = get(record, "profile.events");
     section_open(out, "Communication events");
     if (json_array_size(events) > 0)
-        html_table(out, "Summed over ranks; a heading sorts", events, COLUMNS,
-                   COUNT_OF(COLUMNS), MOST_EVENTS);
+        html_table(out, "Summed over ranks; a heading sorts", events, COLUMNS, COUNT_OF(COLUMNS),
+                   MOST_EVENTS);
     else
         html_no_data(out, "Events", why_no_profile(record));
     section_close(out);
@@ -116,7 +116,8 @@ static void draw_sizes(FILE *out, const json_t *record, const char *title, const
                    "cumulative share (%)",
                    why_no_profile(record),
                    "Calls that move no data stand at 1 B.",
-                   .x_scale = SCALE_BYTES, .by_bucket = true};
+                   .x_scale = SCALE_BYTES,
+                   .by_bucket = true};
     json_t *calls = view_calls(record);
     for (size_t call = 0;
          call <= CALLS_DRAWN && call <= json_array_size(calls) && json_array_size(calls) > 0;

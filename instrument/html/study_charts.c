@@ -63,9 +63,12 @@ static const char *scaling_axis(const json_t *record)
 
 static Chart scaling_chart(const json_t *record, const char *title, const char *y_title)
 {
-    return (Chart){CHART_LINES, title,
+    return (Chart){CHART_LINES,
+                   title,
                    varies(record, "cores") ? "cores (ranks x threads)" : "ranks, on the same cores",
-                   y_title, NOTHING_PASSED, .x_scale = SCALE_DOUBLING};
+                   y_title,
+                   NOTHING_PASSED,
+                   .x_scale = SCALE_DOUBLING};
 }
 
 static void draw_scaling(FILE *out, const json_t *record, const json_t *rows, const char *title,
@@ -75,16 +78,19 @@ static void draw_scaling(FILE *out, const json_t *record, const json_t *rows, co
     bool speedup = strcmp(field, "speedup") == 0;
     Chart chart = scaling_chart(record, title, y_title);
     if (!get(record, "command"))
-        chart.note = "The fastest grid, block and panel at each count. Whiskers span the repetitions.";
+        chart.note =
+            "The fastest grid, block and panel at each count. Whiskers span the repetitions.";
     FOR_EACH (row, rows) {
-        double x = get_figure(row, axis), y = get_figure(row, field), median = get_figure(row, "seconds");
+        double x = get_figure(row, axis), y = get_figure(row, field),
+               median = get_figure(row, "seconds");
         chart.doubting = is_doubted(row);
         chart_add_spread(&chart, chart_series(&chart, line_of(record, row).text), x, y,
                          y * median / quantile_of_array(get(row, "samples"), 1),
                          y * median / get_figure(row, "best_seconds"));
         chart.doubting = false;
         if (speedup || strcmp(field, "efficiency") == 0)
-            chart_add(&chart, chart_ideal(&chart), x, speedup ? get_figure(row, "ideal_speedup") : 1);
+            chart_add(&chart, chart_ideal(&chart), x,
+                      speedup ? get_figure(row, "ideal_speedup") : 1);
         if (speedup && get_figure(row, "ideal_speedup") > 1)
             chart.y_scale = SCALE_DOUBLING;
     }
@@ -119,17 +125,19 @@ static json_t *rows_by_size(const json_t *record)
 
 Label point_grid(const json_t *row)
 {
-    Label layers = get_count(row, "layers") > 1 ? label("x%.0f", get_figure(row, "layers")) : label("%s", "");
+    Label layers =
+        get_count(row, "layers") > 1 ? label("x%.0f", get_figure(row, "layers")) : label("%s", "");
     return label("%.0fx%.0f%.10s", get_figure(row, "rows"), get_figure(row, "cols"), layers.text);
 }
 
 static void draw_grids(FILE *out, const json_t *record, json_t *rows)
 {
-    Label title = varies(record, "size")
-                      ? label("Rate by grid, size %.0f", get_figure(json_array_get(rows, 0), "size"))
-                      : label("Rate by grid shape and block");
-    Chart chart = {CHART_COLUMNS,  title.text, "grid", "GFlop/s", NOTHING_PASSED,
-                   "The fastest point of each kind.", .side_by_side = true};
+    Label title = varies(record, "size") ? label("Rate by grid, size %.0f",
+                                                 get_figure(json_array_get(rows, 0), "size"))
+                                         : label("Rate by grid shape and block");
+    Chart chart = {CHART_COLUMNS,       title.text,     "grid",
+                   "GFlop/s",           NOTHING_PASSED, "The fastest point of each kind.",
+                   .side_by_side = true};
     json_t *drawn = json_object();
     for (int pass = 0; pass < 2; pass++) {
         FOR_EACH (row, rows) {
@@ -137,8 +145,10 @@ static void draw_grids(FILE *out, const json_t *record, json_t *rows)
                 continue;
             Label name = label("%.20s", get_text(row, "study"));
             if (strchr(get_text(record, "config.sweep.block"), ','))
-                text_append(name.text, sizeof name.text, "%sblock %.0f", name.text[0] ? ", " : "", get_figure(row, "block"));
-            int category = chart_category(&chart, point_grid(row).text), series = chart_series(&chart, name.text);
+                text_append(name.text, sizeof name.text, "%sblock %.0f", name.text[0] ? ", " : "",
+                            get_figure(row, "block"));
+            int category = chart_category(&chart, point_grid(row).text),
+                series = chart_series(&chart, name.text);
             chart.doubting = is_doubted(row);
             if (pass == 1 && !json_object_get(drawn, label("%d %d", category, series).text)) {
                 put_flag(drawn, label("%d %d", category, series).text, true);
@@ -159,7 +169,8 @@ static void add_phases(Chart *chart, int category, const json_t *row)
         {"setup", "setup_seconds"}, {"gather", "gather_seconds"},     {"verify", "verify_seconds"}};
     for (int i = 0; i < COUNT_OF(PHASES); i++)
         if (json_is_number(get(row, PHASES[i][1])))
-            chart_add(chart, chart_series(chart, PHASES[i][0]), category, get_figure(row, PHASES[i][1]));
+            chart_add(chart, chart_series(chart, PHASES[i][0]), category,
+                      get_figure(row, PHASES[i][1]));
 }
 
 static void add_split(Chart *chart, int category, const json_t *row)
@@ -174,10 +185,13 @@ static void add_split(Chart *chart, int category, const json_t *row)
 static void draw_phases(FILE *out, const json_t *record, const json_t *rows)
 {
     const char *what = get(record, "command") ? "Time by point" : "Phases by point";
-    Label title = varies(record, "size") ? label("%s, size %.0f", what, get_figure(json_array_get(rows, 0), "size"))
-                                         : label("%s", what);
-    Chart chart = {CHART_BARS, title.text, "point", "time (s)", NOTHING_PASSED,
-                   .note = json_array_size(rows) > MOST_BARS ? "The first 60 points." : NULL};
+    Label title = varies(record, "size")
+                      ? label("%s, size %.0f", what, get_figure(json_array_get(rows, 0), "size"))
+                      : label("%s", what);
+    Chart chart = {
+        CHART_BARS,     title.text,
+        "point",        "time (s)",
+        NOTHING_PASSED, .note = json_array_size(rows) > MOST_BARS ? "The first 60 points." : NULL};
     FOR_EACH (row, rows) {
         if (row_index >= MOST_BARS)
             break;
@@ -193,7 +207,8 @@ static void draw_phases(FILE *out, const json_t *record, const json_t *rows)
 // The longest calls of one line of points.
 static void draw_calls(FILE *out, const json_t *record, const char *line, const json_t *rows)
 {
-    Label title = strcmp(line, "measured") == 0 ? label("MPI time by call") : label("MPI calls: %.36s", line);
+    Label title =
+        strcmp(line, "measured") == 0 ? label("MPI time by call") : label("MPI calls: %.36s", line);
     Chart chart = scaling_chart(record, title.text, "mean time on a rank (s)");
     json_t *totals = json_object(), *call;
     const char *name;
@@ -209,7 +224,8 @@ static void draw_calls(FILE *out, const json_t *record, const char *line, const 
             const json_t *own = json_object_get(get(row, "calls"), get_text(total, "call"));
             chart.doubting = is_doubted(row);
             chart_add(&chart, chart_series(&chart, get_text(total, "call")),
-                      get_figure(row, scaling_axis(record)), json_number_value(get(own, "seconds")));
+                      get_figure(row, scaling_axis(record)),
+                      json_number_value(get(own, "seconds")));
         }
     chart.empty_reason = "the program made no MPI call";
     chart_draw(out, &chart);

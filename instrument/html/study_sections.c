@@ -9,14 +9,17 @@ static void write_fastest(FILE *out, const json_t *record, const json_t *row)
 {
     Label speedup = label_fixed(get_figure(row, "speedup"), 2);
     if (get(record, "command"))
-        html_element(out, "p class=\"verdict\"", "Fastest: %s, in %s and at %s times the rate of the baseline %s.",
-                     get_text(row, "name"), label_seconds(get_figure(row, "seconds")).text, speedup.text,
-                     get_text(row, "baseline"));
-    else
         html_element(out, "p class=\"verdict\"",
-                     "Fastest: %s, on a %s grid, at %s GFlop/s and %s times the rate of the baseline %s.",
-                     get_text(row, "name"), point_grid(row).text, label_number(get_figure(row, "gflops"), 4).text,
+                     "Fastest: %s, in %s and at %s times the rate of the baseline %s.",
+                     get_text(row, "name"), label_seconds(get_figure(row, "seconds")).text,
                      speedup.text, get_text(row, "baseline"));
+    else
+        html_element(
+            out, "p class=\"verdict\"",
+            "Fastest: %s, on a %s grid, at %s GFlop/s and %s times the rate of the baseline %s.",
+            get_text(row, "name"), point_grid(row).text,
+            label_number(get_figure(row, "gflops"), 4).text, speedup.text,
+            get_text(row, "baseline"));
 }
 
 static void write_outcome(FILE *out, const json_t *record)
@@ -31,10 +34,12 @@ static void write_outcome(FILE *out, const json_t *record)
             write_fastest(out, record, row);
     }
     if (growing)
-        html_element(out, "p class=\"verdict poor\"", "%s grows most with scale: from %s a rank at %s to %s at %s.",
-                     get_text(growing, "call"), label_seconds(get_figure(growing, "baseline_seconds")).text,
-                     get_text(growing, "baseline"), label_seconds(get_figure(growing, "seconds")).text,
-                     get_text(growing, "point"));
+        html_element(
+            out, "p class=\"verdict poor\"",
+            "%s grows most with scale: from %s a rank at %s to %s at %s.",
+            get_text(growing, "call"), label_seconds(get_figure(growing, "baseline_seconds")).text,
+            get_text(growing, "baseline"), label_seconds(get_figure(growing, "seconds")).text,
+            get_text(growing, "point"));
     if (failed + pending > 0)
         html_element(out, "p class=\"verdict bad\"",
                      "Of %zu points, %d failed and %d are pending. They count in no speedup.",
@@ -60,7 +65,8 @@ static void write_growth(FILE *out, const json_t *record)
     section_open(out, "Which call grows");
     html_study_calls(out, record);
     if (json_array_size(get(record, "growth")) > 0)
-        html_table(out, "Mean time on a rank", get(record, "growth"), COLUMNS, COUNT_OF(COLUMNS), MOST_FAILURES);
+        html_table(out, "Mean time on a rank", get(record, "growth"), COLUMNS, COUNT_OF(COLUMNS),
+                   MOST_FAILURES);
     section_close(out);
 }
 
@@ -72,7 +78,8 @@ static char *title_of_scaling(const json_t *record)
     const char *scaling = text_is(record, "config.sweep.scaling", "weak") ? "Weak scaling, from"
                                                                           : "Strong scaling, at";
     if (get(record, "command"))
-        return text_format("%.*s of %s", (int)strcspn(scaling, ","), scaling, text_of(json_array_get(get(record, "command"), 0)));
+        return text_format("%.*s of %s", (int)strcspn(scaling, ","), scaling,
+                           text_of(json_array_get(get(record, "command"), 0)));
     if (sizes[0])
         return text_format("%s m = n = k = %s in %s", scaling, sizes, get_text(matrix, "type"));
     return text_format("%s %.0f x %.0f x %.0f in %s", scaling, get_figure(matrix, "m"),
@@ -120,7 +127,9 @@ void html_study(FILE *out, const json_t *record)
     html_study_points(out, record);
     section_close(out);
     section_open(out, "Points");
-    html_table(out, program ? "One run of each; a heading sorts" : "Medians of each point; a heading sorts",
+    html_table(out,
+               program ? "One run of each; a heading sorts"
+                       : "Medians of each point; a heading sorts",
                get(record, "points"), program ? OF_A_PROGRAM : COLUMNS,
                program ? COUNT_OF(OF_A_PROGRAM) : COUNT_OF(COLUMNS), MOST_ROWS);
     section_close(out);

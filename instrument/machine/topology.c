@@ -42,7 +42,8 @@ void cpus_bind_thread(hwloc_const_bitmap_t cpus)
 int64_t largest_cache(hwloc_topology_t topology)
 {
     int64_t bytes = 0;
-    for (hwloc_obj_t part = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0); part; part = part->parent)
+    for (hwloc_obj_t part = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0); part;
+         part = part->parent)
         if (hwloc_obj_type_is_dcache(part->type))
             bytes = (int64_t)part->attr->cache.size;
     return bytes;

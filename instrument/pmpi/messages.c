@@ -49,8 +49,9 @@ static void address(Pending *pending, MPI_Comm comm, int peer, int tag)
     if (comm == MPI_COMM_NULL)
         return;
     const Peers *peers = peers_of_comm(comm);
-    pending->need = (Need){pending->kind == PENDING_SEND ? NEEDS_RECEIVER : NEEDS_SENDER,
-                           peer >= 0 ? peers->world_ranks[peer] : MPI_UNDEFINED, tag, peers->key, 0};
+    pending->need =
+        (Need){pending->kind == PENDING_SEND ? NEEDS_RECEIVER : NEEDS_SENDER,
+               peer >= 0 ? peers->world_ranks[peer] : MPI_UNDEFINED, tag, peers->key, 0};
     if (peer == MPI_PROC_NULL)
         pending->need.kind = NEEDS_NOBODY;
     pending->me = peers->my_name;
@@ -69,8 +70,8 @@ static void post(Pending *pending, double when)
 {
     pending->active = true;
     if (pending->kind == PENDING_RECEIVE) {
-        pending->meeting =
-            meeting_make(receive_key(pending, pending->peer, pending->need.tag, 1), SIDE_RECEIVER, when);
+        pending->meeting = meeting_make(receive_key(pending, pending->peer, pending->need.tag, 1),
+                                        SIDE_RECEIVER, when);
         return;
     }
     traffic_add(TRAFFIC_POINT_TO_POINT, pending->need.rank, pending->bytes);

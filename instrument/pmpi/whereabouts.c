@@ -62,8 +62,9 @@ static const Whereabouts *foremost(double now)
 {
     const Whereabouts *chosen = NULL;
     for (const Whereabouts *thread = threads; thread < threads + thread_count; thread++)
-        if (!chosen || (is_stuck(chosen, now) ? is_stuck(thread, now) && thread->since < chosen->since
-                                              : is_stuck(thread, now) || thread->left > chosen->left))
+        if (!chosen ||
+            (is_stuck(chosen, now) ? is_stuck(thread, now) && thread->since < chosen->since
+                                   : is_stuck(thread, now) || thread->left > chosen->left))
             chosen = thread;
     return chosen;
 }

@@ -18,8 +18,8 @@ void whereabouts_enter(int site, double now, Partner partner, const MPI_Request 
 void whereabouts_leave(double now);
 // Since when a thread has been in one call, or has polled in vain. Infinite if none is.
 double whereabouts_stuck_since(double now);
-// The call that has lasted longest, or else the last one, with what it `needs`; or NULL. It makes no
-// MPI call.
+// The call that has lasted longest, or else the last one, with what it `needs`; or NULL. It makes
+// no MPI call.
 json_t *whereabouts_describe(double now);
 
 #endif

@@ -39,8 +39,7 @@ static int control_and_pass_on(Entry entry, int level, const char *name, size_t 
     Visit visit = visit_begin();
     if (outermost && ledger.begin > 0)
         control(level, name, length, padded);
-    int outcome =
-        ((int (*)(int, ...))next_function(&routine, entry))(level, padded ? "" : name);
+    int outcome = ((int (*)(int, ...))next_function(&routine, entry))(level, padded ? "" : name);
     visit_end(&visit);
     return outcome;
 }

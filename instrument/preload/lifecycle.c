@@ -118,8 +118,8 @@ static int initialise(Entry entry, int *argc, char ***argv, int required, int *p
     const Routine *outer = call_in_progress.routine;
     refuse_other_mpi();
     call_in_progress.routine = &plain;
-    int outcome = provided ? ((int (*)(int *, char ***, int, int *))next_function(&threaded, entry))(
-                                 argc, argv, required, provided)
+    int outcome = provided ? ((int (*)(int *, char ***, int, int *))next_function(
+                                 &threaded, entry))(argc, argv, required, provided)
                            : ((int (*)(int *, char ***))next_function(&plain, entry))(argc, argv);
     call_in_progress.routine = outer;
     if (!outer && outcome == MPI_SUCCESS && state == NOT_STARTED)
@@ -149,7 +149,8 @@ static void finish_profile(const Routine *routine, const void *caller)
     await_the_others(routine, caller);
     state = FINISHED;
     bool is_root = exchange->rank == 0;
-    json_t *record = is_root ? outputs_begin_record("gridmul-profile", exchange->size) : json_object();
+    json_t *record =
+        is_root ? outputs_begin_record("gridmul-profile", exchange->size) : json_object();
     if (is_root)
         outputs_choose(&outputs);
     profile_finish(record, NAN, &status);

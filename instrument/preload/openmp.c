@@ -175,9 +175,10 @@ static Body timed_body(Body body)
             &next, #name))(timed_body(body), data, copy, size, align, LIST arguments);             \
     }
 #define WRAP_TASK_LOOP(name)                                                                       \
-    WRAP_TASKS(name,                                                                               \
-               (unsigned flags, unsigned long tasks, int priority, long first, long end, long step), \
-               (flags, tasks, priority, first, end, step))
+    WRAP_TASKS(                                                                                    \
+        name,                                                                                      \
+        (unsigned flags, unsigned long tasks, int priority, long first, long end, long step),      \
+        (flags, tasks, priority, first, end, step))
 
 WRAP_TASKS(GOMP_task, (bool deferred, unsigned flags, void **depend, int priority, void *detach),
            (deferred, flags, depend, priority, detach))

@@ -59,7 +59,8 @@ static json_t *describe_running(const Capture *capture, double now)
     int site = system_call_in_progress();
     uintptr_t sampled = sampler_latest_address(now);
     if (capture)
-        return json_pack("[II]", (json_int_t)capture->address, (json_int_t)unwinder_caller(capture));
+        return json_pack("[II]", (json_int_t)capture->address,
+                         (json_int_t)unwinder_caller(capture));
     if (site >= 0)
         return json_pack("{ss so}", "call", site_numbered(site)->routine->name, "addresses",
                          site_addresses(site_numbered(site)));
@@ -186,7 +187,8 @@ void rescue_now(const Ending *ending)
         mkdir(folder, 0777);
         int raised = open(flag, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
         if (raised < 0 && errno != EEXIST)
-            dprintf(STDERR_FILENO, "gridmul: warning: no profile: cannot write in %s: %m\n", folder);
+            dprintf(STDERR_FILENO, "gridmul: warning: no profile: cannot write in %s: %m\n",
+                    folder);
         save_part(ending);
         if (close(raised) == 0)
             assemble(deadline);

@@ -1,5 +1,5 @@
-// Saves the profile of a job that will not reach MPI_Finalize. The rank that learns of the end leaves
-// a flag, which the others look for; each saves its part, and the first puts them together.
+// Saves the profile of a job that will not reach MPI_Finalize. The rank that learns of the end
+// leaves a flag, which the others look for; each saves its part, and the first puts them together.
 // Everything here but the first and the last runs on the watcher's thread.
 #ifndef INSTRUMENT_PRELOAD_RESCUE_H
 #define INSTRUMENT_PRELOAD_RESCUE_H

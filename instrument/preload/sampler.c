@@ -82,9 +82,10 @@ void sampler_start(void)
     if (earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN)
         missing_reason = "the program uses SIGURG itself";
     else
-        sigaction(SAMPLE_SIGNAL,
-                  &(struct sigaction){.sa_sigaction = on_sample, .sa_flags = SA_SIGINFO | SA_RESTART},
-                  NULL);
+        sigaction(
+            SAMPLE_SIGNAL,
+            &(struct sigaction){.sa_sigaction = on_sample, .sa_flags = SA_SIGINFO | SA_RESTART},
+            NULL);
 }
 
 static bool start_timer(pid_t thread, timer_t *timer)
@@ -94,7 +95,8 @@ static bool start_timer(pid_t thread, timer_t *timer)
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
     event._sigev_un._tid = thread;
     return timer_create(clock, &event, timer) == 0 &&
-           timer_settime(*timer, 0, &(struct itimerspec){{0, PERIOD_NS}, {0, PERIOD_NS}}, NULL) == 0;
+           timer_settime(*timer, 0, &(struct itimerspec){{0, PERIOD_NS}, {0, PERIOD_NS}}, NULL) ==
+               0;
 }
 
 // This software event needs no hardware counter, and overflows only outside the kernel.

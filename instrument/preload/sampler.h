@@ -1,5 +1,5 @@
-// Samples threads by their CPU time. A signal is sent only on a thread's way back to its own code, so
-// it interrupts no system call.
+// Samples threads by their CPU time. A signal is sent only on a thread's way back to its own code,
+// so it interrupts no system call.
 #ifndef INSTRUMENT_PRELOAD_SAMPLER_H
 #define INSTRUMENT_PRELOAD_SAMPLER_H
 

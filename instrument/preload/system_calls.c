@@ -131,7 +131,8 @@ static void leave(const Routine *routine, SystemCall call, int64_t bytes)
     {                                                                                              \
         va_list rest;                                                                              \
         va_start(rest, flags);                                                                     \
-        mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0; \
+        mode_t mode =                                                                              \
+            flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;        \
         va_end(rest);                                                                              \
         FORWARD(name, OTHER, int, parameters, arguments, OPENS_A_FILE, forget(result));            \
         return result;                                                                             \

@@ -58,7 +58,8 @@ static void measure_threads(double now)
             continue;
         }
         double running = after.running - before.running, queued = after.queued - before.queued;
-        bool is_busy = now - before.read_at > 0.02 && running + queued > 0.6 * (now - before.read_at);
+        bool is_busy =
+            now - before.read_at > 0.02 && running + queued > 0.6 * (now - before.read_at);
         running_total += running;
         queued_total += queued;
         busy += is_busy;

@@ -23,8 +23,13 @@ static const char *const DROPPED_NOTES[] = {
 
 Gathering gathering_begin(void)
 {
-    return (Gathering){json_array(),  json_object(),  json_object(), json_object(),
-                       json_object(), places_begin(), 0};
+    return (Gathering){json_array(),
+                       json_object(),
+                       json_object(),
+                       json_object(),
+                       json_object(),
+                       places_begin(),
+                       0};
 }
 
 static json_t *add_use(json_t *totals, const char *key, const json_t *use)
@@ -65,10 +70,10 @@ static json_t *finish_calls(const Gathering *gathering, double wall_seconds)
         Tally tally = {.min = NAN, .max = NAN};
         FOR_EACH (rank, gathering->ranks)
             if (get(rank, "calls"))
-                tally_add(&tally,
-                          json_number_value(
-                              json_object_get(get(rank, "calls"), get_text(call, "call"))),
-                          (int)rank_index);
+                tally_add(
+                    &tally,
+                    json_number_value(json_object_get(get(rank, "calls"), get_text(call, "call"))),
+                    (int)rank_index);
         put_figure(call, "percent_wall", 100 * get_figure(call, "seconds") / wall_seconds);
         put_figure(call, "min_rank_seconds", tally.min);
         put_figure(call, "max_rank_seconds", tally.max);

@@ -119,8 +119,8 @@ static Arrival *find_latest(const Exchange *exchange, const Meeting *log, size_t
     for (size_t i = 0; i < count; i++) {
         uint64_t home = log[i].key % ranks;
         places[i] = (size_t)out.offsets[home] / sizeof(Arrival) + filled[home]++;
-        out.arrivals[places[i]] =
-            (Arrival){log[i].key, clocks_shared_time(log[i].arrived), idle_from(&log[i]), exchange->rank, log[i].side};
+        out.arrivals[places[i]] = (Arrival){log[i].key, clocks_shared_time(log[i].arrived),
+                                            idle_from(&log[i]), exchange->rank, log[i].side};
     }
     MPI_Request request;
     PMPI_Ialltoall(out.counts, 1, MPI_INT, in.counts, 1, MPI_INT, exchange->comm, &request);

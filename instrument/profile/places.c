@@ -36,7 +36,8 @@ static json_t *identity_of_work(const json_t *frame, json_t *call)
                      get(frame, "object"));
 }
 
-static void add_work(Places *places, json_t *own, json_t *frame, json_t *call, const double times[3])
+static void add_work(Places *places, json_t *own, json_t *frame, json_t *call,
+                     const double times[3])
 {
     json_t *work = entry_for(places->work, identity_of_work(frame, call));
     json_t *mine = entry_for(own, identity_of_work(frame, call));
@@ -97,8 +98,9 @@ static void take_samples(Places *places, const json_t *rank, json_t *own)
     }
     FOR_EACH (pair, get(rank, "sample_callers")) {
         json_t *work = entry_for(places->work, identity_of_work(frame_at(objects, pair, 0), NULL));
-        add_count(entry_for(member_object(work, "callers"), json_copy(calling_frame(objects, pair))),
-                  "samples", json_integer_value(json_array_get(pair, 2)));
+        add_count(
+            entry_for(member_object(work, "callers"), json_copy(calling_frame(objects, pair))),
+            "samples", json_integer_value(json_array_get(pair, 2)));
     }
 }
 
@@ -204,7 +206,8 @@ void places_finish(Places *places, json_t *profile)
     json_t *all_work = longest_of(places->work, SIZE_MAX), *functions = json_array();
     FOR_EACH (work, all_work) {
         finish_work(work);
-        if (!get(work, "call") && get(work, "seconds") && json_array_size(functions) < MOST_FUNCTIONS)
+        if (!get(work, "call") && get(work, "seconds") &&
+            json_array_size(functions) < MOST_FUNCTIONS)
             json_array_append(functions, work);
     }
     FOR_EACH (rank, places->located ? get(profile, "ranks") : NULL)

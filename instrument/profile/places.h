@@ -15,7 +15,8 @@ typedef struct {
 Places places_begin(void);
 // Also names the places in the rank's `state`.
 void places_take(Places *places, json_t *rank);
-// Adds `sites`, `system_sites` and `functions`; and `late_in` and `extra_in` to the profile's ranks.
+// Adds `sites`, `system_sites` and `functions`; and `late_in` and `extra_in` to the profile's
+// ranks.
 void places_finish(Places *places, json_t *profile);
 
 #endif

@@ -99,12 +99,11 @@ static void describe_files(json_t *rank, const char *interface, const FileUse *u
     static const char *const OPERATIONS[ACCESSES] = {"", "read", "write", "other"};
     for (int access = ACCESS_READ; access < ACCESSES; access++)
         if (uses[access].calls > 0)
-            json_array_append_new(member_array(rank, "io"),
-                                  json_pack("{ss ss sI sI sf}", "interface", interface, "operation",
-                                            OPERATIONS[access], "calls",
-                                            (json_int_t)uses[access].calls, "bytes",
-                                            (json_int_t)uses[access].bytes, "seconds",
-                                            uses[access].seconds));
+            json_array_append_new(
+                member_array(rank, "io"),
+                json_pack("{ss ss sI sI sf}", "interface", interface, "operation",
+                          OPERATIONS[access], "calls", (json_int_t)uses[access].calls, "bytes",
+                          (json_int_t)uses[access].bytes, "seconds", uses[access].seconds));
 }
 
 static json_t *describe_rank(double flops, double caused_wait, bool matched)

@@ -93,7 +93,8 @@ void samples_add_caller(uintptr_t address, uintptr_t caller)
             callers[place].address = address;
             callers[place].caller = caller;
         }
-        if (callers[place].caller == caller && (callers[place].address ^ address) >> NEAR_BITS == 0) {
+        if (callers[place].caller == caller &&
+            (callers[place].address ^ address) >> NEAR_BITS == 0) {
             callers[place].count++;
             return;
         }

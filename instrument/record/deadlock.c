@@ -26,7 +26,8 @@ static bool is_under_way(const json_t *ranks, const json_t *rank, const json_t *
     FOR_EACH (other, needs_of(json_array_get(ranks, (size_t)get_count(need, "peer")))) {
         const json_t *receive = text_is(need, "kind", "receive") ? need : other;
         if (!agree(need, other, "kind") && agree(need, other, "communicator") &&
-            (json_is_null(get(other, "peer")) || json_equal(get(other, "peer"), get(rank, "rank"))) &&
+            (json_is_null(get(other, "peer")) ||
+             json_equal(get(other, "peer"), get(rank, "rank"))) &&
             (json_is_null(get(receive, "tag")) || agree(need, other, "tag")))
             return true;
     }
@@ -115,8 +116,9 @@ static void find_stuck(const json_t *ranks, bool *stuck, int64_t *next)
     for (size_t before = count + 1; remaining < before;) {
         before = remaining;
         FOR_EACH (rank, ranks)
-            if (stuck[rank_index] && (next[rank_index] = blocker_of(get(rank, "state"), stuck, count,
-                                                                    remaining == count)) < 0) {
+            if (stuck[rank_index] &&
+                (next[rank_index] =
+                     blocker_of(get(rank, "state"), stuck, count, remaining == count)) < 0) {
                 stuck[rank_index] = false;
                 remaining--;
             }

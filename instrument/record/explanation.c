@@ -11,8 +11,8 @@
 
 // As "The most is in solve (solver.c:12), for 2 s." A place that explains under a tenth of
 // `seconds` would mislead.
-static void name_place(json_t *summary, const char *opening, const json_t *place, const char *figure,
-                       double seconds)
+static void name_place(json_t *summary, const char *opening, const json_t *place,
+                       const char *figure, double seconds)
 {
     if (!(get_figure(place, figure) > 0.1 * seconds))
         return;
@@ -116,7 +116,8 @@ static void advise_on_memory(json_t *summary, const json_t *record)
                     "before a longer one.",
                     label_bytes(growth.max).text, growth.max_rank);
     double faults = get_figure(summary, "counters.major_faults.average");
-    if (text_is(summary, "cause", "off_cpu") && faults > 200 * get_figure(summary, "off_cpu_seconds"))
+    if (text_is(summary, "cause", "off_cpu") &&
+        faults > 200 * get_figure(summary, "off_cpu_seconds"))
         append_text(member_array(summary, "advice"),
                     "A rank had %.0f page faults that went to disk: memory is short, or it reads "
                     "mapped files.",

@@ -73,7 +73,8 @@ json_t *view_stacks(const json_t *sites)
         json_t *rest = json_object();
         for (int i = 0; i < COUNT_OF(FIGURES); i++)
             put_figure(rest, FIGURES[i],
-                       get_figure(site, FIGURES[i]) - tally_of(get(site, "callers"), FIGURES[i]).sum);
+                       get_figure(site, FIGURES[i]) -
+                           tally_of(get(site, "callers"), FIGURES[i]).sum);
         FOR_EACH (callers, get(site, "callers"))
             add_stack(rows, site, callers);
         if (get_figure(rest, "calls") > 0)

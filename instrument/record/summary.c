@@ -82,7 +82,8 @@ void summary_add(json_t *record)
     put_counters(summary, ranks);
     FOR_EACH (rank, ranks)
         json_array_append(judged, judged_times(record, rank));
-    put_times(member_object(summary, "judged"), judged, focused ? "seconds" : "wall_seconds", threaded);
+    put_times(member_object(summary, "judged"), judged, focused ? "seconds" : "wall_seconds",
+              threaded);
     json_decref(judged);
     verdict_add(record);
 }

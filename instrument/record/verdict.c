@@ -12,8 +12,9 @@
 
 enum { LONGEST_CHAIN = 6 };
 static const double SHORTEST_JUDGED_SECONDS = 1e-3;
-static const char IO_ADVICE[] = "Move less data, in fewer and larger pieces; sync less often; share "
-                                "the work among ranks; or use a faster file system.";
+static const char IO_ADVICE[] =
+    "Move less data, in fewer and larger pieces; sync less often; share "
+    "the work among ranks; or use a faster file system.";
 
 __attribute__((format(printf, 4, 5))) static void
 conclude(json_t *summary, const char *cause, const char *advice, const char *format, ...)
@@ -48,13 +49,14 @@ static void blame_a_rank(json_t *record, double share)
     if (overworked && get_figure(json_array_get(ranks, (size_t)culprit), "io_seconds") -
                               get_figure(summary, "io_seconds") >
                           0.5 * excess)
-        conclude(summary, "io", IO_ADVICE,
-                 "I/O-bound: rank %d on %s spends %s on files, and ranks wait %s of the time.",
-                 culprit, host,
-                 label_seconds(get_figure(json_array_get(ranks, (size_t)culprit), "io_seconds")).text,
-                 label_percent(share).text);
+        conclude(
+            summary, "io", IO_ADVICE,
+            "I/O-bound: rank %d on %s spends %s on files, and ranks wait %s of the time.", culprit,
+            host,
+            label_seconds(get_figure(json_array_get(ranks, (size_t)culprit), "io_seconds")).text,
+            label_percent(share).text);
     else if (flops.max > 1.08 * tally_mean(&flops) &&
-        flops.max / tally_mean(&flops) - 1 > 0.5 * (useful.max / tally_mean(&useful) - 1))
+             flops.max / tally_mean(&flops) - 1 > 0.5 * (useful.max / tally_mean(&useful) - 1))
         conclude(summary, "uneven_work", NULL,
                  "Load imbalance from a poor grid: rank %d on %s has %.2f times the mean work, and "
                  "ranks wait %s of the time.",
@@ -140,7 +142,8 @@ static void judge_losses(json_t *record)
                  "threads idle.",
                  share.text);
     else if (worst == SHARE_IO)
-        conclude(summary, "io", IO_ADVICE, "I/O-bound: %s of the time goes into files.", share.text);
+        conclude(summary, "io", IO_ADVICE, "I/O-bound: %s of the time goes into files.",
+                 share.text);
     else if (worst == SHARE_OFF_CPU)
         conclude(summary, "off_cpu",
                  "Look for sleeps, locks, pipes and child processes, for paging, and for other "
@@ -183,7 +186,8 @@ void verdict_add(json_t *record)
     if (get(record, "unfinished"))
         judge_ending(record);
     else if (crowded && competing)
-        conclude(summary, "oversubscribed", "Use fewer ranks or threads, or bind them to more cores.",
+        conclude(summary, "oversubscribed",
+                 "Use fewer ranks or threads, or bind them to more cores.",
                  "Oversubscribed: threads overlap on cores, so these timings say little.");
     else if (isnan(get_figure(summary, "mpi_seconds")))
         conclude(summary, "unmeasured", NULL, "Not judged, since output.profile is off.");

@@ -83,7 +83,8 @@ bool is_long_run(const json_t *record)
 
 bool has_slow_links(const json_t *record)
 {
-    return json_array_size(get(record, "slow_nodes")) + json_array_size(get(record, "slow_links")) > 0;
+    return json_array_size(get(record, "slow_nodes")) + json_array_size(get(record, "slow_links")) >
+           0;
 }
 
 json_t *view_link_findings(const json_t *record)
@@ -92,8 +93,9 @@ json_t *view_link_findings(const json_t *record)
     const json_t *test = get(record, "link_test");
     json_t *findings = json_array();
     long long nodes = get_count(test, "nodes");
-    Label usual = label("%.16s/s and %.16s", label_bytes(get_figure(test, "usual_bytes_per_second")).text,
-                        label_seconds(get_figure(test, "usual_latency_seconds")).text);
+    Label usual =
+        label("%.16s/s and %.16s", label_bytes(get_figure(test, "usual_bytes_per_second")).text,
+              label_seconds(get_figure(test, "usual_latency_seconds")).text);
     FOR_EACH (node, get(record, "slow_nodes"))
         if (node_index < MOST_NAMED)
             append_text(findings, "slow node: %s (rank %lld) has %s/s, where links usually have %s",
@@ -111,9 +113,11 @@ json_t *view_link_findings(const json_t *record)
     if (nodes < 2)
         append_text(findings, "links are unavailable, since all ranks are on one node");
     else if (!has_slow_links(record) && nodes == 2)
-        append_text(findings, "the link has %s; two nodes give no other to compare it with", usual.text);
+        append_text(findings, "the link has %s; two nodes give no other to compare it with",
+                    usual.text);
     else if (!has_slow_links(record))
         append_text(findings, "the links between %s pairs of %lld nodes are alike, at about %s",
-                    json_is_true(get(test, "sampled")) ? "a sample of the" : "all", nodes, usual.text);
+                    json_is_true(get(test, "sampled")) ? "a sample of the" : "all", nodes,
+                    usual.text);
     return findings;
 }

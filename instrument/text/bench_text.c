@@ -33,11 +33,11 @@ void print_bench_header(FILE *out, const json_t *record)
     if (get_text(record, "config.bench.sizes")[0])
         print_line(out, "# Message lengths were user defined");
     else
-    fprintf(out,
-            "\n# Minimum message length in bytes:   %lld\n# Maximum message length in bytes:   "
-            "%lld\n#\n",
-            (long long)get_count(record, "config.bench.min_bytes"),
-            (long long)get_count(record, "config.bench.max_bytes"));
+        fprintf(out,
+                "\n# Minimum message length in bytes:   %lld\n# Maximum message length in bytes:   "
+                "%lld\n#\n",
+                (long long)get_count(record, "config.bench.min_bytes"),
+                (long long)get_count(record, "config.bench.max_bytes"));
     fputs("# MPI_Datatype                   :   MPI_BYTE\n"
           "# MPI_Datatype for reductions    :   MPI_FLOAT\n"
           "# MPI_Op                         :   MPI_SUM\n#\n#\n\n# List of Benchmarks to run:\n\n",
@@ -54,21 +54,23 @@ static Columns columns_of(const json_t *table)
         return RATES;
     if (text_is(table, "name", "PingPong") || text_is(table, "name", "PingPing"))
         return get_count(table, "groups") > 1 ? TIMES_AND_RATE : ONE_TIME_AND_RATE;
-    return text_is(table, "name", "Sendrecv") || text_is(table, "name", "Exchange") ? TIMES_AND_RATE : TIMES;
+    return text_is(table, "name", "Sendrecv") || text_is(table, "name", "Exchange") ? TIMES_AND_RATE
+                                                                                    : TIMES;
 }
 
 void print_bench_heading(FILE *out, const json_t *record, const json_t *table)
 {
-    static const char *const TITLES[] = {
-        "  t_min[usec]  t_max[usec]  t_avg[usec]",
-        "  t_min[usec]  t_max[usec]  t_avg[usec]   Mbytes/sec", "      t[usec]   Mbytes/sec",
-        "   Mbytes/sec      Msg/sec"};
+    static const char *const TITLES[] = {"  t_min[usec]  t_max[usec]  t_avg[usec]",
+                                         "  t_min[usec]  t_max[usec]  t_avg[usec]   Mbytes/sec",
+                                         "      t[usec]   Mbytes/sec",
+                                         "   Mbytes/sec      Msg/sec"};
     long long ranks = get_count(table, "ranks"), groups = get_count(table, "groups");
     double spare = get_figure(record, "machine.ranks") - (double)ranks * fmax(1, (double)groups);
     fputs("\n" RULE "\n", out);
     print_line(out, "# Benchmarking %s%s ", groups > 1 ? "Multi-" : "", get_text(table, "name"));
     if (groups > 1)
-        print_line(out, "# ( %lld groups of %lld processes each running simultaneous ) ", groups, ranks);
+        print_line(out, "# ( %lld groups of %lld processes each running simultaneous ) ", groups,
+                   ranks);
     else
         print_line(out, "# #processes = %lld ", ranks);
     if (spare > 0)
@@ -168,10 +170,10 @@ void print_bench_findings(FILE *out, const json_t *record)
     if (get(record, "link_test"))
         print_links(out, record);
     if (json_is_object(get(record, "fit"))) {
-    print_link(out, "Within a node", get(record, "fit.within_node"));
-    print_link(out, "Between nodes", get(record, "fit.between_nodes"));
-    print_line(out, "# Kernel: %s GFlop/s a thread, on the slowest rank",
-               label_number(get_figure(record, "fit.kernel_gflops"), 3).text);
+        print_link(out, "Within a node", get(record, "fit.within_node"));
+        print_link(out, "Between nodes", get(record, "fit.between_nodes"));
+        print_line(out, "# Kernel: %s GFlop/s a thread, on the slowest rank",
+                   label_number(get_figure(record, "fit.kernel_gflops"), 3).text);
     }
     fputs(RULE "\n\n\n# All processes entering MPI_Finalize\n\n", out);
 }

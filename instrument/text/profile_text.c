@@ -29,10 +29,10 @@ static void print_times(FILE *out, const json_t *summary, const char *focus)
                focus[0] ? label_seconds(get_figure(judged, "wall_seconds")).text : "");
     for (const TimeShare *kind = TIME_SHARES; kind < TIME_SHARES + SHARES; kind++)
         if (kind < TIME_SHARES + SHARE_IO || json_is_number(get(summary, kind->field)))
-        print_line(out, "  %-25s%s%*s  %s", label("%*s%s:", 2 * kind->depth, "", kind->title).text,
-                   time_cell(summary, kind).text, width,
-                   focus[0] ? time_cell(judged, kind).text : "",
-                   get_text(get(judged, "levels"), kind->key));
+            print_line(
+                out, "  %-25s%s%*s  %s", label("%*s%s:", 2 * kind->depth, "", kind->title).text,
+                time_cell(summary, kind).text, width, focus[0] ? time_cell(judged, kind).text : "",
+                get_text(get(judged, "levels"), kind->key));
     for (int i = 0; i < COUNT_OF(EFFICIENCIES); i++)
         print_line(out, "  %-25s%10s%*s", label("%s:", EFFICIENCIES[i][1]).text,
                    label_fixed(get_figure(summary, EFFICIENCIES[i][0]), 2).text, width,
@@ -85,7 +85,8 @@ void print_profile(FILE *out, const json_t *record)
             out,
             "  Root-only phases: %s, which other ranks spend waiting; the verdict leaves them out",
             label_seconds(get_figure(summary, "root_only_seconds")).text);
-    if (get(record, "profile.calls") && (program[0] || text_is(record, "config.output.profile", "full")))
+    if (get(record, "profile.calls") &&
+        (program[0] || text_is(record, "config.output.profile", "full")))
         print_source_tables(out, record);
     print_line(out, "Verdict: %s", get_text(summary, "verdict"));
     FOR_EACH (advice, get(summary, "advice"))

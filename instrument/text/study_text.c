@@ -19,8 +19,9 @@ static void print_row(FILE *out, const json_t *row, int name_width)
 {
     print_line(out, "%-*s %8s %7lld %-10s %9s %7s %8s %7s %10s %6s%s", name_width,
                get_text(row, "name"),
-               or_dash(row, "rows", label("%.0fx%.0fx%.0f", get_figure(row, "rows"), get_figure(row, "cols"),
-                     get_figure(row, "layers")))
+               or_dash(row, "rows",
+                       label("%.0fx%.0fx%.0f", get_figure(row, "rows"), get_figure(row, "cols"),
+                             get_figure(row, "layers")))
                    .text,
                (long long)get_count(row, "threads"), get_text(row, "status"),
                or_dash(row, "seconds", label_seconds(get_figure(row, "seconds"))).text,
@@ -57,7 +58,8 @@ void print_study(FILE *out, const json_t *study)
     FOR_EACH (call, get(study, "growth"))
         if (call_index < 3)
             print_line(out, "Grows with scale: %s, from %s a rank at %s to %s at %s, most in %s",
-                       get_text(call, "call"), label_seconds(get_figure(call, "baseline_seconds")).text,
+                       get_text(call, "call"),
+                       label_seconds(get_figure(call, "baseline_seconds")).text,
                        get_text(call, "baseline"), label_seconds(get_figure(call, "seconds")).text,
                        get_text(call, "point"), get_text(call, "where"));
     if (get_text(study, "best")[0] && get(study, "command"))

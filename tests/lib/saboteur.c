@@ -61,24 +61,30 @@ static const void *spoilt(const void *data, int count, MPI_Datatype type)
     return data;
 }
 
-int MPI_Reduce(const void *data, void *sums, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm)
+int MPI_Reduce(const void *data, void *sums, int count, MPI_Datatype type, MPI_Op op, int root,
+               MPI_Comm comm)
 {
     return PMPI_Reduce(spoilt(data, count, type), sums, count, type, op, root, comm);
 }
 
-int MPI_Reduce_scatter_block(const void *data, void *sums, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
+int MPI_Reduce_scatter_block(const void *data, void *sums, int count, MPI_Datatype type, MPI_Op op,
+                             MPI_Comm comm)
 {
     return PMPI_Reduce_scatter_block(spoilt(data, count, type), sums, count, type, op, comm);
 }
 
-int MPI_Gatherv(const void *data, int count, MPI_Datatype type, void *all, const int *counts, const int *offsets, MPI_Datatype all_type, int root, MPI_Comm comm)
+int MPI_Gatherv(const void *data, int count, MPI_Datatype type, void *all, const int *counts,
+                const int *offsets, MPI_Datatype all_type, int root, MPI_Comm comm)
 {
-    return PMPI_Gatherv(spoilt(data, count, type), count, type, all, counts, offsets, all_type, root, comm);
+    return PMPI_Gatherv(spoilt(data, count, type), count, type, all, counts, offsets, all_type,
+                        root, comm);
 }
 
-int MPI_Scatterv(const void *all, const int *counts, const int *offsets, MPI_Datatype all_type, void *data, int count, MPI_Datatype type, int root, MPI_Comm comm)
+int MPI_Scatterv(const void *all, const int *counts, const int *offsets, MPI_Datatype all_type,
+                 void *data, int count, MPI_Datatype type, int root, MPI_Comm comm)
 {
-    return PMPI_Scatterv(spoilt(all, count, type), counts, offsets, all_type, data, count, type, root, comm);
+    return PMPI_Scatterv(spoilt(all, count, type), counts, offsets, all_type, data, count, type,
+                         root, comm);
 }
 
 int MPI_Isend(const void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,

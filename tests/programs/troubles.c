@@ -1,4 +1,5 @@
-// MPI programs whose trouble lies on a known line, which a comment marks. Usage: troubles NAME [NUMBER]
+// MPI programs whose trouble lies on a known line, which a comment marks. Usage: troubles NAME
+// [NUMBER]
 #include <errno.h>
 #include <fcntl.h>
 #include <fenv.h>
@@ -218,8 +219,8 @@ static void persistent(void)
     MPI_Datatype types[] = {MPI_INT, MPI_INT};
     int counts[] = {2, 2};
     MPI_Cart_create(WORLD, 1, &ranks, &(int){1}, 0, &ring);
-    MPI_Alltoallw_init(block, counts, (int[]){0, 8}, types, block + 64, counts, (int[]){0, 8}, types,
-                       ring, MPI_INFO_NULL, &request);
+    MPI_Alltoallw_init(block, counts, (int[]){0, 8}, types, block + 64, counts, (int[]){0, 8},
+                       types, ring, MPI_INFO_NULL, &request);
     MPI_Neighbor_alltoallw(block, counts, (MPI_Aint[]){0, 8}, types, block + 128, counts,
                            (MPI_Aint[]){0, 8}, types, ring);
     explicit_bzero(types, sizeof types);
@@ -285,16 +286,19 @@ static void graceful(void)
 
 int main(int argc, char **argv)
 {
-#define TROUBLE(name) {#name, name}
+#define TROUBLE(name)                                                                              \
+    {                                                                                              \
+#name, name                                                                                \
+    }
     static const struct {
         const char *name;
         void (*run)(void);
-    } TROUBLES[] = {TROUBLE(delays),   TROUBLE(late),        TROUBLE(uneven_end),
-                    TROUBLE(serial),   TROUBLE(tasks),       TROUBLE(busy),
-                    TROUBLE(sleeping), TROUBLE(writing),     TROUBLE(streams),
-                    TROUBLE(leaking),  TROUBLE(mpi_files),   TROUBLE(library_work),
-                    TROUBLE(paused),   TROUBLE(undisturbed), TROUBLE(persistent),
-                    TROUBLE(deadlock), TROUBLE(ending),      TROUBLE(graceful), TROUBLE(polling)};
+    } TROUBLES[] = {
+        TROUBLE(delays),  TROUBLE(late),        TROUBLE(uneven_end), TROUBLE(serial),
+        TROUBLE(tasks),   TROUBLE(busy),        TROUBLE(sleeping),   TROUBLE(writing),
+        TROUBLE(streams), TROUBLE(leaking),     TROUBLE(mpi_files),  TROUBLE(library_work),
+        TROUBLE(paused),  TROUBLE(undisturbed), TROUBLE(persistent), TROUBLE(deadlock),
+        TROUBLE(ending),  TROUBLE(graceful),    TROUBLE(polling)};
     int provided;
     if (strcmp(argv[1], "graceful") == 0)
         signal(SIGTERM, on_term);

@@ -227,8 +227,10 @@ static void slow_links(void)
     LinkSurvey survey = {NODES, ROUNDS, .figures = figures};
     for (int round = 0; round < ROUNDS; round++)
         for (int node = 0; node < NODES; node++) {
-            bool slow = node == 777 || survey_partner(&survey, round, node) == 777 || (node == 5 && round == 3);
-            *survey_figures(&survey, round, node) = (LinkFigures){(slow ? 5e7 : 1e8) * (90 + random_below(20)), 1e-6};
+            bool slow = node == 777 || survey_partner(&survey, round, node) == 777 ||
+                        (node == 5 && round == 3);
+            *survey_figures(&survey, round, node) =
+                (LinkFigures){(slow ? 5e7 : 1e8) * (90 + random_below(20)), 1e-6};
         }
     survey_settle(&survey);
     for (int node = 0; node < NODES; node++)
@@ -239,7 +241,8 @@ static void slow_links(void)
 // Two sockets, whose CPUs are numbered alternately, and whose hyperthreads come last.
 static void sockets(void)
 {
-    setenv("HWLOC_SYNTHETIC", "pack:2 core:4 pu:2(indexes=0,8,2,10,4,12,6,14,1,9,3,11,5,13,7,15)", 1);
+    setenv("HWLOC_SYNTHETIC", "pack:2 core:4 pu:2(indexes=0,8,2,10,4,12,6,14,1,9,3,11,5,13,7,15)",
+           1);
     hwloc_topology_t topology = topology_load();
     hwloc_const_bitmap_t all = hwloc_topology_get_topology_cpuset(topology);
     CHECK(core_count(topology, all) == 8);
@@ -253,10 +256,13 @@ static void sockets(void)
 
 static void missing_stalls(void)
 {
-    json_t *record = json_loads("{\"profile\": {\"ranks\": [{\"counters\": {\"cycles\": 6, \"instructions\": 3, "
-                                "\"backend_stall_cycles\": null}}]}}", 0, NULL);
+    json_t *record =
+        json_loads("{\"profile\": {\"ranks\": [{\"counters\": {\"cycles\": 6, \"instructions\": 3, "
+                   "\"backend_stall_cycles\": null}}]}}",
+                   0, NULL);
     summary_add(record);
-    CHECK(get_figure(record, "summary.cpi") == 2 && json_is_null(get(record, "summary.memory_bound")));
+    CHECK(get_figure(record, "summary.cpi") == 2 &&
+          json_is_null(get(record, "summary.memory_bound")));
     CHECK(strstr(get_text(record, "summary.memory_bound_note"), "stalls"));
     json_decref(record);
 }
@@ -266,10 +272,18 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } UNITS[] = {{"axes", axes},         {"layouts", layouts},
-                 {"decimals", decimals}, {"extensions", extensions},
-                 {"kernels", kernels},   {"buckets", buckets},
-                 {"ticks", ticks},       {"odd-nodes", odd_nodes}, {"tournaments", tournaments}, {"slow-links", slow_links}, {"sockets", sockets}, {"missing-stalls", missing_stalls}};
+    } UNITS[] = {{"axes", axes},
+                 {"layouts", layouts},
+                 {"decimals", decimals},
+                 {"extensions", extensions},
+                 {"kernels", kernels},
+                 {"buckets", buckets},
+                 {"ticks", ticks},
+                 {"odd-nodes", odd_nodes},
+                 {"tournaments", tournaments},
+                 {"slow-links", slow_links},
+                 {"sockets", sockets},
+                 {"missing-stalls", missing_stalls}};
     for (int i = 0; i < COUNT_OF(UNITS) && argc == 2; i++)
         if (strcmp(argv[1], UNITS[i].name) == 0) {
             UNITS[i].run();
