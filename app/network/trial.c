@@ -97,9 +97,9 @@ bool trial_create(Trial *trial, const Operation *operation, MPI_Comm comm, int64
     MPI_Comm_size(comm, &with->ranks);
     trial->sent = turns_for(operation->sent, with->ranks, bytes, buffering);
     trial->received = turns_for(operation->received, with->ranks, bytes, buffering);
-    if (!all_true(allocate_turns(&trial->sent, buffering.huge_pages) &&
-                      allocate_turns(&trial->received, buffering.huge_pages),
-                  comm))
+    bool allocated = allocate_turns(&trial->sent, buffering.huge_pages) &&
+                     allocate_turns(&trial->received, buffering.huge_pages);
+    if (!all_true(allocated, comm) || !allocated)
         return false;
     with->count = (int)(operation_reduces(operation) ? bytes / 4 : bytes);
     with->counts = trial->counts = allocate(2 * (size_t)with->ranks, sizeof(int));

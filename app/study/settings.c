@@ -156,7 +156,8 @@ static bool settle_program(Study *study, Status *status)
 
 static int64_t count_in(const char *variable)
 {
-    return getenv(variable) ? clamp64(strtol(getenv(variable), NULL, 10), 0, 1 << 24) : 0;
+    const char *text = getenv(variable);
+    return text ? clamp64(strtol(text, NULL, 10), 0, 1 << 24) : 0;
 }
 
 // Every point gets as many threads as the largest has room for, so that ranks alone differ.

@@ -70,7 +70,7 @@ static bool reserve_for_checking(gridmul_context *context, const Call *call)
 static Readiness arrange_slabs(gridmul_context *context, const Call *call, Slabs *slabs, Slab *slab)
 {
     Readiness readiness = ENGINE_READY;
-    *slabs = (Slabs){0};
+    *slabs = (Slabs){.call = call};
     if (!is_idle(call) && !slabs_choose(context, call, slabs))
         return ENGINE_READY;
     if (context->own_bytes > 0 &&
@@ -216,7 +216,7 @@ static int run_call(gridmul_context *context, char transa, char transb, const vo
     if (!context)
         return GRIDMUL_BAD_ARGUMENT;
     Call call = {0};
-    Slabs slabs = {0};
+    Slabs slabs = {.call = &call};
     Slab slab = {.call = {0}};
     fenv_t environment;
     feholdexcept(&environment);

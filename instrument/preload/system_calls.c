@@ -109,8 +109,9 @@ static void leave(const Routine *routine, SystemCall call, int64_t bytes)
 #define DECLARE(name, Result, parameters)                                                          \
     EXPORTED Result wrap_##name parameters __asm__(#name);                                         \
     Result wrap_##name parameters
-#define FORWARD(name, access, Result, parameters, arguments, descriptor, bytes)                    \
-    static Routine routine = {#name, KIND_SYSTEM, ACCESS_##access, {0}};                           \
+#define FORWARD(function, kind_of_access, Result, parameters, arguments, descriptor, bytes)        \
+    static Routine routine = {                                                                     \
+        .name = #function, .kind = KIND_SYSTEM, .access = ACCESS_##kind_of_access};                \
     int used = descriptor;                                                                         \
     SystemCall call = enter(&routine, used, __builtin_return_address(0));                          \
     Result result = ((Result(*) parameters)routine.next[ENTRY_MPI])arguments;                      \

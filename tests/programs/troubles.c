@@ -30,7 +30,7 @@ static double cpu_seconds(void)
 #define BURN(seconds)                                                                              \
     for (double end = cpu_seconds() + (seconds); cpu_seconds() < end;)                             \
         for (int turn = 0; turn < 50000; turn++)                                                   \
-    sink = sink * 0.5 + 1
+    (sink = sink * 0.5 + 1)
 
 APART static void common_work(double seconds)
 {
