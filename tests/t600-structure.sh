@@ -16,11 +16,12 @@ test_expect_success "includes point one way" '
 	includes_only app "comm/|kernels/|instrument/"
 '
 
-# Pairs of files, without their endings, where the first includes or calls the second.
+# Pairs of files, without their endings, where the first includes or calls the second. A call to the
+# C library is none, though the profiler wraps it.
 dependencies() {
 	(cd "$ROOT" && grep -r '^#include "' app comm kernels instrument --include="*.[ch]") | sed 's/\.[ch]:#include "/ /; s/\.[a-z]*"$//' &&
 		(cd "$ROOT" && find app comm kernels instrument -name "*.c" ! -path "*/silent/*") | sed 's/c$/o/' | (cd "$BUILD" && xargs ls 2>/dev/null | xargs nm -A -g) |
-		awk '{ sub(/\.o:.*/, "", $1) } $2 == "U" { wants[$1 " " $3] } $2 != "U" { home[$3] = $1 }
+		awk '{ sub(/\.o:.*/, "", $1) } $2 == "U" { wants[$1 " " $3] } $2 != "U" && ($1 !~ /system_calls/ || $3 ~ /^system_call/) { home[$3] = $1 }
 			END { for (pair in wants) { split(pair, part); if (part[2] in home) print part[1], home[part[2]] } }'
 }
 

@@ -16,7 +16,7 @@ static bool instruct_profiler(const Config *config, Status *status)
     program_export_path(SETTING_JSON, config->output.json);
     program_export_path(SETTING_HTML, config->output.html);
     program_export_path(SETTING_TRACE, config->output.trace);
-    setenv(SETTING_EARLIER, file_identity(first_output_setting()).text, 1);
+    setenv(SETTING_EARLIER, first_output_identity().text, 1);
     json_decref(output);
     return status->code == 0;
 }

@@ -15,6 +15,8 @@ static const double MESSAGE_OVERHEAD = 0.25;
 static const double CONTENTION = 1.12;
 // Interleaving copies each block of each sliver by itself.
 static const double SECONDS_PER_COPY = 5e-9;
+// A thin product waits for memory, and longer each time that it turns to another column of B.
+static const double SECONDS_PER_RESTART = 5e-8;
 
 static const Position FIRST = {0, 0, 0};
 
@@ -36,6 +38,13 @@ static int64_t cols_of(const Plan *plan)
 static double tile_bytes(const Plan *plan)
 {
     return (double)rows_of(plan) * (double)cols_of(plan) * element_bytes(plan);
+}
+
+// How much of k one product takes.
+static double run_of(const Plan *plan)
+{
+    int64_t k = max64(1, layout_k_axis(&plan->layout, OPERAND_A, FIRST).extent);
+    return (double)min64(k, plan->merge ? plan->panel : min64(plan->panel, plan->run));
 }
 
 static double bands_of(const Plan *plan)
@@ -188,7 +197,12 @@ static double panel_seconds(const Plan *plan, const Site *site, const LinkLoad *
         bool in_cache = operand == OPERAND_A ||
                         (double)(rows_of(plan) * site->blocking.depth) * element_bytes(plan) <=
                             2.0 * (double)site->blocking.block_bytes;
-        return (bytes + again) / (in_cache ? PACK_RATE : COPY_RATE) / site->threads;
+        double restarts = operand == OPERAND_B && rows_of(plan) <= THIN_SIDE
+                              ? (double)shape.extent * (double)shape.k.extent / run_of(plan)
+                              : 0;
+        return ((bytes + again) / (in_cache ? PACK_RATE : COPY_RATE) +
+                restarts * SECONDS_PER_RESTART) /
+               site->threads;
     }
     // A plain piece is packed again by everyone, and B's has to be transposed on the way.
     double copies = (double)axis_count(shape.k) / (double)max64(1, shape.k.extent) +
@@ -238,7 +252,7 @@ TimeCost cost_time(const Plan *plan, const Site *site, const LinkLoad *load)
         return (TimeCost){.compute = scaling, .total = scaling + site->within_node.latency};
     }
     double k = (double)max64(1, layout_k_axis(&plan->layout, OPERAND_A, FIRST).extent);
-    double run = fmin(k, (double)(plan->merge ? plan->panel : min64(plan->panel, plan->run)));
+    double run = run_of(plan);
     double products = product_seconds(plan, site, run), bands = bands_of(plan);
     Passage a = passage_of(plan, site, load, OPERAND_A, products);
     Passage b = passage_of(plan, site, load, OPERAND_B, products);

@@ -11,6 +11,8 @@
 static const double CLOSE_TO_FASTEST = 1.12, SLOW_LINKS = 2;
 // Hidden transfers still count for a little, since real networks are shared.
 static const double WEIGHT_OF_HIDDEN = 0.02;
+// What the busiest owner would send, over what a node receives.
+static const double LOPSIDED = 1.5;
 
 Plan plan_outline(const Planner *planner, ElementType type, int64_t m, int64_t n, int64_t k,
                   Scalar alpha)
@@ -45,18 +47,59 @@ static double seconds_on(const Contest *contest, const Plan *plan, const Site *s
     return time.total + (planner->extra_seconds ? planner->extra_seconds(planner, plan, site) : 0);
 }
 
+static void judge(Contest *contest, const Plan *plan, const LinkLoad *link, double memory)
+{
+    const Site *site = contest->planner->site;
+    bool fits = memory <= 1;
+    Plan aligned = plan_aligned(plan);
+    TimeCost time = cost_time(&aligned, site, link);
+    double seconds = seconds_on(contest, plan, site, time);
+    if (seconds > contest->limit || fits < contest->fits)
+        return;
+    double score = fits ? seconds + WEIGHT_OF_HIDDEN * time.network : memory;
+    if (fits && isfinite(contest->limit))
+        score *=
+            seconds_on(contest, plan, &contest->slow, cost_time(&aligned, &contest->slow, link));
+    if (contest->found && fits == contest->fits && score >= contest->score)
+        return;
+    contest->best = *plan;
+    contest->found = true;
+    contest->fits = fits;
+    contest->score = score;
+    contest->time = time;
+    contest->link_bytes = link->bytes;
+}
+
+// On slow links, a few owners that send to everyone hold up the rest. Trees and chains spare them.
+static void judge_forwarding(Contest *contest, Plan plan, const LinkLoad *link, double memory)
+{
+    const Site *site = contest->planner->site;
+    Plan aligned = plan_aligned(&plan);
+    for (int fanout = 2; fanout > 0; fanout--)
+        for (int operand = OPERAND_A; operand <= OPERAND_B; operand++) {
+            const Flow *flow = &link->flows[operand];
+            int direct = cost_teams(&plan, link, operand) - 1;
+            if (plan.routes[operand].fanout <= fanout ||
+                flow->owned * direct < LOPSIDED * flow->fetched)
+                continue;
+            plan.routes[operand] =
+                (Route){fanout, cost_chunk(&aligned, site, link, operand, fanout)};
+            judge(contest, &plan, link, memory);
+        }
+}
+
 // Shorter panels are slower, so they are tried only when memory is short.
 static void enter_variant(Contest *contest, const Plan *outline, int all_owner_steps)
 {
     const Planner *planner = contest->planner;
     const Site *site = planner->site;
-    Plan plan, aligned;
+    Plan plan;
     LinkLoad link;
     double memory;
     for (int64_t depth = schedule_longest_run(outline, site);; depth /= 2) {
         plan = *outline;
         schedule_panels(&plan, &planner->settings, site, depth, all_owner_steps);
-        aligned = plan_aligned(&plan);
+        Plan aligned = plan_aligned(&plan);
         link = traffic_link_load(&aligned, site, PLANNER_SAMPLE);
         schedule_routes(&aligned, &planner->settings, site, &link);
         aligned.layout = plan.layout;
@@ -65,24 +108,9 @@ static void enter_variant(Contest *contest, const Plan *outline, int all_owner_s
         if (memory <= 1 || depth < 32 || planner->settings.panel != AUTO)
             break;
     }
-    bool fits = memory <= 1;
-    aligned = plan_aligned(&plan);
-    TimeCost time = cost_time(&aligned, site, &link);
-    double seconds = seconds_on(contest, &plan, site, time);
-    if (seconds > contest->limit || fits < contest->fits)
-        return;
-    double score = fits ? seconds + WEIGHT_OF_HIDDEN * time.network : memory;
-    if (fits && isfinite(contest->limit))
-        score *= (seconds_on(contest, &plan, &contest->slow,
-                             cost_time(&aligned, &contest->slow, &link)));
-    if (contest->found && fits == contest->fits && score >= contest->score)
-        return;
-    contest->best = plan;
-    contest->found = true;
-    contest->fits = fits;
-    contest->score = score;
-    contest->time = time;
-    contest->link_bytes = link.bytes;
+    judge(contest, &plan, &link, memory);
+    if (isfinite(contest->limit))
+        judge_forwarding(contest, plan, &link, memory);
 }
 
 void contest_enter(Contest *contest, const Plan *outline)

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "instrument/region.h"
+
 // One for the main thread and one for the thread that saves an interrupted run.
 enum { OPEN_AT_ONCE = 2, LINKS_FOLLOWED = 16 };
 static const char *_Atomic unfinished[OPEN_AT_ONCE];
@@ -85,13 +87,13 @@ static bool is_stream(const char *path)
            (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode) && !S_ISDIR(facts.st_mode));
 }
 
-Label file_identity(const char *path)
+uint64_t file_identity(const char *path)
 {
     struct stat facts;
     if (is_stream(path) || stat(path, &facts) != 0)
-        return label("none");
-    return label("%llx %llx %lx", (unsigned long long)facts.st_ino,
-                 (unsigned long long)facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec);
+        return 0;
+    return key_mix(key_mix(facts.st_ino, (uint64_t)facts.st_mtim.tv_sec),
+                   (uint64_t)facts.st_mtim.tv_nsec);
 }
 
 static bool open_quietly(OutputFile *file, const char *path, bool for_many)

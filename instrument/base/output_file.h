@@ -3,10 +3,10 @@
 #define INSTRUMENT_BASE_OUTPUT_FILE_H
 
 #include <limits.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "instrument/base/status.h"
-#include "instrument/base/text.h"
 
 typedef struct {
     FILE *stream;
@@ -27,8 +27,8 @@ bool output_file_close(OutputFile *file, Status *status);
 typedef void (*FileWriter)(FILE *stream, const void *contents);
 bool output_file_write(const char *path, FileWriter writer, const void *contents, Status *status);
 
-// Changes when the file is replaced. "none" unless it is a regular file.
-Label file_identity(const char *path);
+// Changes when the file is replaced. 0 unless it is a regular file.
+uint64_t file_identity(const char *path);
 
 // Removes unfinished files. Async-signal-safe.
 void output_files_abandon(void);

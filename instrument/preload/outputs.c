@@ -31,7 +31,7 @@ static bool is_older(struct timespec a, struct timespec b)
 static int free_number(void)
 {
     const char *first = first_output_setting();
-    Label identity = file_identity(first);
+    Label identity = first_output_identity();
     struct stat own, other;
     char path[PATH_MAX];
     int number = 1;

@@ -69,12 +69,14 @@ WITH_ISA SPECIALISED Lanes lanes_multiply_add(Lanes a, Lanes b, Lanes c, bool si
     return c;
 }
 
+#include "kernels/micro/dots.h"
 #include "kernels/micro/tile.h"
 
 const OwnKernels *avx2_kernels(void)
 {
-    static const OwnKernels KERNELS = {"AVX2",    "haswell",       TILE_VECTORS * LANE_BYTES,
-                                       TILE_COLS, strip_in_double, strip_in_single};
+    static const OwnKernels KERNELS = {"AVX2",         "haswell",       TILE_VECTORS * LANE_BYTES,
+                                       TILE_COLS,      strip_in_double, strip_in_single,
+                                       dots_in_double, dots_in_single};
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &KERNELS : NULL;
 }
 #else

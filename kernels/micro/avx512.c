@@ -55,12 +55,14 @@ WITH_ISA SPECIALISED Lanes lanes_multiply_add(Lanes a, Lanes b, Lanes c, bool si
     return c;
 }
 
+#include "kernels/micro/dots.h"
 #include "kernels/micro/tile.h"
 
 const OwnKernels *avx512_kernels(void)
 {
-    static const OwnKernels KERNELS = {"AVX-512", "skx",           TILE_VECTORS * LANE_BYTES,
-                                       TILE_COLS, strip_in_double, strip_in_single};
+    static const OwnKernels KERNELS = {"AVX-512",      "skx",           TILE_VECTORS * LANE_BYTES,
+                                       TILE_COLS,      strip_in_double, strip_in_single,
+                                       dots_in_double, dots_in_single};
     return __builtin_cpu_supports("avx512f") ? &KERNELS : NULL;
 }
 #else

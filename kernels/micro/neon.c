@@ -48,12 +48,14 @@ WITH_ISA SPECIALISED Lanes lanes_multiply_add(Lanes a, Lanes b, Lanes c, bool si
                   : vfmaq_f64(c, a, b);
 }
 
+#include "kernels/micro/dots.h"
 #include "kernels/micro/tile.h"
 
 const OwnKernels *neon_kernels(void)
 {
-    static const OwnKernels KERNELS = {"NEON",    "armv8a",        TILE_VECTORS * LANE_BYTES,
-                                       TILE_COLS, strip_in_double, strip_in_single};
+    static const OwnKernels KERNELS = {"NEON",         "armv8a",        TILE_VECTORS * LANE_BYTES,
+                                       TILE_COLS,      strip_in_double, strip_in_single,
+                                       dots_in_double, dots_in_single};
     return &KERNELS;
 }
 #else

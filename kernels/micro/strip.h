@@ -16,10 +16,25 @@ typedef struct {
     int64_t b_k_stride, b_row_stride, c_stride;
 } Strip;
 
+#define UNROLLED _Pragma("GCC unroll 16")
+
 enum { PREFETCHES = 2 };
 
 // Advances the prefetches once a tile.
 typedef void (*StripKernel)(const Strip *strip, Prefetch ahead[PREFETCHES]);
+
+// c = beta * c + alpha * few * many^T, where the rows of both lie along k. Steps are in bytes.
+typedef struct {
+    int64_t few_rows, many_rows, depth;
+    double alpha, beta;
+    const char *few, *many;
+    char *c;
+    int64_t few_step, many_step, c_few_step, c_many_step;
+} Dots;
+
+enum { MOST_FEW = 4 };
+
+typedef void (*DotsKernel)(const Dots *dots);
 
 // Our own kernels for one instruction set. They touch nothing outside B and C.
 typedef struct {
@@ -27,6 +42,7 @@ typedef struct {
     const char *family; // of BLIS's kernels for the same instructions
     int64_t row_bytes, cols;
     StripKernel in_double, in_single;
+    DotsKernel dots_in_double, dots_in_single;
 } OwnKernels;
 
 // NULL unless the processor and its operating system have the instructions.

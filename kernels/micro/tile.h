@@ -6,8 +6,6 @@
 
 #include "kernels/micro/strip.h"
 
-#define UNROLLED _Pragma("GCC unroll 16")
-
 typedef Lanes Sums[TILE_COLS][TILE_VECTORS];
 
 WITH_ISA SPECIALISED void add_column_of_a(Sums sums, const char *a, const char *b, int64_t b_step,

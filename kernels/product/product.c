@@ -3,6 +3,7 @@
 #include "kernels/matrix/integers.h"
 #include "kernels/matrix/team.h"
 #include "kernels/micro/blis_library.h"
+#include "kernels/product/inner.h"
 #include "kernels/product/macrokernel.h"
 #include "kernels/product/thin.h"
 #include "kernels/strassen/strassen.h"
@@ -71,7 +72,8 @@ void product_run(Product *product, Scalar alpha, Factor a, Factor b, Scalar beta
         strassen_run(product, alpha, a.view, b.view, creal(beta), c);
         return;
     }
-    int64_t done = thin_run(product, &(Work){alpha, a, b, creal(beta), c});
+    Work work = {alpha, a, b, creal(beta), c};
+    int64_t done = inner_run(product, &work) ? c.rows : thin_run(product, &work);
     if (done < c.rows)
         macrokernel_run(product, &(Work){alpha, factor_rows(a, done, c.rows), b, creal(beta),
                                          view_block(c, done, 0, c.rows, c.cols)});

@@ -2,13 +2,20 @@
 
 #include "kernels/matrix/team.h"
 
-// The hardware follows this many columns of A at once. A block of rows keeps C in cache.
-enum { DEPTH = 12, BLOCK_BYTES = 32 << 10, MOST_COLS = 16 };
+typedef struct {
+    int64_t depth, row_bytes;
+    bool fetches_next;
+} Blocks;
+
+// The hardware follows a dozen columns of A at once, and a block of rows keeps C in cache. An A
+// that meets several strips waits in L1 instead, while the next block of it is fetched.
+static const Blocks FOR_ONE_STRIP = {12, 32 << 10, false}, FOR_STRIPS = {32, 1 << 10, true};
 
 typedef struct {
     const Product *product;
     const Work *work;
     int64_t tile_rows, tiles;
+    Blocks blocks;
 } Thin;
 
 static void multiply_block(const Thin *job, int64_t row, int64_t rows, int64_t k, int64_t depth)
@@ -26,12 +33,17 @@ static void multiply_block(const Thin *job, int64_t row, int64_t rows, int64_t k
                    .b_k_stride = b.col_stride,
                    .b_row_stride = b.row_stride,
                    .c_stride = c.col_stride};
+    Prefetch ahead[PREFETCHES] = {{0}};
+    if (job->blocks.fetches_next) {
+        Factor next = factor_columns(work->a, k + depth, depth);
+        ahead[OF_A] =
+            prefetch_plan(&next, row, rows, rows / job->tile_rows * ceil_div(c.cols, kernel->cols));
+    }
     for (int64_t col = 0, width = even_chunk(c.cols, kernel->cols); col < c.cols; col += width) {
         strip.cols = min64(width, c.cols - col);
         strip.b = view_at(b, col, k);
         strip.c = view_at(c, row, col);
-        (ELEMENTS[c.type].single ? kernel->in_single
-                                 : kernel->in_double)(&strip, (Prefetch[PREFETCHES]){{0}});
+        (ELEMENTS[c.type].single ? kernel->in_single : kernel->in_double)(&strip, ahead);
     }
 }
 
@@ -40,16 +52,17 @@ static void multiply_share(void *context, int thread, int threads)
     const Thin *job = context;
     View c = job->work->c;
     Poll poll = job->product->poll;
-    int64_t tile = job->tile_rows, k = job->work->a.view.cols;
+    int64_t tile = job->tile_rows, k = job->work->a.view.cols, depth = job->blocks.depth;
     int64_t first = split_start(job->tiles, threads, thread) * tile;
     int64_t end = split_start(job->tiles, threads, thread + 1) * tile;
-    int64_t block = round_up(even_chunk(end - first, BLOCK_BYTES / ELEMENTS[c.type].size), tile);
+    int64_t block =
+        round_up(even_chunk(end - first, job->blocks.row_bytes / ELEMENTS[c.type].size), tile);
     double unreported = 0;
     for (int64_t row = first; row < end; row += block)
-        for (int64_t done = 0; done < k; done += DEPTH) {
+        for (int64_t done = 0; done < k; done += depth) {
             int64_t rows = min64(block, end - row);
-            multiply_block(job, row, rows, done, min64(DEPTH, k - done));
-            unreported += element_flops(c.type, rows, c.cols, min64(DEPTH, k - done));
+            multiply_block(job, row, rows, done, min64(depth, k - done));
+            unreported += element_flops(c.type, rows, c.cols, min64(depth, k - done));
             if (thread == 0 && poll.function && unreported >= FLOPS_BETWEEN_POLLS) {
                 poll.function(poll.context, unreported * threads);
                 unreported = 0;
@@ -64,8 +77,9 @@ int64_t thin_run(const Product *product, const Work *work)
     if (!spec->kernel.own_set)
         return 0;
     int64_t tile_rows = spec->kernel.own_set->row_bytes / ELEMENTS[spec->type].size;
-    Thin job = {product, work, tile_rows, work->c.rows / tile_rows};
-    if (ELEMENTS[spec->type].reals == 2 || work->c.cols > MOST_COLS || work->a.slivers.data ||
+    Thin job = {product, work, tile_rows, work->c.rows / tile_rows,
+                work->c.cols > spec->kernel.own_set->cols ? FOR_STRIPS : FOR_ONE_STRIP};
+    if (ELEMENTS[spec->type].reals == 2 || work->c.cols > THIN_SIDE || work->a.slivers.data ||
         work->b.slivers.data || work->a.view.row_stride != 1 ||
         job.tiles < FEWEST_TILES * (int64_t)spec->threads)
         return 0;

@@ -6,6 +6,8 @@
 
 // No kernel adds more terms than this before it adds their sum to C.
 enum { LONGEST_RUN = 1024 };
+// With no more rows or columns of C than this, a product takes as long as reading its large factor.
+enum { THIN_SIDE = 16 };
 
 // What suits a core. Sizes are in elements.
 typedef struct {
