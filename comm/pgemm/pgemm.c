@@ -10,14 +10,15 @@
 #include "instrument/machine/launcher.h"
 #include "instrument/region.h"
 
-// Under these ScaLAPACK was measured to be as fast: a call's terms for each rank, and its shortest
-// side. Blocks of a few entries are slow to move, and need more of both.
+// Under these ScaLAPACK was measured to be as fast: a call's terms for each rank, the shorter side
+// of C, and k. More is needed when blocks of a few entries are slow to move, and when one rank
+// holds everything, so that ScaLAPACK moves nothing.
 typedef struct {
     double terms;
-    int side;
+    int side, depth;
 } Threshold;
 
-static const Threshold WORTH_TRYING = {1 << 19, 32}, WORTH_IT_WITH_TINY_BLOCKS = {1 << 26, 256};
+static const Threshold WORTH_TRYING = {3 << 20, 64, 32}, WORTH_IT_IN_ANY_LAYOUT = {1 << 26, 256, 256};
 enum { SHORTEST_PLAIN_BLOCK = 8 };
 
 static PgemmSettings settings;
@@ -68,13 +69,27 @@ static bool is_under(Threshold threshold, const Arguments *arguments, int ranks)
 {
     int m = *arguments->m, n = *arguments->n, k = *arguments->k;
     return may_decline(arguments) &&
-           (m < threshold.side || n < threshold.side || k < threshold.side ||
+           (m < threshold.side || n < threshold.side || k < threshold.depth ||
             (double)m * n * k < threshold.terms * ranks);
 }
 
 static bool has_tiny_blocks(const gridmul_matrix *matrix)
 {
     return matrix->block_rows < SHORTEST_PLAIN_BLOCK || matrix->block_cols < SHORTEST_PLAIN_BLOCK;
+}
+
+static bool fits_one_rank(const Request *request, const gridmul_matrix *matrix)
+{
+    return (request->rows == 1 || matrix->rows <= matrix->block_rows) &&
+           (request->cols == 1 || matrix->cols <= matrix->block_cols);
+}
+
+static Threshold threshold_for(const Request *request)
+{
+    const gridmul_matrix *a = &request->a, *b = &request->b, *c = &request->c;
+    bool tiny = has_tiny_blocks(a) || has_tiny_blocks(b) || has_tiny_blocks(c);
+    bool local = fits_one_rank(request, a) && fits_one_rank(request, b) && fits_one_rank(request, c);
+    return tiny || local ? WORTH_IT_IN_ANY_LAYOUT : WORTH_TRYING;
 }
 
 // Returns why the call must be forwarded, or NULL once it is done.
@@ -90,9 +105,7 @@ static const char *try_gridmul(const Arguments *arguments)
     if (!request_describe(arguments, &request) || !host_locate(&host, &request) ||
         !request_fits_grid(arguments, &request))
         return "invalid, replicated, or 8-byte integers";
-    bool tiny =
-        has_tiny_blocks(&request.a) || has_tiny_blocks(&request.b) || has_tiny_blocks(&request.c);
-    if (is_under(tiny ? WORTH_IT_WITH_TINY_BLOCKS : WORTH_TRYING, arguments,
+    if (is_under(threshold_for(&request), arguments,
                  request.rows * request.cols))
         return "too small or thin";
     request.settings = settings;
