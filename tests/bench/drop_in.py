@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import statistics
+import time
 from pathlib import Path
 
 import nodes
@@ -61,17 +62,21 @@ def drop_in_nodes() -> None:
 
 
 def cp2k() -> None:
-    """CP2K on the input that CP2K_INPUT names, with a build of the drop-in on Debian's Open MPI"""
+    """CP2K on the input that CP2K_INPUT names, with the drop-in and with the profiler, built on Debian's Open MPI"""
     if not shutil.which("cp2k.psmp") or "CP2K_INPUT" not in os.environ:
         print("unavailable: install cp2k, and set CP2K_INPUT")
         return
-    Program(["make", "-s", "-j2", "MPICC=mpicc.openmpi", f"BUILD={BUILD}/openmpi", f"{BUILD}/openmpi/libgridmul-pgemm.so"]).output()
+    Program(["make", "-s", "-j2", "MPICC=mpicc.openmpi", f"BUILD={BUILD}/openmpi"]).output()
     launcher = ["env", "-C", sides.SCRATCH.name, "mpiexec.openmpi", "--allow-run-as-root", "-n", "2"]
 
-    def run(preload: str) -> list[float]:
-        output = Program(["env", f"LD_PRELOAD={preload}", "cp2k.psmp", "-i", str(Path(os.environ["CP2K_INPUT"]).resolve())], launcher,
+    def run(*prefix: str) -> list[float]:
+        """Its timers for the multiply and for all of it, its energy, and the wall time."""
+        begin = time.monotonic()
+        output = Program([*prefix, "cp2k.psmp", "-i", str(Path(os.environ["CP2K_INPUT"]).resolve())], launcher,
                          settings=sides.library_settings("openblas", 1)).output()
-        return [float(re.findall(rf"^ {start}.* (\S+)$", output, re.MULTILINE)[-1]) for start in ("parallel_gemm_fm ", "CP2K +1 ", r"ENERGY\| Total")]
-    rounds = [(run(""), run(f"{BUILD}/openmpi/libgridmul-pgemm.so")) for _ in range(ROUNDS)]
-    timer, whole = (statistics.median(plain[index] / ours[index] for plain, ours in rounds) for index in (0, 1))
-    print(f"parallel_gemm_fm {timer:.2f}; the whole run {whole:.2f}; energies differ by {max(abs(plain[2] - ours[2]) for plain, ours in rounds):.1e}")
+        figures = [float(re.findall(rf"^ {start}.* (\S+)$", output, re.MULTILINE)[-1]) for start in ("parallel_gemm_fm ", "CP2K +1 ", r"ENERGY\| Total")]
+        return [*figures, time.monotonic() - begin]
+    rounds = [(run("env", f"LD_PRELOAD={BUILD}/openmpi/libgridmul-pgemm.so"), run(), run(f"{BUILD}/openmpi/gridmul", "profile", "--")) for _ in range(ROUNDS)]
+    timer, whole = (statistics.median(plain[index] / ours[index] for ours, plain, _ in rounds) for index in (0, 1))
+    print(f"parallel_gemm_fm {timer:.2f}; the whole run {whole:.2f}; energies differ by {max(abs(plain[2] - ours[2]) for ours, plain, _ in rounds):.1e}")
+    print("profiled, it takes", *(f"{profiled[3] / plain[3]:.3f}" for _, plain, profiled in rounds), "of the time")
