@@ -226,8 +226,7 @@ static bool find_overlap(Placement *placement, MPI_Comm machine)
                  host_name(), contending, text,
                  omp_get_proc_bind() != omp_proc_bind_false
                      ? "unset OMP_PROC_BIND and OMP_PLACES, or have the launcher bind each rank"
-                     : "use fewer ranks, lower grid.threads, or give each rank more cores, which "
-                       "hyperthreads are not");
+                     : "use fewer ranks, lower grid.threads, or give each rank more whole cores");
     else if (over_quota)
         snprintf(
             placement->overlap_warning, sizeof placement->overlap_warning,

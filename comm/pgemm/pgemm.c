@@ -18,7 +18,8 @@ typedef struct {
     int side, depth;
 } Threshold;
 
-static const Threshold WORTH_TRYING = {3 << 20, 64, 32}, WORTH_IT_IN_ANY_LAYOUT = {1 << 26, 256, 256};
+static const Threshold WORTH_TRYING = {3 << 20, 64, 32},
+                       WORTH_IT_IN_ANY_LAYOUT = {1 << 26, 256, 256};
 enum { SHORTEST_PLAIN_BLOCK = 8 };
 
 static PgemmSettings settings;
@@ -88,7 +89,8 @@ static Threshold threshold_for(const Request *request)
 {
     const gridmul_matrix *a = &request->a, *b = &request->b, *c = &request->c;
     bool tiny = has_tiny_blocks(a) || has_tiny_blocks(b) || has_tiny_blocks(c);
-    bool local = fits_one_rank(request, a) && fits_one_rank(request, b) && fits_one_rank(request, c);
+    bool local =
+        fits_one_rank(request, a) && fits_one_rank(request, b) && fits_one_rank(request, c);
     return tiny || local ? WORTH_IT_IN_ANY_LAYOUT : WORTH_TRYING;
 }
 
@@ -105,8 +107,7 @@ static const char *try_gridmul(const Arguments *arguments)
     if (!request_describe(arguments, &request) || !host_locate(&host, &request) ||
         !request_fits_grid(arguments, &request))
         return "invalid, replicated, or 8-byte integers";
-    if (is_under(threshold_for(&request), arguments,
-                 request.rows * request.cols))
+    if (is_under(threshold_for(&request), arguments, request.rows * request.cols))
         return "too small or thin";
     request.settings = settings;
     request.may_decline = may_decline(arguments);
