@@ -73,6 +73,7 @@ import h5py
 globals().update(np.load(\"arrays.npz\"))
 with h5py.File(\"data.h5\", \"w\") as file:
     file.create_dataset(\"run/a\", data=a, chunks=(16, 100), compression=\"gzip\")
+    file.create_dataset(\"lzf\", data=np.ones((50, 50)), compression=\"lzf\")
     file[\"z\"], file[\"v\"], file[\"signs\"], file[\"cube\"], file[\"words\"] = z, v.astype(\">f4\"), b > 0, np.ones((2, 2, 2)), [[b\"x\"]]
 with h5py.File(\"z.mat\", \"w\", userblock_size=512) as file:
     file[\"z\"] = np.rec.fromarrays([z.T.real, z.T.imag], names=\"real,imag\")
@@ -83,6 +84,8 @@ open(\"z.mat\", \"r+b\").write(b\"MATLAB 7.3 MAT-file\")" &&
 	refused 2 "neither 1 nor 2" on 2 --matrix.a=data.h5:cube && refused 2 "text or records" on 2 --matrix.a=data.h5:words &&
 	head -c 9000 data.h5 >cut.h5 && refused 2 "cannot read cut.h5.*truncated" on 2 --matrix.a=cut.h5:z && test "$(wc -l <err)" = 1
 '
+
+test_expect_success HDF5 "a missing filter is named as the cause" 'refused 2 "such as lzf" alone --matrix.a=data.h5:lzf'
 
 test_expect_success HDF5 "a result joins the datasets that a file has" '
 	set -- --matrix.a=data.h5:run/a --matrix.b=data.h5:z &&

@@ -49,6 +49,11 @@ test_expect_success "a crash names its line, and still ends by its signal" '
 	holds ".unfinished | .rank == 1 and .saved_ranks == 2 and (.reason | test(\"SIGSEGV\"))" && grep -E "signal 11|Segmentation" out err
 '
 
+test_expect_success "an error that MPI makes fatal names its line, and the program sees MPI's own handler" '
+	! profiled 2 "$TROUBLES" ending 4 && grep -i "rank 1 had the MPI error .*invalid rank" err &&
+	holds ".profile.ranks | map(.state.line) == [$(line abandoned), $(line nobody)]"
+'
+
 test_expect_success "an exit without MPI_Finalize is reported, also with no record asked for" '
 	mkdir empty && (cd empty && on 2 profile -- "$TROUBLES" ending 3 || :) &&
 	grep "rank 1 ended without MPI_Finalize" empty/err && test "$(cd empty && echo *)" = "err out started"

@@ -140,6 +140,8 @@ test_expect_success "a program's arguments are filled in and stay text, and its 
 	alone sweep --sweep.size=3,4 --sweep.threads=2 --dry-run -- ./program "\$(touch hacked) n={size}x{threads}" && grep "OMP_NUM_THREADS=2 .*n=4x2.$" out &&
 	refused 1 "2 of 3 points" alone sweep --sweep.size=0,3,4 --sweep.directory=exits -- "$BUILD/tests/programs/behaviours" exit "{size}" &&
 	holds ".points | map(.status) == [\"passed\", \"failed\", \"failed\"] and (.[1].reason | test(\"exit code 3\"))" exits/study.json &&
+	alone report exits/points/*n3*.json && grep "study failed: .*exit code 3" out &&
+	alone sweep --sweep.size=1,2 --sweep.directory=sizes -- "$BUILD/tests/programs/behaviours" exit 0 "{size}" && grep "^Fastest: .*n2" out &&
 	refused 1 "1 of 1 points" alone sweep --sweep.ranks=2 --sweep.timeout=2 --sweep.directory=hangs -- ./program deadlock && grep "timeout: .*deadlock" out &&
 	refused 2 "cannot start ./absent" alone sweep -- ./absent && refused 2 "only to gridmul" alone sweep study.ini -- ./program
 '

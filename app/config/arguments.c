@@ -31,6 +31,8 @@ static bool apply_option(const Syntax *syntax, const char *argument, Config *con
     for (int i = 0; i < COUNT_OF(SHORT_FORMS); i++)
         if (strcmp(name, SHORT_FORMS[i][0]) == 0)
             snprintf(name, sizeof name, "%s", SHORT_FORMS[i][1]);
+    if (equals && flag_index(syntax->flags, label("--%.40s", name).text) >= 0)
+        return status_fail(status, EXIT_INPUT, "--%s takes no value", name);
     if (!equals && !strchr(name, '.'))
         return status_fail(status, EXIT_INPUT, "unknown option %.80s; see gridmul %s --help",
                            argument, syntax->name);

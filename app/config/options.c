@@ -62,7 +62,7 @@ static const Option *nearest_option(const char *name)
         int score =
             4 * (extends && strcasecmp(key, key_of(name)) != 0 ? 1
                                                                : edit_distance(key_of(name), key)) +
-            edit_distance(name, option->name);
+            (strchr(name, '.') ? edit_distance(name, option->name) : 0);
         if (score < best) {
             best = score;
             nearest = option;

@@ -140,7 +140,8 @@ int comparison_print(const json_t *old, const json_t *new, double threshold_perc
     else if (score.judged < (int)json_object_size(old_points))
         fprintf(stderr,
                 "gridmul: warning: only %d of %zu points could be judged; that takes the same "
-                "problem, passed and repeated on both sides (run.repeat = 5 is enough)\n",
+                "problem, passed and repeated on both sides (run.repeat = 5 is enough); a "
+                "program's point is one sample\n",
                 score.judged, json_object_size(old_points));
     return score.regressions;
 }

@@ -117,6 +117,14 @@ static double rate_of(const json_t *record, const json_t *row)
     return text_is(row, "status", "passed") && rate > 0 ? rate : NAN;
 }
 
+// A program's work is not known, so only points of its largest size compete.
+static bool is_better(const json_t *record, const json_t *row, const json_t *best)
+{
+    if (best && get(record, "command") && get_count(row, "size") != get_count(best, "size"))
+        return get_count(row, "size") > get_count(best, "size");
+    return !(rate_of(record, row) <= rate_of(record, best));
+}
+
 static void add_speedups(json_t *record)
 {
     json_t *baselines = json_object(), *rows = get(record, "points"), *best = NULL;
@@ -126,7 +134,7 @@ static void add_speedups(json_t *record)
             continue;
         if (is_better_baseline(row, json_object_get(baselines, size.text)))
             json_object_set(baselines, size.text, row);
-        if (!is_oversubscribed(row) && !(rate_of(record, row) <= rate_of(record, best)))
+        if (!is_oversubscribed(row) && is_better(record, row, best))
             best = row;
     }
     FOR_EACH (row, rows) {

@@ -142,12 +142,13 @@ static bool settle_program(Study *study, Status *status)
         uses_size |= strstr(*word, "{size}") != NULL;
     if (uses_size && config->sweep.size.count == 0)
         return status_fail(status, EXIT_INPUT, "{size} has no values; list them as sweep.size");
-    if (!uses_size && config->sweep.size.count > 1)
+    if (config->run.repeat > 1)
+        fputs("gridmul: warning: a program runs once for each point, whatever run.repeat says\n",
+              stderr);
+    if (!uses_size && config->sweep.size.count > 0)
         return status_fail(status, EXIT_INPUT,
                            "%s changes nothing; put {size} in the program's arguments",
                            config_place(config, "sweep.size"));
-    if (!uses_size)
-        config->sweep.size.count = 0;
     default_list(&config->sweep.grid, AUTO, AUTO, AUTO);
     default_list(&config->sweep.block, AUTO, AUTO, AUTO);
     default_list(&config->sweep.panel, AUTO, AUTO, AUTO);

@@ -46,8 +46,10 @@ static void write_calls(FILE *out, const json_t *record)
     if (json_array_size(get(record, "profile.calls")) == 0)
         return;
     section_open(out, "MPI calls");
-    write_table(out, "Summed over ranks", json_incref(get(record, "profile.calls")), CALLS,
-                COUNT_OF(CALLS));
+    write_table(out,
+                get(record, "unfinished") ? "Those that had returned, summed over ranks"
+                                          : "Summed over ranks",
+                json_incref(get(record, "profile.calls")), CALLS, COUNT_OF(CALLS));
     write_table(out, "Call sites, with their callers", view_stacks(get(record, "profile.sites")),
                 SITES, COUNT_OF(SITES));
     section_close(out);

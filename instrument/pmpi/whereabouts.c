@@ -10,7 +10,7 @@
 
 // Further threads share the last place.
 enum { MOST_THREADS = 16, MOST_REQUESTS = 32 };
-static const double LONGEST_POLLING_GAP = 0.02;
+static const double PLAIN_POLLING_GAP = 0.02, LONGEST_POLLING_GAP = 1;
 
 typedef struct {
     int site, request_count;
@@ -24,9 +24,13 @@ static Whereabouts threads[MOST_THREADS];
 static int thread_count;
 static FAST_THREAD_LOCAL Whereabouts *mine;
 
+// A signal or the scheduler may stop a thread between two polls, so a long loop may have a long
+// gap.
 static bool is_stuck(const Whereabouts *thread, double now)
 {
-    return thread->inside || (thread->unanswered && now - thread->left < LONGEST_POLLING_GAP);
+    double gap = PLAIN_POLLING_GAP + thread->left - thread->since;
+    return thread->inside || (thread->unanswered && now - thread->left < gap &&
+                              now - thread->left < LONGEST_POLLING_GAP);
 }
 
 void whereabouts_enter(int site, double now, Partner partner, const MPI_Request *requests,

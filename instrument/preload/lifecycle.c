@@ -15,6 +15,7 @@
 #include "instrument/machine/mpi_library.h"
 #include "instrument/pmpi/call.h"
 #include "instrument/preload/endings.h"
+#include "instrument/preload/fatal_errors.h"
 #include "instrument/preload/guest.h"
 #include "instrument/preload/outputs.h"
 #include "instrument/preload/settings.h"
@@ -107,6 +108,7 @@ static void start_profile(void)
     rescue_start(exchange);
     watcher_start();
     endings_watch();
+    fatal_errors_watch();
     pthread_atfork(NULL, NULL, leave_child_alone);
     state = RUNNING;
     visit_end(&visit);
@@ -138,6 +140,7 @@ static void await_the_others(const Routine *routine, const void *caller)
     ledger_unlock();
     exchange_reduce(exchange, &nothing, 1, MPI_INT, MPI_SUM);
     endings_unwatch();
+    fatal_errors_unwatch();
     watcher_stop();
 }
 

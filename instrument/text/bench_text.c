@@ -159,7 +159,12 @@ void print_bench_findings(FILE *out, const json_t *record)
         fputs("\n# The benchmark ended early.\n", out);
         return;
     }
-    fputs("\n" RULE "\n# Payloads were checked, and all were right.\n", out);
+    size_t measured = json_array_size(get(record, "links"));
+    FOR_EACH (table, get(record, "benchmarks"))
+        measured += json_array_size(get(table, "rows"));
+    fprintf(out, "\n" RULE "\n# %s\n",
+            measured > 0 ? "Payloads were checked, and all were right."
+                         : "There was nothing to measure with these sizes and ranks.");
     if (json_is_object(overlap))
         print_line(
             out,

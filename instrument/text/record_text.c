@@ -23,6 +23,8 @@ void print_record(FILE *out, const json_t *record)
         print_profile(out, record);
     } else if (text_is(record, "format", "gridmul-profile")) {
         print_profile(out, record);
+        if (get_text(record, "point.reason")[0])
+            print_line(out, "This point of a study failed: %s", get_text(record, "point.reason"));
     } else if (text_is(record, "format", "gridmul-plan")) {
         print_plan(out, record);
     } else if (text_is(record, "format", "gridmul-bench")) {

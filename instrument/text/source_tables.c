@@ -84,7 +84,9 @@ void print_source_tables(FILE *out, const json_t *record)
     double wall = get_figure(record, "summary.wall_seconds");
     Listing all = {out, full ? FULL_ROWS : FIRST_ROWS, 0}, notable = all;
     notable.least_seconds = full ? 0 : 0.01 * wall * get_figure(record, "machine.ranks");
-    print_rows(&all, "MPI calls (summed over ranks)",
+    print_rows(&all,
+               get(record, "unfinished") ? "MPI calls that had returned (summed over ranks)"
+                                         : "MPI calls (summed over ranks)",
                "  Call                        Calls      Time  %Wall   Waiting     Least      Most "
                "(rank)",
                json_incref(get(record, "profile.calls")), print_call);

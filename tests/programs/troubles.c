@@ -255,8 +255,22 @@ static void deadlock(void)
 }
 
 // Rank 1 ends in the way that `number` picks, while the others wait for it.
+// As libraries do around calls that may fail.
+static void try_and_recover(void)
+{
+    MPI_Errhandler earlier;
+    MPI_Comm_get_errhandler(WORLD, &earlier);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    if (earlier != MPI_ERRORS_ARE_FATAL || MPI_Send(block, 1, MPI_INT, 99, 3, WORLD) == MPI_SUCCESS)
+        MPI_Abort(WORLD, 9);
+    MPI_Comm_set_errhandler(WORLD, earlier);
+    MPI_Errhandler_free(&earlier);
+}
+
 static void ending(void)
 {
+    if (number == 4)
+        try_and_recover();
     announce();
     usleep(rank == 1 ? 200000 : 0);
     if (rank == 1 && number == 0)
@@ -267,6 +281,8 @@ static void ending(void)
         *(volatile char *)(intptr_t)number = 0; /* NOLINT: it is meant to crash */ // crash
     if (rank == 1 && number == 3)
         exit(0);
+    if (rank == 1 && number == 4)
+        MPI_Send(block, 1, MPI_INT, 99, 3, WORLD);               // nobody
     MPI_Recv(block, 1, MPI_INT, 1, 3, WORLD, MPI_STATUS_IGNORE); // abandoned
 }
 

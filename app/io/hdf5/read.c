@@ -79,6 +79,9 @@ static const char *describe(Session *session, hid_t dataset, MatrixFile *file)
         (H5Aexists(dataset, "MATLAB_int_decode") > 0 &&
          H5Tget_size(session_keep(session, H5Dget_type(dataset))) > 1))
         return "holds text or records; save it as floats, or as complex numbers as h5py does";
+    if (H5Pall_filters_avail(session_keep(session, H5Dget_create_plist(dataset))) <= 0)
+        return "is compressed with a filter that this HDF5 lacks, such as lzf; save it with gzip, "
+               "or set HDF5_PLUGIN_PATH";
     int dimensions =
         H5Sget_simple_extent_dims(session_keep(session, H5Dget_space(dataset)), sizes, NULL);
     if (dimensions < 1 || dimensions > 2)
