@@ -29,6 +29,11 @@ test_expect_success "with no calibration, the grid that moves least wins" '
 	alone "$@" --ranks=12 --matrix.m=3000 --matrix.n=3000 --matrix.k=256 && holds ".config.grid | .layers == 1 and .rows + .cols == 7"
 '
 
+test_expect_success "a few owners do not send to everyone" '
+	alone plan --ranks=16 --ranks-per-node=1 --grid.threads=1 --matrix.m=16384 --matrix.n=512 --matrix.k=512 --grid.rows=16 --grid.block=128 --output.json=r.json &&
+	holds ".plan.routes.b.fanout <= 2"
+'
+
 test_expect_success "a large machine sends few, long messages" '
 	alone plan --ranks=65536 --ranks-per-node=64 --grid.threads=1 --matrix.populate=local --run.memory=256GiB \
 		--matrix.m=65536 --matrix.n=65536 --matrix.k=65536 --output.json=r.json &&

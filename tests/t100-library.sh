@@ -7,7 +7,7 @@ library() {
 	library_ranks=$1 library_nodes=$2
 	shift 2
 	test_have_prereq UNSANITIZED || library_preload=$("$MPICC" -print-file-name=libasan.so)
-	capture env MPIR_CVAR_NUM_CLIQUES="$library_nodes" "$MPIEXEC" -n "$library_ranks" env LD_PRELOAD="${library_preload:-}" \
+	capture env MPIR_CVAR_NUM_CLIQUES="$library_nodes" "$MPIEXEC" -n "$library_ranks" env LD_PRELOAD="${library_preload:-} $YIELDING" \
 		ASAN_OPTIONS=detect_leaks=0 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 "$PYTHON" "$ROOT/tests/oracle/library.py" "$library_ranks" "$@"
 }
 

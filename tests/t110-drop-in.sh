@@ -15,7 +15,7 @@ export GRIDMUL_PGEMM=always GRIDMUL_PGEMM_REPORT=r.json OMP_NUM_THREADS=1 OPENBL
 accelerated() {
 	accelerated_ranks=$1
 	shift
-	rm -f r.json && capture "$MPIEXEC" -n "$accelerated_ranks" env LD_PRELOAD="$BUILD/tests/bench/yielding.so" "$GRIDMUL" accelerate -- "$@"
+	rm -f r.json && capture "$MPIEXEC" -n "$accelerated_ranks" env LD_PRELOAD="$YIELDING" "$GRIDMUL" accelerate -- "$@"
 }
 
 compile() {

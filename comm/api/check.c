@@ -88,7 +88,7 @@ int gridmul_verify(gridmul_context *context, char transa, char transb, const voi
     context->verification = (gridmul_verification){.residual = NAN, .resolution = NAN};
     if (arguments_call(context, transa, transb, alpha, a, b, beta, c, &call) &&
         take_initial_c(context, &call, initial_c, &initial))
-        context_require_memory(context, engine_reserve(&context->engine, check_bytes(&call), 0, 1));
+        context_reserve(context, check_bytes(&call));
     Vote vote = {.arguments = arguments_matrix_key(arguments_call_key(context, &call), &initial)};
     if (context_agree(context, &vote))
         check_call(context, &call, &initial);

@@ -138,7 +138,7 @@ void gridmul_release(gridmul_context *context)
         return;
     engine_release(&context->engine);
     buffer_free(&context->initial_c);
-    context->own_bytes = context->ring_bytes = 0;
+    context->own_bytes = context->ring_bytes = context->copy_bytes = 0;
 }
 
 void gridmul_destroy(gridmul_context *context)
@@ -247,6 +247,12 @@ bool context_require_memory(gridmul_context *context, bool reserved)
                                    "out of memory for the workspace on rank %d; with a lower "
                                    "run.memory it is smaller",
                                    context->world.rank);
+}
+
+void context_reserve(gridmul_context *context, int64_t bytes)
+{
+    context->own_bytes = fmax(context->own_bytes, (double)bytes);
+    context_require_memory(context, engine_reserve(&context->engine, bytes, 0, 1));
 }
 
 uint64_t key_of_bytes(uint64_t key, const void *bytes, size_t count)

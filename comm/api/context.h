@@ -29,8 +29,8 @@ struct gridmul_context {
     Microkernel kernels[ELEMENT_TYPES];
     Blocking blockings[ELEMENT_TYPES];
     Engine engine;
-    double own_bytes, ring_bytes; // that it has grown to on a node, by the plans
-    Buffer initial_c;             // for run.verify
+    double own_bytes, ring_bytes, copy_bytes; // that it has grown to on a node, by the plans
+    Buffer initial_c;                         // for run.verify
     struct {
         uint64_t key;
         Placing placing;
@@ -67,6 +67,8 @@ typedef struct {
 bool context_agree(gridmul_context *context, Vote *vote);
 // Fails the status for want of workspace, unless `reserved`.
 bool context_require_memory(gridmul_context *context, bool reserved);
+// Workspace for a call that is no multiply.
+void context_reserve(gridmul_context *context, int64_t bytes);
 uint64_t key_of_bytes(uint64_t key, const void *bytes, size_t count);
 
 #endif

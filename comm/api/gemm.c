@@ -70,12 +70,13 @@ static bool reserve_for_checking(gridmul_context *context, const Call *call)
 static Readiness arrange_slabs(gridmul_context *context, const Call *call, Slabs *slabs, Slab *slab)
 {
     Readiness readiness = ENGINE_READY;
-    *slabs = (Slabs){.call = call};
+    *slabs = slabs_none(context, call);
     if (!is_idle(call) && !slabs_choose(context, call, slabs))
         return ENGINE_READY;
-    if (context->own_bytes > 0 &&
-        fmax(context->own_bytes, slabs->own_bytes) + fmax(context->ring_bytes, slabs->ring_bytes) >
-            context_memory(context))
+    if (context->own_bytes > 0 && fmax(context->own_bytes, slabs->own_bytes) +
+                                          fmax(context->ring_bytes, slabs->ring_bytes) +
+                                          fmax(context->copy_bytes, slabs->copy_bytes) >
+                                      context_memory(context))
         return ENGINE_OVERGROWN;
     if (context->options.verify && !reserve_for_checking(context, call))
         return ENGINE_NO_MEMORY;
@@ -121,6 +122,7 @@ static bool get_ready(gridmul_context *context, const Call *call, Slabs *slabs, 
     }
     context->own_bytes = fmax(context->own_bytes, slabs->own_bytes);
     context->ring_bytes = fmax(context->ring_bytes, slabs->ring_bytes);
+    context->copy_bytes = fmax(context->copy_bytes, slabs->copy_bytes);
     return true;
 }
 

@@ -56,15 +56,15 @@ const Placing *slabs_placing(gridmul_context *context, const Slabs *slabs, const
     return placing;
 }
 
-// On a node: the check's vectors, and a copy of the largest part of C.
-static double checking_bytes(const gridmul_context *context, const Call *call)
+// What the check keeps of C, on a node.
+static double copy_bytes(const gridmul_context *context, const Call *call)
 {
     Distribution c = call->of[OPERAND_C].where;
     c.rows.cycle.shift = c.cols.cycle.shift = 0;
     Part part = distribution_part(c, 0);
     double copy = (call->beta != 0) * (double)axis_count(part.rows) *
                   (double)axis_count(part.cols) * (double)ELEMENTS[call->type].size;
-    return context->world.largest_node * (copy + (double)check_bytes(call));
+    return context->world.largest_node * copy;
 }
 
 // Halves the longest side. False when they are all short, or the matrices cannot be cut.
@@ -83,11 +83,20 @@ static bool cut_further(Slabs *slabs)
            slabs_count(slabs) <= MOST_SLABS;
 }
 
+Slabs slabs_none(const gridmul_context *context, const Call *call)
+{
+    if (!context->options.verify)
+        return (Slabs){.call = call};
+    return (Slabs){.call = call,
+                   .own_bytes = context->world.largest_node * (double)check_bytes(call),
+                   .copy_bytes = copy_bytes(context, call)};
+}
+
 bool slabs_choose(gridmul_context *context, const Call *call, Slabs *slabs)
 {
-    double limit = context_memory(context);
-    double for_checking = context->options.verify ? checking_bytes(context, call) : 0;
-    *slabs = (Slabs){call, {1, 1, 1}, limit > for_checking ? limit - for_checking : 0, 0, 0};
+    Slabs none = slabs_none(context, call);
+    double limit = context_memory(context), for_checking = none.own_bytes + none.copy_bytes;
+    *slabs = (Slabs){call, {1, 1, 1}, fmax(0, limit - for_checking), .copy_bytes = none.copy_bytes};
     for (;;) {
         const Placing *placing = NULL;
         slabs->own_bytes = slabs->ring_bytes = 0;
@@ -96,7 +105,7 @@ bool slabs_choose(gridmul_context *context, const Call *call, Slabs *slabs)
             Call slab = slabs_call(slabs, index, context->world.rank);
             placing = slabs_placing(context, slabs, &slab);
             slabs->own_bytes =
-                fmax(slabs->own_bytes, for_checking + placing->node_bytes - placing->ring_bytes);
+                fmax(slabs->own_bytes, none.own_bytes + placing->node_bytes - placing->ring_bytes);
             slabs->ring_bytes = fmax(slabs->ring_bytes, placing->ring_bytes);
         }
         if (!placing || !placing->found)

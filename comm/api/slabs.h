@@ -12,8 +12,11 @@ typedef struct {
     int64_t parts[DIRECTIONS];
     double memory;                // that is left for their workspace, on a node
     double own_bytes, ring_bytes; // the most of that which any of them takes
+    double copy_bytes;            // of C, for the check
 } Slabs;
 
+// For a call that has nothing to multiply.
+Slabs slabs_none(const gridmul_context *context, const Call *call);
 // Fails the status when no grid is allowed, or nothing fits.
 bool slabs_choose(gridmul_context *context, const Call *call, Slabs *slabs);
 int64_t slabs_count(const Slabs *slabs);

@@ -36,9 +36,7 @@ static int transfer(gridmul_context *context, int root, void *data, int64_t ld,
     if (arguments_matrix(context, "the matrix", matrix, true, &part) &&
         take_whole(context, root, data, ld, matrix, &whole)) {
         double largest = (double)max64(view_bytes(part.view), view_bytes(whole.view));
-        context_require_memory(
-            context, engine_reserve(&context->engine,
-                                    redistribute_bytes(context->world.size, largest), 0, 1));
+        context_reserve(context, redistribute_bytes(context->world.size, largest));
     }
     // Short messages would pile up at the root, which takes from a few ranks at a time.
     if (context_agree(context, &(Vote){.arguments = arguments_matrix_key(

@@ -1,4 +1,4 @@
-// Preloaded into a peer on emulated nodes, so that its waits give up the core as gridmul's do.
+// Preloaded where ranks share cores, so that MPI's waits give up the core as gridmul's do.
 #include <dlfcn.h>
 #include <sched.h>
 #include <stddef.h>

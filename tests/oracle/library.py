@@ -164,7 +164,7 @@ def layout_case(grid, rng, seen):
         timings = Timings()
         grid.call("last_timings", ctypes.byref(timings))
         seen |= {"slabs" if timings.slabs > 1 else "whole", "moved" if any(timings.moved) else "in place"}
-        assert settings["run.memory"] == "auto" or timings.bytes[2] <= settings["run.memory"], story
+        assert settings["run.memory"] == "auto" or timings.bytes[2] <= settings["run.memory"], (story, timings.bytes[2])
     assert all(array.memory.tobytes() == earlier.tobytes() for array, earlier in zip(arrays, before)), story
 
 

@@ -30,7 +30,7 @@ def load(path):
 def launch(ranks, options, nodes=None, environment=None):
     """`nodes` is a count of round-robin nodes, or a list of ranks on each. Returns the record."""
     command = ["timeout", "-k", "5", os.environ["LIMIT"], os.environ["MPIEXEC"]]
-    environment = dict(os.environ, **(environment or {}))
+    environment = dict(os.environ, LD_PRELOAD=os.environ["YIELDING"] if ranks > 2 and MPICH else "", **(environment or {}))
     if MPICH and isinstance(nodes, list):
         command += ["-launcher", "fork", "-hosts", ",".join(f"127.0.0.{i + 1}:{count}" for i, count in enumerate(nodes))]
     elif MPICH and nodes:
