@@ -69,7 +69,7 @@ test_expect_success SCALAPACK "preloaded, it is silent however the program ends,
 '
 
 test_expect_success SCALAPACK "linked before ScaLAPACK, with traps on and every product checked" '
-	compile "$MPICC" -o linked -L"$BUILD" -Wl,-rpath,"$BUILD" -lgridmul-pgemm -lscalapack-$FLAVOUR && rm r.json &&
+	compile "$MPICC" -o linked -L"$BUILD" -Wl,-rpath,"$BUILD" -lgridmul-pgemm -lscalapack-$FLAVOUR && rm -f r.json &&
 	capture "$MPIEXEC" -n 2 env GRIDMUL_PGEMM_VERIFY=on ./linked traps && holds ".handled == 1"
 '
 
