@@ -9,6 +9,8 @@ enum { ROWS, COLS, LAYERS, ROLES };
 // Trying every grid takes time too, so it is left out when the caller's own comes this close to
 // the computing alone, or takes less than this.
 static const double CLOSE_TO_COMPUTING = 1.15, SHORT_SECONDS_FOR_A_RANK = 2e-5;
+// A move copies short runs from memory to memory, so it is slower than the copying of panels.
+static const double MOVE_RATE = 3e9;
 
 typedef struct {
     const Call *call;
@@ -63,7 +65,7 @@ static double moving_seconds(const Planner *planner, const Plan *plan, const Sit
     for (int operand = 0; operand < OPERANDS; operand++)
         if (moves(planner->context, plan, operand))
             seconds += part_bytes(plan, operand) *
-                           ((2 - 1 / ranks) / COPY_RATE +
+                           ((2 - 1 / ranks) / MOVE_RATE +
                             (mates - 1) / ranks / site->within_node.bandwidth +
                             mates * (1 - mates / ranks) / site->between_nodes.bandwidth) +
                        ranks * far->latency;
