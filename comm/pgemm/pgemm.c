@@ -12,15 +12,15 @@
 
 // Under these ScaLAPACK was measured to be as fast: a call's terms for each rank, the shorter side
 // of C, and k. More is needed when blocks of a few entries are slow to move, and when one rank
-// holds everything, so that ScaLAPACK moves nothing.
+// holds everything, so that ScaLAPACK moves nothing. In some layouts it moves only a small C.
 typedef struct {
     double terms;
     int side, depth;
 } Threshold;
 
-static const Threshold WORTH_TRYING = {3 << 20, 64, 32},
+static const Threshold WORTH_TRYING = {3 << 20, 64, 32}, WORTH_IT_FOR_A_SMALL_C = {1 << 26, 96, 32},
                        WORTH_IT_IN_ANY_LAYOUT = {1 << 26, 256, 256};
-enum { SHORTEST_PLAIN_BLOCK = 8 };
+enum { SHORTEST_PLAIN_BLOCK = 8, SMALL_C_ENTRIES = 1 << 15 };
 
 static PgemmSettings settings;
 static Host host;
@@ -91,7 +91,9 @@ static Threshold threshold_for(const Request *request)
     bool tiny = has_tiny_blocks(a) || has_tiny_blocks(b) || has_tiny_blocks(c);
     bool local =
         fits_one_rank(request, a) && fits_one_rank(request, b) && fits_one_rank(request, c);
-    return tiny || local ? WORTH_IT_IN_ANY_LAYOUT : WORTH_TRYING;
+    if (tiny || local)
+        return WORTH_IT_IN_ANY_LAYOUT;
+    return c->rows * c->cols < SMALL_C_ENTRIES ? WORTH_IT_FOR_A_SMALL_C : WORTH_TRYING;
 }
 
 // Returns why the call must be forwarded, or NULL once it is done.

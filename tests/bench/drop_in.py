@@ -42,7 +42,8 @@ def drop_in_small() -> None:
     """The drop-in's least and median speed-up over both grids, blocks of 1 to 256 and all transposes"""
     shapes = [(size, size, size) for size in (8, 16, 32, 48, 64, 96, 128, 256)] + [(1000, 1, 1000), (1, 1000, 1000), (1000, 1000, 1),
                                                                                 (1000, 8, 1000), (1000, 1000, 8), (8, 8, 30000),
-        (1000, 32, 1000), (32, 1000, 1000), (1000, 1000, 32), (32, 32, 10000), (512, 512, 512)]
+        (1000, 32, 1000), (32, 1000, 1000), (1000, 1000, 32), (32, 32, 10000), (512, 512, 512),
+        (64, 64, 10000), (96, 96, 20000), (192, 192, 4000), (320, 320, 64), (64, 2000, 2000)]
     cases = list(itertools.product((1, 2), (1, 8, 32, 256), ("NN", "NT", "TN", "TT")))
     for shape, column in zip(shapes, zip(*(speedups(*case, shapes) for case in cases))):
         least, (rows, block, trans) = min(zip(column, cases))
