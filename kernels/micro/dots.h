@@ -18,7 +18,9 @@ WITH_ISA SPECIALISED void add_terms(DotSums sums, const Dots *dots, const char *
     UNROLLED
     for (int j = 0; j < many_rows; j++, many += dots->many_step) {
         terms[j] = bytes == LANE_BYTES ? lanes_load(many) : lanes_load_first(many, bytes);
-        __builtin_prefetch(many + many_rows * dots->many_step, 0, 2);
+        // With one row there is no arithmetic to hide behind, and the hardware does better alone.
+        if (few_rows > 1)
+            __builtin_prefetch(many + many_rows * dots->many_step, 0, 2);
     }
     UNROLLED
     for (int i = 0; i < few_rows; i++, few += dots->few_step) {
