@@ -7,9 +7,9 @@ typedef struct {
     bool fetches_next;
 } Blocks;
 
-// The hardware follows a dozen columns of A at once, and a block of rows keeps C in cache. An A
+// The hardware follows eight columns of A at once, and a block of rows keeps C in cache. An A
 // that meets several strips waits in L1 instead, while the next block of it is fetched.
-static const Blocks FOR_ONE_STRIP = {12, 32 << 10, false}, FOR_STRIPS = {32, 1 << 10, true};
+static const Blocks FOR_ONE_STRIP = {8, 32 << 10, false}, FOR_STRIPS = {32, 1 << 10, true};
 
 typedef struct {
     const Product *product;
