@@ -59,7 +59,7 @@ WITH_ISA SPECIALISED void store_sums(Sums sums, const Constants *constants, char
 
 WITH_ISA SPECIALISED void multiply_tile(const Constants *constants, const char *a, const char *b,
                                         char *c, int64_t depth, int64_t bytes, int cols,
-                                        bool single)
+                                        bool packed, bool single)
 {
     enum { A_STEP = TILE_VECTORS * LANE_BYTES };
     Sums sums;
@@ -73,13 +73,20 @@ WITH_ISA SPECIALISED void multiply_tile(const Constants *constants, const char *
             __builtin_prefetch(c + j * constants->c_step + line, 1);
         __builtin_prefetch(c + j * constants->c_step + A_STEP - 1, 1);
     }
-    for (int64_t rounds = depth / 4; rounds > 0; rounds--)
+    // Unrolled, a loop with strides would keep more offsets than there are registers.
+    for (int64_t rounds = packed ? depth / 4 : 0; rounds > 0; rounds--)
         UNROLLED
     for (int k = 0; k < 4; k++, a += constants->a_k_step, b += constants->b_k_step)
         add_column_of_a(sums, a, b, constants->b_step, cols, single);
 #pragma GCC unroll 1
-    for (int64_t k = depth % 4; k > 0; k--, a += constants->a_k_step, b += constants->b_k_step)
+    for (int64_t k = packed ? depth % 4 : depth; k > 0;
+         k--, a += constants->a_k_step, b += constants->b_k_step) {
+        // An A in place has more columns than the hardware follows.
+        UNROLLED
+        for (int line = 0; line < A_STEP && !packed; line += CACHE_LINE)
+            __builtin_prefetch(a + 2 * A_STEP + line);
         add_column_of_a(sums, a, b, constants->b_step, cols, single);
+    }
     if (bytes >= A_STEP)
         store_sums(sums, constants, c, A_STEP, cols, single);
     else
@@ -105,7 +112,7 @@ WITH_ISA SPECIALISED void multiply_tiles(const Strip *strip, Prefetch ahead[PREF
          left -= TILE_VECTORS * LANE_BYTES, c += TILE_VECTORS * LANE_BYTES, a += a_step) {
         prefetch_advance(&ahead[0]);
         prefetch_advance(&ahead[1]);
-        multiply_tile(&constants, a, b, c, depth, left, cols, single);
+        multiply_tile(&constants, a, b, c, depth, left, cols, packed, single);
     }
 }
 
