@@ -9,7 +9,7 @@ typedef struct {
 
 // The hardware follows eight columns of A at once, and a block of rows keeps C in cache. An A
 // that meets several strips waits in L1 instead, while the next block of it is fetched.
-static const Blocks FOR_ONE_STRIP = {8, 32 << 10, false}, FOR_STRIPS = {32, 1 << 10, true};
+static const Blocks FOR_ONE_STRIP = {8, 32 << 10, false}, FOR_STRIPS = {48, 512, true};
 
 typedef struct {
     const Product *product;
@@ -23,6 +23,7 @@ static void multiply_block(const Thin *job, int64_t row, int64_t rows, int64_t k
     const OwnKernels *kernel = job->product->spec.kernel.own_set;
     const Work *work = job->work;
     View a = work->a.view, b = work->b.view, c = work->c;
+    Slivers packed = work->b.slivers;
     Strip strip = {.rows = rows,
                    .depth = depth,
                    .alpha = creal(work->alpha),
@@ -30,8 +31,8 @@ static void multiply_block(const Thin *job, int64_t row, int64_t rows, int64_t k
                    .a = view_at(a, row, k),
                    .a_tile_step = kernel->row_bytes,
                    .a_k_stride = a.col_stride,
-                   .b_k_stride = b.col_stride,
-                   .b_row_stride = b.row_stride,
+                   .b_k_stride = packed.data ? packed.width : b.col_stride,
+                   .b_row_stride = packed.data ? 1 : b.row_stride,
                    .c_stride = c.col_stride};
     Prefetch ahead[PREFETCHES] = {{0}};
     if (job->blocks.fetches_next) {
@@ -39,9 +40,10 @@ static void multiply_block(const Thin *job, int64_t row, int64_t rows, int64_t k
         ahead[OF_A] =
             prefetch_plan(&next, row, rows, rows / job->tile_rows * ceil_div(c.cols, kernel->cols));
     }
-    for (int64_t col = 0, width = even_chunk(c.cols, kernel->cols); col < c.cols; col += width) {
+    int64_t width = packed.data ? packed.width : even_chunk(c.cols, kernel->cols);
+    for (int64_t col = 0; col < c.cols; col += width) {
         strip.cols = min64(width, c.cols - col);
-        strip.b = view_at(b, col, k);
+        strip.b = packed.data ? slivers_from(packed, col, k).data : view_at(b, col, k);
         strip.c = view_at(c, row, col);
         (ELEMENTS[c.type].single ? kernel->in_single : kernel->in_double)(&strip, ahead);
     }
@@ -80,7 +82,7 @@ int64_t thin_run(const Product *product, const Work *work)
     Thin job = {product, work, tile_rows, work->c.rows / tile_rows,
                 work->c.cols > spec->kernel.own_set->cols ? FOR_STRIPS : FOR_ONE_STRIP};
     if (ELEMENTS[spec->type].reals == 2 || work->c.cols > THIN_SIDE || work->a.slivers.data ||
-        work->b.slivers.data || work->a.view.row_stride != 1 ||
+        (work->b.slivers.data && !spec->kernel.own) || work->a.view.row_stride != 1 ||
         job.tiles < FEWEST_TILES * (int64_t)spec->threads)
         return 0;
     team_run("gemm", team_size_for(view_bytes(work->a.view), spec->threads), multiply_share, &job);
