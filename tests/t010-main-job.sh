@@ -17,7 +17,7 @@ test_expect_success "the reference run prints the reference's lines in order" '
 		printf "%s\n" "Distributed Gemm: N secs (N GFlop/s)" "Gathered to root: N secs" \
 			"Verified: passed (scaled residual N)"
 	} >expected &&
-	sed -E "/^(Problem|Machine|Allocate)/d; /^\$/,\$d; s/, already local//
+	sed -E "/^(Problem|Machine|Allocate|Slow rank)/d; /^\$/,\$d; s/, already local//
 		s/$number (secs|seconds|GFlop|MB)/N \1/g; s/residual $number/residual N/" out >actual &&
 	test_cmp expected actual
 '
