@@ -71,13 +71,19 @@ static Readiness arrange_slabs(gridmul_context *context, const Call *call, Slabs
 {
     Readiness readiness = ENGINE_READY;
     *slabs = slabs_none(context, call);
-    if (!is_idle(call) && !slabs_choose(context, call, slabs))
+    // A plan for fewer threads than this rank has would pass the limit, and is about to be redone.
+    if (context_threads(context) > context->most_threads ||
+        (!is_idle(call) && !slabs_choose(context, call, slabs)))
         return ENGINE_READY;
     if (context->own_bytes > 0 && fmax(context->own_bytes, slabs->own_bytes) +
                                           fmax(context->ring_bytes, slabs->ring_bytes) +
                                           fmax(context->copy_bytes, slabs->copy_bytes) >
                                       context_memory(context))
         return ENGINE_OVERGROWN;
+    // The workspace stays, even if the call fails on another rank.
+    context->own_bytes = fmax(context->own_bytes, slabs->own_bytes);
+    context->ring_bytes = fmax(context->ring_bytes, slabs->ring_bytes);
+    context->copy_bytes = fmax(context->copy_bytes, slabs->copy_bytes);
     if (context->options.verify && !reserve_for_checking(context, call))
         return ENGINE_NO_MEMORY;
     for (int64_t index = slabs_count(slabs) - 1; index >= 0 && readiness == ENGINE_READY; index--)
@@ -114,16 +120,12 @@ static bool get_ready(gridmul_context *context, const Call *call, Slabs *slabs, 
         if (context->status.code != 0)
             return false;
         if (vote.readiness == ENGINE_READY)
-            break;
+            return true;
         if (vote.readiness == ENGINE_OVERGROWN)
             gridmul_release(context);
         else
             provide_window(context, slab, vote.readiness);
     }
-    context->own_bytes = fmax(context->own_bytes, slabs->own_bytes);
-    context->ring_bytes = fmax(context->ring_bytes, slabs->ring_bytes);
-    context->copy_bytes = fmax(context->copy_bytes, slabs->copy_bytes);
-    return true;
 }
 
 static gridmul_step public_step(const StepTiming *step)

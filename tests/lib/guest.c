@@ -131,6 +131,9 @@ static void memory(gridmul_context *context, gridmul_matrix *abc)
     refuse(context, abc[0], abc, 'T', 1, "run.memory allows 10000");
     gridmul_release(context);
     CHECK(gridmul_set(context, "run.memory", "12MB") == 0);
+    CHECK(gridmul_set(context, "grid.threads", "64") == 0);
+    refuse(context, abc[0], abc, 'T', 1, "run.memory allows 12000000");
+    CHECK(gridmul_set(context, "grid.threads", "1") == 0);
     CHECK(gridmul_gemm(context, 'T', 'T', &ONE, &abc[0], &abc[1], &ZERO, &abc[2]) == 0);
     gridmul_last_timings(context, &timings);
     MPI_Allreduce(MPI_IN_PLACE, &timings.workspace_bytes, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
