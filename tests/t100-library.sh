@@ -15,6 +15,7 @@ for seed in ${SEEDS:-1 2}; do
 	for machine in "2 1" "4 2" "6 $((seed % 2 + 2))"; do
 		test_expect_success "random layouts on ranks and nodes $machine, seed $seed" 'library $machine layouts $seed 60'
 	done
+	test_expect_success "neither kernel reads past the end of a small matrix, seed $seed" 'library 1 1 edges $seed 2000'
 	test_expect_success "however operands are scaled, right results pass and wrong ones fail, seed $seed" 'library 2 1 scales $seed 150'
 done
 

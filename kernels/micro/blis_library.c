@@ -103,7 +103,8 @@ void blis_gemm(Scalar alpha, View a, View b, Scalar beta, View c, int threads)
     rntm_t runtime;
     bli_rntm_init_from_global(&runtime);
     bli_rntm_set_num_threads(threads, &runtime);
-    // The global object leaves off the path for thin products, which a plain call has.
-    bli_rntm_enable_l3_sup(&runtime);
+    // The global object leaves off the path for thin products, which a plain call has. Before
+    // 2.0, its float32 kernels read past the end of the caller's matrices.
+    bli_rntm_set_l3_sup(c.type != FLOAT32, &runtime);
     bli_gemm_ex(&alpha_object, &a_object, &b_object, &beta_object, &c_object, NULL, &runtime);
 }

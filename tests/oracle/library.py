@@ -168,6 +168,18 @@ def layout_case(grid, rng, seen):
     assert all(array.memory.tobytes() == earlier.tobytes() for array, earlier in zip(arrays, before)), story
 
 
+def edge_case(grid, rng, seen):
+    """Small whole matrices, so that every ragged tile meets a guard page."""
+    dtype, ops, generator = rng.choice(TYPES), rng.choice("NT") + rng.choice("NT"), np.random.default_rng(rng.randrange(1 << 30))
+    m, n, k = (rng.randint(1, 20) for _ in "mnk")
+    shapes = [(m, k) if ops[0] == "N" else (k, m), (k, n) if ops[1] == "N" else (n, k), (m, n)]
+    a, b, c = (Array(grid, uniform(generator, shape, dtype), rng, None) for shape in shapes)
+    grid.must("set", b"summa.kernel", rng.choice([b"auto", b"blis"]))
+    grid.must("gemm", *(ctypes.c_char(op.encode()) for op in ops), scalar(1, dtype), a.descriptor(), b.descriptor(), scalar(1, dtype), c.descriptor())
+    expected = applied(a.whole, ops[0]) @ applied(b.whole, ops[1]) + c.whole
+    assert np.all(np.abs(c.local - c.part_of(expected)) <= 16 * np.finfo(dtype).eps * (k + 1)), (dtype, ops, m, n, k)
+
+
 def scaled_operands(rng, generator, dtype, m, n, k):
     """Rows, columns and k scaled over most of the type's range, with zero lines and a triangle."""
     reach = np.log10(np.finfo(dtype).max) / 4.2
@@ -200,7 +212,6 @@ def scale_case(grid, rng, seen):
         assert grid.call("verify", *arguments, initial_c.descriptor(), c.descriptor()) == 3, (dtype, m, n, k, alpha, beta, row, col, error)
         assert f"C[{row}, {col}]".encode() in library.gridmul_error(grid.context)
         c.local[:] = right
-    seen |= {"whole", "moved", "in place", "slabs"}
 
 
 def main(ranks, kind, seed, count):
@@ -213,8 +224,8 @@ def main(ranks, kind, seed, count):
         grids += [[Grid(handle, me, rows, size // rows) for rows in range(1, size + 1) if size % rows == 0]]
     for case in range(count):
         own = random.Random(rng.random())
-        {"layouts": layout_case, "scales": scale_case}[kind](own.choice(grids[case % 3 == 2]), own, seen)
-    assert seen >= {"whole", "moved", "in place"}, seen
+        {"layouts": layout_case, "edges": edge_case, "scales": scale_case}[kind](own.choice(grids[case % 3 == 2]), own, seen)
+    assert kind != "layouts" or seen >= {"whole", "moved", "in place"}, seen
     for grid in sum(grids, []):
         grid.call("destroy")
     mpi.finish()
