@@ -66,6 +66,18 @@ static bool reserve_for_checking(gridmul_context *context, const Call *call)
     return engine_reserve(&context->engine, check_bytes(call), 0, 1);
 }
 
+// The workspace only grows, also in a call that then fails. False when what earlier calls left
+// takes it past the limit.
+static bool count_workspace(gridmul_context *context, const Slabs *slabs)
+{
+    context->own_bytes = fmax(context->own_bytes, slabs->own_bytes);
+    context->ring_bytes = fmax(context->ring_bytes, slabs->ring_bytes);
+    context->copy_bytes = fmax(context->copy_bytes, slabs->copy_bytes);
+    double needed = slabs->own_bytes + slabs->ring_bytes + slabs->copy_bytes;
+    double held = context->own_bytes + context->ring_bytes + context->copy_bytes;
+    return held <= fmax(needed, context_memory(context));
+}
+
 // Leaves the first slab arranged, unless some slab is not ready.
 static Readiness arrange_slabs(gridmul_context *context, const Call *call, Slabs *slabs, Slab *slab)
 {
@@ -75,15 +87,8 @@ static Readiness arrange_slabs(gridmul_context *context, const Call *call, Slabs
     if (context_threads(context) > context->most_threads ||
         (!is_idle(call) && !slabs_choose(context, call, slabs)))
         return ENGINE_READY;
-    if (context->own_bytes > 0 && fmax(context->own_bytes, slabs->own_bytes) +
-                                          fmax(context->ring_bytes, slabs->ring_bytes) +
-                                          fmax(context->copy_bytes, slabs->copy_bytes) >
-                                      context_memory(context))
+    if (!count_workspace(context, slabs))
         return ENGINE_OVERGROWN;
-    // The workspace stays, even if the call fails on another rank.
-    context->own_bytes = fmax(context->own_bytes, slabs->own_bytes);
-    context->ring_bytes = fmax(context->ring_bytes, slabs->ring_bytes);
-    context->copy_bytes = fmax(context->copy_bytes, slabs->copy_bytes);
     if (context->options.verify && !reserve_for_checking(context, call))
         return ENGINE_NO_MEMORY;
     for (int64_t index = slabs_count(slabs) - 1; index >= 0 && readiness == ENGINE_READY; index--)
