@@ -81,7 +81,11 @@ static Grid *grid_of(MPI_Comm comm)
 
 static void stop_the_job(const Request *request, const char *message)
 {
-    if (request->row == 0 && request->col == 0)
+    enum { SECONDS_FOR_THE_FIRST_RANK = 10 };
+    // When several ranks abort at once, the launcher may report another exit code.
+    if (request->row != 0 || request->col != 0)
+        sleep(SECONDS_FOR_THE_FIRST_RANK);
+    else
         fprintf(stderr, ERROR_PREFIX "p%cgemm %c %c for a C of %lld x %lld: %s\n",
                 "sdcz"[request->c.type], request -> transa, request -> transb,
                 (long long)request -> c.rows, (long long)request->c.cols, message);
