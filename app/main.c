@@ -1,4 +1,5 @@
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -71,6 +72,16 @@ static bool is_misspelt_command(const char *word, Status *status)
     return true;
 }
 
+static void prepare_process(void)
+{
+    // A write past ulimit -f should fail like any other, with a message.
+    signal(SIGXFSZ, SIG_IGN);
+    // A jobscript leaves this empty when SLURM gives no count, and LLVM's OpenMP would abort.
+    const char *threads = getenv("OMP_NUM_THREADS");
+    if (threads && !threads[0])
+        unsetenv("OMP_NUM_THREADS");
+}
+
 int main(int argc, char **argv)
 {
     const Command *command = &RUN_COMMAND;
@@ -96,8 +107,7 @@ int main(int argc, char **argv)
     }
     if (!named && argc > 1 && is_misspelt_command(argv[1], &status))
         return launcher_report_once(&status);
-    // A write past ulimit -f should fail like any other, with a message.
     if (!starts_a_program(command))
-        signal(SIGXFSZ, SIG_IGN);
+        prepare_process();
     return command->main(&command->syntax, rest);
 }

@@ -62,8 +62,7 @@ static MPI_Comm ranks_on_my_machine(const World *world)
 
 static int default_threads(const Placement *placement, double share_of_cores, int ranks)
 {
-    const char *asked = getenv("OMP_NUM_THREADS");
-    if (asked && asked[0])
+    if (getenv("OMP_NUM_THREADS"))
         return omp_get_max_threads();
     return (int)fmax(1, fmin(share_of_cores + 1e-6, placement->limits.cgroup_cpus / ranks));
 }
