@@ -14,7 +14,7 @@ $(BUILD)/tests/programs/%: tests/programs/%.c $(BUILD)/flags
 
 $(BUILD)/tests/%.so: tests/lib/%.c $(BUILD)/flags
 	@mkdir -p $(@D)
-	@$(MPICC) $(SOURCE_FLAGS) -O1 $(filter -Werror,$(CFLAGS)) -fPIC -shared -o $@ $< -ldl
+	@$(MPICC) $(SOURCE_FLAGS) -O1 $(filter -Werror,$(CFLAGS)) $(LIBRARY_PATHS) -fPIC -shared -o $@ $< -ldl
 
 $(BUILD)/tests/units: $(BUILD)/tests/unit/units.o $(ENGINE)
 	@$(LINK) -o $@ $^ $(LIBS)

@@ -6,7 +6,9 @@ MPICC=${MPICC:-mpicc.mpich}
 FLAVOUR=openmpi OTHER=mpich
 test_have_prereq MPICH && FLAVOUR=mpich OTHER=openmpi
 TESTERS=$(echo /usr/lib/*/scalapack/$FLAVOUR-tests)
-ls /usr/lib/*/libscalapack-$FLAVOUR.so >/dev/null 2>&1 && test_have_prereq UNSANITIZED && test_set_prereq SCALAPACK
+# Debian's ScaLAPACK goes only with Debian's MPI.
+ls /usr/lib/*/libscalapack-$FLAVOUR.so >/dev/null 2>&1 && ldd "$GRIDMUL" | grep -qE "libmpi(ch)?\.so.* => (/usr)?/lib/" &&
+	test_have_prereq UNSANITIZED && test_set_prereq SCALAPACK
 ls /usr/lib/*/libscalapack-$OTHER.so >/dev/null 2>&1 && command -v mpicc.$OTHER >/dev/null && test_set_prereq OTHER_MPI
 [ -d "$TESTERS" ] && test_set_prereq TESTERS
 export GRIDMUL_PGEMM=always GRIDMUL_PGEMM_REPORT=r.json OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
@@ -61,7 +63,8 @@ END
 
 test_expect_success SCALAPACK "preloaded, it is silent however the program ends, and takes none of its BLAS" '
 	for ending in blacs_exit finalize; do
-		test_expect_code 7 capture env OMPI_MCA_orte_execute_quiet=1 "$MPIEXEC" -n 2 env LD_PRELOAD="$BUILD/libgridmul-pgemm.so" ./client $ending 7 &&
+		test_expect_code 7 capture env OMPI_MCA_orte_execute_quiet=1 OMPI_MCA_odls_base_sigkill_timeout=1 \
+			"$MPIEXEC" -n 2 env LD_PRELOAD="$BUILD/libgridmul-pgemm.so" ./client $ending 7 &&
 		test_must_be_empty out && test_must_be_empty err && holds ".handled > 0" || return 1
 	done &&
 	{ accelerated 2 ./client no_finalize || test $capture_code != 124; } && ! grep -i "gridmul: \|segmentation" out err &&
