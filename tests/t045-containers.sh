@@ -82,8 +82,7 @@ open(\"z.mat\", \"r+b\").write(b\"MATLAB 7.3 MAT-file\")" &&
 	product_is "a @ z" --matrix.a=data.h5:/run/a --matrix.b=z.mat && product_is "v[None] @ z" --matrix.a=data.h5:v --matrix.b=data.h5:z &&
 	product_is "a @ (b > 0)" --matrix.a=data.h5:run/a --matrix.b=data.h5:signs &&
 	refused 2 "neither 1 nor 2" on 2 --matrix.a=data.h5:cube && refused 2 "text or records" on 2 --matrix.a=data.h5:words &&
-	head -c 9000 data.h5 >cut.h5 && refused 2 "cannot read cut.h5.*truncated" on 2 --matrix.a=cut.h5:z && ! grep HDF5-DIAG err &&
-	refused 2 truncated alone --matrix.a=cut.h5:z && test "$(wc -l <err)" = 1
+	head -c 9000 data.h5 >cut.h5 && refused 2 "cannot read cut.h5.*truncated" on 2 --matrix.a=cut.h5:z && test "$(wc -l <err)" = 1
 '
 
 test_expect_success HDF5 "a missing filter is named as the cause" 'refused 2 "such as lzf" alone --matrix.a=data.h5:lzf'

@@ -63,7 +63,7 @@ END
 
 test_expect_success SCALAPACK "preloaded, it is silent however the program ends, and takes none of its BLAS" '
 	for ending in blacs_exit finalize; do
-		test_expect_code 7 capture env OMPI_MCA_orte_execute_quiet=1 OMPI_MCA_odls_base_sigkill_timeout=1 \
+		test_expect_code 7 capture env OMPI_MCA_odls_base_sigkill_timeout=1 \
 			"$MPIEXEC" -n 2 env LD_PRELOAD="$BUILD/libgridmul-pgemm.so" ./client $ending 7 &&
 		test_must_be_empty out && test_must_be_empty err && holds ".handled > 0" || return 1
 	done &&
