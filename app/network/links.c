@@ -16,7 +16,7 @@
 #include "kernels/matrix/integers.h"
 
 enum { FIRST_BYTES = 64 << 10, LARGEST_MESSAGE = 4 << 20, MOST_BYTES = 256 << 20 };
-enum { ROUND_TRIPS = 24, TRIES = 2, SECOND_LOOKS = 2 };
+enum { ROUND_TRIPS = 24, TRIES = 2, MOST_LOOKS = 3 };
 
 // The first rank of each node.
 typedef struct {
@@ -24,6 +24,7 @@ typedef struct {
     int node;
     double seconds;
     char *pattern, *received;
+    int *looks; // how often each round's link has been measured
     bool spoilt;
 } Tester;
 
@@ -92,8 +93,16 @@ static LinkFigures measure_pair(Tester *tester, int partner)
     return (LinkFigures){rates[!first], latency};
 }
 
-// The first pass takes every pair, and later ones the suspects, whose better figures count.
-static bool run_pass(Tester *tester, LinkSurvey *survey, bool all_pairs)
+static bool needs_a_look(const Tester *tester, const LinkSurvey *survey, int round, int partner)
+{
+    int looks = tester->looks[round];
+    return looks == 0 || (looks < MOST_LOOKS && (survey_link_is_slow(survey, round, tester->node) ||
+                                                 survey_link_is_slow(survey, round, partner)));
+}
+
+// The first pass takes every pair, and later ones the suspects, whose better figures count. That
+// moves the usual figures, so any pass can raise new suspects.
+static bool run_pass(Tester *tester, LinkSurvey *survey)
 {
     size_t count = (size_t)survey->rounds * (size_t)survey->nodes;
     LinkSurvey fresh = {survey->nodes, survey->rounds,
@@ -101,9 +110,8 @@ static bool run_pass(Tester *tester, LinkSurvey *survey, bool all_pairs)
     bool any = false;
     for (int round = 0; round < survey->rounds; round++) {
         int partner = survey_partner(survey, round, tester->node);
-        bool mine =
-            partner >= 0 && (all_pairs || survey_link_is_slow(survey, round, tester->node) ||
-                             survey_link_is_slow(survey, round, partner));
+        bool mine = partner >= 0 && needs_a_look(tester, survey, round, partner);
+        tester->looks[round] += mine;
         any |= !all_true(!mine, tester->comm);
         if (mine)
             *survey_figures(&fresh, round, tester->node) = measure_pair(tester, partner);
@@ -114,8 +122,9 @@ static bool run_pass(Tester *tester, LinkSurvey *survey, bool all_pairs)
         LinkFigures *kept = &survey->figures[i], now = fresh.figures[i];
         if (now.bytes_per_second > 0)
             *kept = (LinkFigures){fmax(kept->bytes_per_second, now.bytes_per_second),
-                                  all_pairs ? now.latency_seconds
-                                            : fmin(kept->latency_seconds, now.latency_seconds)};
+                                  kept->bytes_per_second > 0
+                                      ? fmin(kept->latency_seconds, now.latency_seconds)
+                                      : now.latency_seconds};
     }
     free(fresh.figures);
     survey_settle(survey);
@@ -154,13 +163,16 @@ static void describe_links(json_t *record, const LinkSurvey *survey, const json_
 
 static void survey_links(Job *job, LinkSurvey *survey, MPI_Comm leaders, double seconds)
 {
-    Tester tester = {
-        leaders, 0, seconds, allocate(LARGEST_MESSAGE, 1), allocate(LARGEST_MESSAGE, 1), false};
+    Tester tester = {.comm = leaders,
+                     .seconds = seconds,
+                     .pattern = allocate(LARGEST_MESSAGE, 1),
+                     .received = allocate(LARGEST_MESSAGE, 1),
+                     .looks = allocate((size_t)survey->rounds, sizeof(int))};
     MPI_Comm_rank(leaders, &tester.node);
     for (uint64_t i = 0; i < LARGEST_MESSAGE / sizeof i; i++)
         ((uint64_t *)tester.pattern)[i] = key_mix(1, i);
     survey->figures = allocate((size_t)survey->rounds * (size_t)survey->nodes, sizeof(LinkFigures));
-    for (int look = 0; look <= SECOND_LOOKS && run_pass(&tester, survey, look == 0); look++)
+    while (run_pass(&tester, survey))
         continue;
     if (tester.spoilt)
         status_set(&job->status, EXIT_VERIFY,
@@ -169,6 +181,7 @@ static void survey_links(Job *job, LinkSurvey *survey, MPI_Comm leaders, double 
                    host_name());
     free(tester.pattern);
     free(tester.received);
+    free(tester.looks);
 }
 
 void links_test(Job *job, int most_rounds, double seconds)
