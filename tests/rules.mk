@@ -43,7 +43,8 @@ test:
 	@$(AGAIN) test-built
 
 test-built: all $(TEST_PROGRAMS)
-	$(TEST_ENVIRONMENT) $(PROVE) $(TESTS)
+	@rm -f $(BUILD)/scratch/*.failed
+	$(TEST_ENVIRONMENT) $(PROVE) $(TESTS) || { tail -v -n +1 $(BUILD)/scratch/*.failed; false; }
 
 test-core:
 	@$(MAKE) --no-print-directory test TESTS='$(CORE_TESTS)'

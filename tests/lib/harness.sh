@@ -23,6 +23,18 @@ mkdir -p "$BUILD/scratch" && cd "$BUILD/scratch" || exit 1
 # shellcheck source=/dev/null
 . "${SHARNESS:-/usr/share/sharness/sharness.sh}"
 
+# prove hides a test's output, so the end of a failed one's is kept for make to show.
+if [ "${HARNESS_ACTIVE:-}" ]; then
+	transcript=$BUILD/scratch/$(basename "$0" .sh).log
+	: >"$transcript"
+	exec 3>>"$transcript" 4>&3
+	test_failure_() {
+		test_failure=$((test_failure + 1))
+		echo "not ok ${test_count:?} - $1"
+		tail -n 12 "$transcript" >"${transcript%.log}.$test_count.failed"
+	}
+fi
+
 "$GRIDMUL" --version | grep -q MPICH && test_set_prereq MPICH
 grep -q avx2 /proc/cpuinfo && test_set_prereq AVX2
 [ "$(nproc)" -ge 2 ] && test_set_prereq TWO_CORES
