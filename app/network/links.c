@@ -16,7 +16,8 @@
 #include "kernels/matrix/integers.h"
 
 enum { FIRST_BYTES = 64 << 10, LARGEST_MESSAGE = 4 << 20, MOST_BYTES = 256 << 20 };
-enum { ROUND_TRIPS = 24, TRIES = 2, MOST_LOOKS = 3 };
+enum { ROUND_TRIPS = 24, MOST_TRIES = 8, MOST_LOOKS = 3 };
+static const double AGREEMENT = 0.97;
 
 // The first rank of each node.
 typedef struct {
@@ -67,18 +68,21 @@ static double transfer(Tester *tester, int partner, int64_t bytes, bool sends)
     return seconds;
 }
 
-// Transfers grow until they last long enough for bursts and latency not to matter.
+// Transfers grow until they last long enough for bursts and latency not to matter. A stalled
+// host spoils any of them, so they go on until the best two agree.
 static double measure_rate(Tester *tester, int partner, bool sends)
 {
-    double best = 0;
+    double best = 0, second = -1;
     int64_t bytes = FIRST_BYTES;
-    for (int tries = 0; tries < TRIES;) {
+    for (int tries = 0; tries < MOST_TRIES && second < AGREEMENT * best;) {
         double seconds = transfer(tester, partner, bytes, sends);
         if (seconds < tester->seconds / 2 && bytes < MOST_BYTES) {
             bytes *= 2;
             continue;
         }
-        best = fmax(best, (double)bytes / seconds);
+        double rate = (double)bytes / seconds;
+        second = fmax(second, fmin(best, rate));
+        best = fmax(best, rate);
         tries++;
     }
     return best;
