@@ -104,7 +104,7 @@ test_expect_success TWO_CORES "the bytes of streams and of MPI-IO are exact" '
 '
 
 test_expect_success "memory that grows is pointed out" '
-	profiled 1 "$TROUBLES" leaking && grep "^Advice: Memory grows" err && holds ".profile.ranks[0].memory.bytes | max - min > 150e6"
+	profiled 1 "$TROUBLES" leaking && grep "^Advice: Memory grows" err && holds ".profile.ranks[0].memory.bytes | map(numbers) | max - min > 150e6"
 '
 
 test_expect_success "a paused profile counts neither calls nor time" '
