@@ -8,8 +8,8 @@ typedef struct {
 } Blocks;
 
 // The hardware follows eight columns of A at once, and a block of rows keeps C in cache. An A
-// that meets several strips waits in L1 instead, while the next block of it is fetched.
-static const Blocks FOR_ONE_STRIP = {8, 32 << 10, false}, FOR_STRIPS = {48, 512, true};
+// that meets several strips waits in cache instead, while the next block of it is fetched.
+static const Blocks FOR_ONE_STRIP = {8, 32 << 10, false}, FOR_STRIPS = {48, 1 << 10, true};
 
 typedef struct {
     const Product *product;

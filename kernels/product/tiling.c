@@ -36,7 +36,7 @@ Blocking blocking_choose(ElementType type, const Microkernel *kernel, int64_t l1
                       .block_bytes = round_up(max64(block_bytes, two_slivers), 4096),
                       .largest_block_bytes = round_up(max64(largest, two_slivers), 4096),
                       .thin_block_bytes = wide ? block_bytes / 2 : block_bytes * 3 / 8,
-                      .reads_in_place = kernel->own && element->reals == 1,
+                      .reads_in_place = kernel->own != NULL,
                       .cached_b_bytes = wide ? 0 : 2 * l2_bytes};
 }
 
@@ -57,7 +57,8 @@ Tiling tiling_choose(const Blocking *blocking, const Factor *a, const Factor *b)
     // A B that is read in place streams from memory, and does so best in long runs.
     if (tiling.b_in_place && rows <= 2 * blocking->tile_rows)
         tiling.depth = even_chunk(
-            k, min64(LONGEST_RUN, blocking->block_bytes / 2 / blocking->tile_rows / element->size));
+            k, min64(LONGEST_RUN, blocking->block_bytes / 2 / blocking->tile_rows / element->size) /
+                   element->reals);
     int64_t bytes = blocking->block_bytes;
     if (cols <= THIN_COLUMNS)
         bytes = tiling.depth <= blocking->thin_depth && !tiling.b_in_place

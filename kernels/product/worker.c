@@ -143,7 +143,7 @@ Worker worker_of(const Pass *pass, int thread)
                               .alpha = kernel_alpha(work->alpha, work->c.type),
                               .beta = work->beta,
                               .b_k_stride = in_place ? 1 : product->spec.blocking.tile_cols,
-                              .b_row_stride = in_place ? work->b.view.row_stride : 1,
+                              .b_row_stride = in_place ? work->b.view.row_stride * reals : 1,
                               .c_stride = work->c.col_stride * reals}};
 }
 

@@ -16,6 +16,7 @@ from sides import ROUNDS, SHAPES, Rounds, flops, gridmul, launch, record_of, siz
 from turns import BUILD, Program
 
 REFERENCE = SHAPES["reference"]
+TYPES = {"s": "float32", "d": "float64", "c": "complex64", "z": "complex128"}
 
 
 def shapes() -> None:
@@ -63,9 +64,11 @@ def other_types() -> None:
 
 def thin() -> None:
     """Thin products, against the faster threaded BLAS, which uses gemv where it can"""
+    print(f"{'':14}", *(f"{name:17}" for name in TYPES.values()))
     for shape in [(m, n, k) for side in (1, 4, 16) for m, n, k in ((side, 4000, 4000), (4000, side, 4000), (4000, 4000, side))]:
-        rounds = Rounds({"ours": gridmul(shape, "--run.repeat=9"), **sides.threaded_blases(shape, count=9)}, whole=True)
-        print(f"{'x'.join(map(str, shape)):14} {rounds.quoted('ours', rounds.fastest('threaded'))}")
+        by_type = [Rounds({"ours": gridmul(shape, f"--matrix.type={name}", "--run.repeat=9"), **sides.threaded_blases(shape, kind, 9)}, whole=True)
+                   for kind, name in TYPES.items()]
+        print(f"{'x'.join(map(str, shape)):14}", *(rounds.quoted("ours", rounds.fastest("threaded")) for rounds in by_type))
 
 
 def small() -> None:

@@ -5,9 +5,10 @@
 typedef void Gemm(const char *, const char *, const int *, const int *, const int *, const void *,
                   const void *, const int *, const void *, const int *, const void *, void *,
                   const int *);
-void dgemv_(const char *, const int *, const int *, const double *, const void *, const int *,
-            const void *, const int *, const double *, void *, const int *);
+typedef void Gemv(const char *, const int *, const int *, const void *, const void *, const int *,
+                  const void *, const int *, const void *, void *, const int *);
 extern Gemm sgemm_, dgemm_, cgemm_, zgemm_;
+extern Gemv sgemv_, dgemv_, cgemv_, zgemv_;
 
 int main(int argc, char **argv)
 {
@@ -19,19 +20,20 @@ int main(int argc, char **argv)
     bool single = type == 's' || type == 'c';
     size_t reals = type == 'c' || type == 'z' ? 2 : 1;
     Gemm *gemm = single ? (reals == 2 ? cgemm_ : sgemm_) : (reals == 2 ? zgemm_ : dgemm_);
+    Gemv *gemv = single ? (reals == 2 ? cgemv_ : sgemv_) : (reals == 2 ? zgemv_ : dgemv_);
     void *a = filled(reals * m * k, single), *b = filled(reals * k * n, single);
     void *c = filled(reals * m * n, single);
     const float float_one[2] = {1, 0};
     const double double_one[2] = {1, 0}, zero[2] = {0, 0};
+    const void *one = single ? (const void *)float_one : double_one;
     double samples[MOST_SAMPLES];
     for (int round = -1; round < repeat; round++) {
         double begin = now();
-        if (type == 'd' && (m == 1 || n == 1))
-            dgemv_(n == 1 ? "n" : "t", n == 1 ? &m : &k, n == 1 ? &k : &n, double_one,
-                   n == 1 ? a : b, n == 1 ? &m : &k, n == 1 ? b : a, &(int){1}, zero, c, &(int){1});
+        if (m == 1 || n == 1)
+            gemv(n == 1 ? "n" : "t", n == 1 ? &m : &k, n == 1 ? &k : &n, one, n == 1 ? a : b,
+                 n == 1 ? &m : &k, n == 1 ? b : a, &(int){1}, zero, c, &(int){1});
         else
-            gemm(argv[2], argv[2] + 1, &m, &n, &k, single ? (const void *)float_one : double_one, a,
-                 &lda, b, &ldb, zero, c, &m);
+            gemm(argv[2], argv[2] + 1, &m, &n, &k, one, a, &lda, b, &ldb, zero, c, &m);
         samples[round < 0 ? 0 : round] = now() - begin;
     }
     printf("%.9f\n", median(samples, repeat));
