@@ -7,6 +7,7 @@ DATA=${GRIDMUL_TEST_DATA:-$ROOT/../shared}
 [ -f "$DATA/gemm_cases.tsv" ] && [ -d "$DATA/matrices" ] && test_set_prereq DATA
 
 test_expect_success "empty, tiny, ragged and large cases" 'oracle products listed'
+test_expect_success "thin products" 'oracle products thin'
 
 for seed in ${SEEDS:-1 2 3 4}; do
 	test_expect_success "random cases, seed $seed" 'oracle products random $seed 25'

@@ -23,16 +23,16 @@ enum { PREFETCHES = 2 };
 // Advances the prefetches once a tile.
 typedef void (*StripKernel)(const Strip *strip, Prefetch ahead[PREFETCHES]);
 
+enum { MOST_FEW = 4 };
+
 // c = beta * c + alpha * few * many^T, where the rows of both lie along k. Steps are in bytes.
 typedef struct {
     int64_t few_rows, many_rows, depth;
     double alpha, beta;
     const char *few, *many;
-    char *c;
-    int64_t few_step, many_step, c_few_step, c_many_step;
+    char *c[MOST_FEW]; // its rows
+    int64_t few_step, many_step, c_step;
 } Dots;
-
-enum { MOST_FEW = 4 };
 
 typedef void (*DotsKernel)(const Dots *dots);
 

@@ -1,6 +1,6 @@
 """Runs gridmul on files and compares its result with NumPy's.
 
-Usage: products.py listed | routes | random SEED COUNT | table FILE | files FILE...
+Usage: products.py listed | thin | routes | random SEED COUNT | table FILE | files FILE...
 """
 import csv
 import io
@@ -106,6 +106,20 @@ def listed():
     check(300000, 3, 2, beta="1", ranks=4, options={"matrix.populate": "local", "grid.rows": 2, "grid.layers": 2, "grid.block": 7})
 
 
+def thin():
+    """Shapes that the kernels for few columns and for few rows take, with B packed and where it lies."""
+    rng = random.Random(16)
+    for dtype in TYPES:
+        for n, op in ((1, "n"), (rng.randint(2, 6), "n"), (rng.randint(7, 16), "n"), (rng.randint(1, 2), "c")):
+            for rows in (1, 2):
+                scalars = ["1", "-3"] + ["2-4i", "1i"] * ("complex" in dtype)
+                m, k = (rng.randint(3200, 3400), rng.randint(50, 120)) if op == "n" else (rng.randint(50, 99), rng.randint(1100, 4500))
+                check(m, n, k, dtype, op + rng.choice("ntc"), rng.choice(scalars), rng.choice(scalars + ["0"]), rows,
+                      {"grid.rows": rows, "grid.cols": 1, "grid.threads": 3 - rows})
+        for m in (1, 2, rng.randint(3, 16)):
+            check(m, rng.randint(50, 99), rng.randint(1100, 4500), dtype, rng.choice("ntc") + "n", scalars[-1], rng.choice(scalars + ["0"]))
+
+
 def routes():
     """Each operand travels directly, along a chain and down a tree, as the links' rates decide."""
     seen = set()
@@ -180,4 +194,4 @@ def files(*paths):
 
 
 if __name__ == "__main__":
-    {"listed": listed, "routes": routes, "random": random_cases, "table": table, "files": files}[sys.argv[1]](*sys.argv[2:])
+    {"listed": listed, "thin": thin, "routes": routes, "random": random_cases, "table": table, "files": files}[sys.argv[1]](*sys.argv[2:])

@@ -106,13 +106,14 @@ int main(void)
     for (int set = 0; set < 3; set++) {
         for (int trial = 0; trial < 144 && sets[set]; trial++) {
             bool thin = trial % 5 == 0, deep = trial % 7 == 0;
-            int64_t m = 1 + below(100) + (thin && !deep ? 1600 : 0), n = 1 + below(thin ? 16 : 40);
+            int64_t m = 1 + below(100) + (thin && !deep ? 1600 : 0),
+                    n = 1 + below(thin ? 16 >> below(5) : 40);
             int64_t k = 1 + below(60) + (deep ? 1100 : 0);
             if (trial >= 120) {
                 *(trial % 3 ? &m : &n) = 1 + below(4);
                 k = 256 + below(trial % 8 ? 40 : 2500);
             }
-            wrong += wrong_entries(sets[set], trial % (trial < 120 ? ELEMENT_TYPES : 2), m, n, k);
+            wrong += wrong_entries(sets[set], trial % ELEMENT_TYPES, m, n, k);
         }
         if (sets[set])
             puts(sets[set]->family);
