@@ -29,9 +29,12 @@ int main(int argc, char **argv)
     double samples[MOST_SAMPLES];
     for (int round = -1; round < repeat; round++) {
         double begin = now();
-        if (m == 1 || n == 1)
-            gemv(n == 1 ? "n" : "t", n == 1 ? &m : &k, n == 1 ? &k : &n, one, n == 1 ? a : b,
-                 n == 1 ? &m : &k, n == 1 ? b : a, &(int){1}, zero, c, &(int){1});
+        if (n == 1)
+            gemv(argv[2], &lda, argv[2][0] == 'n' ? &k : &m, one, a, &lda, b, &(int){1}, zero, c,
+                 &(int){1});
+        else if (m == 1)
+            gemv(argv[2][1] == 'n' ? "t" : "n", &ldb, argv[2][1] == 'n' ? &n : &k, one, b, &ldb, a,
+                 &(int){1}, zero, c, &(int){1});
         else
             gemm(argv[2], argv[2] + 1, &m, &n, &k, one, a, &lda, b, &ldb, zero, c, &m);
         samples[round < 0 ? 0 : round] = now() - begin;
