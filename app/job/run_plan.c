@@ -28,6 +28,12 @@ static double stored_bytes(const RunPlan *plan, Operand operand, int rank)
            (double)axis_count(part.cols) * (double)ELEMENTS[type].size;
 }
 
+double plan_check_bytes(const RunPlan *plan)
+{
+    const Layout *layout = &plan->summa.layout;
+    return plan->verify * (double)verify_bytes(plan->summa.type, layout->m, layout->n, layout->k);
+}
+
 MemoryCost plan_memory(const RunPlan *plan, const Site *site)
 {
     double whole_c = stored_bytes(plan, OPERAND_C, -1), own_c = stored_bytes(plan, OPERAND_C, 0);
@@ -39,11 +45,9 @@ MemoryCost plan_memory(const RunPlan *plan, const Site *site)
         return (MemoryCost){share, share, share * site->ranks_per_node};
     }
     double parts = stored_bytes(plan, OPERAND_A, 0) + stored_bytes(plan, OPERAND_B, 0) + own_c;
-    const Layout *layout = &plan->summa.layout;
     Workspace workspace = cost_workspace(&plan->summa, site);
-    double other =
-        BASE_BYTES + parts + workspace.own + workspace.rings + plan->keeps_c * own_c +
-        plan->verify * (double)verify_bytes(plan->summa.type, layout->m, layout->n, layout->k);
+    double other = BASE_BYTES + parts + workspace.own + workspace.rings + plan->keeps_c * own_c +
+                   plan_check_bytes(plan);
     // A lone rank multiplies the root's copies where they are.
     bool copies = site->ranks > 1;
     double root = other + (plan->root_gathers && copies) *

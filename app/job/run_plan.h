@@ -29,6 +29,8 @@ typedef struct {
 // The config's sizes and type must be resolved; this settles those that go by a share of memory.
 // Fails for a grid that cannot exist, and a share that holds nothing.
 bool plan_make(Config *config, const Machine *machine, RunPlan *plan, Status *status);
+// What verification needs on each rank.
+double plan_check_bytes(const RunPlan *plan);
 MemoryCost plan_memory(const RunPlan *plan, const Site *site);
 bool plan_fits(const RunPlan *plan, const Machine *machine);
 // Fails with what is needed, what there is, and what would fit.

@@ -1,5 +1,7 @@
 #include "app/run/multiplier.h"
 
+#include <math.h>
+
 #include "instrument/base/text.h"
 
 static gridmul_matrix layout_of(const RunPlan *plan, Operand operand)
@@ -16,13 +18,15 @@ static gridmul_matrix layout_of(const RunPlan *plan, Operand operand)
                                        (operand != OPERAND_C ? layered : 0)};
 }
 
-// The plan has shared the memory out already. Strassen would fill any more with longer slabs.
+// The plan has shared the memory out already. Strassen would fill any more with longer slabs. The
+// check counts too, or the multiply after it would have to free and allocate everything.
 static double workspace_allowance(const Planning *planning)
 {
     const Plan *plan = &planning->plan.summa;
     Workspace workspace = cost_workspace(plan, &planning->machine.site);
+    double own = fmax(workspace.own, plan_check_bytes(&planning->plan));
     return (plan->strassen ? 1.02 : 1.25) * planning->machine.site.ranks_per_node *
-               (workspace.own + workspace.ring_share) +
+               (own + workspace.ring_share) +
            1e6;
 }
 
