@@ -197,7 +197,8 @@ static double panel_seconds(const Plan *plan, const Site *site, const LinkLoad *
         bool in_cache = operand == OPERAND_A ||
                         (double)(rows_of(plan) * site->blocking.depth) * element_bytes(plan) <=
                             2.0 * (double)site->blocking.block_bytes;
-        double restarts = operand == OPERAND_B && rows_of(plan) <= THIN_SIDE
+        double restarts = operand == OPERAND_B && rows_of(plan) <= THIN_SIDE &&
+                                  run_of(plan) < (double)shape.k.extent
                               ? (double)shape.extent * (double)shape.k.extent / run_of(plan)
                               : 0;
         return ((bytes + again) / (in_cache ? PACK_RATE : COPY_RATE) +

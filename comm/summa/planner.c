@@ -26,7 +26,9 @@ Plan plan_outline(const Planner *planner, ElementType type, int64_t m, int64_t n
                  .shared = settings->transport == TRANSPORT_SHARED ||
                            (settings->transport == AUTO && site->ranks_per_node > 1)};
     plan.strassen = plan.packed ? (int)settings->strassen : 0;
-    plan.packed_panels = plan.packed && site->same_kernel_everywhere && plan.strassen == 0;
+    // The kernels for thin products read plain matrices.
+    plan.packed_panels = plan.packed && site->same_kernel_everywhere && plan.strassen == 0 &&
+                         min64(m, n) > THIN_SIDE;
     return plan;
 }
 

@@ -49,7 +49,7 @@ WITH_ISA SPECIALISED void multiply_rows(const Dots *dots, int64_t first, int few
                                         int many_rows, bool single)
 {
     const char *few = dots->few, *many = dots->many + first * dots->many_step;
-    int64_t bytes = dots->depth * (int64_t)(single ? sizeof(float) : sizeof(double)), done = 0;
+    int64_t size = single ? sizeof(float) : sizeof(double), bytes = dots->depth * size, done = 0;
     DotSums sums;
     UNROLLED
     for (int i = 0; i < few_rows; i++)
@@ -64,7 +64,7 @@ WITH_ISA SPECIALISED void multiply_rows(const Dots *dots, int64_t first, int few
     for (int i = 0; i < few_rows; i++)
         UNROLLED
     for (int j = 0; j < many_rows; j++)
-        store_dot(sums[i][j], dots, dots->c[i] + (first + j) * dots->c_step, single);
+        store_dot(sums[i][j], dots, dots->c + i * size + (first + j) * dots->c_step, single);
 }
 
 WITH_ISA SPECIALISED void multiply_dots(const Dots *given, bool single)

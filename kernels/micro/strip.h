@@ -30,7 +30,7 @@ typedef struct {
     int64_t few_rows, many_rows, depth;
     double alpha, beta;
     const char *few, *many;
-    char *c[MOST_FEW]; // its rows
+    char *c; // column-major
     int64_t few_step, many_step, c_step;
 } Dots;
 

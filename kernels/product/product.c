@@ -6,6 +6,7 @@
 #include "kernels/product/inner.h"
 #include "kernels/product/macrokernel.h"
 #include "kernels/product/thin.h"
+#include "kernels/product/turn.h"
 #include "kernels/strassen/strassen.h"
 
 // BLIS packs both factors again for each slice, so a slice must be large.
@@ -13,7 +14,9 @@ enum { SLICE_EXTENT = 768 };
 
 int64_t product_workspace_bytes(const ProductSpec *spec)
 {
-    return spec->packed ? macrokernel_workspace_bytes(spec) + strassen_workspace_bytes(spec) : 0;
+    return spec->packed ? max64(macrokernel_workspace_bytes(spec) + strassen_workspace_bytes(spec),
+                                turn_workspace_bytes(spec))
+                        : 0;
 }
 
 void product_arrange(Product *product, const ProductSpec *spec, Arena *arena)
@@ -49,6 +52,15 @@ static void gemm_slices(void *context, int thread, int threads)
     }
 }
 
+static void multiply_classically(Product *product, const Work *work)
+{
+    View c = work->c;
+    int64_t done = inner_run(product, work) ? c.rows : thin_run(product, work);
+    if (done < c.rows)
+        macrokernel_run(product, &(Work){work->alpha, factor_rows(work->a, done, c.rows), work->b,
+                                         work->beta, view_block(c, done, 0, c.rows, c.cols)});
+}
+
 void product_run(Product *product, Scalar alpha, Factor a, Factor b, Scalar beta, View c)
 {
     const ProductSpec *spec = &product->spec;
@@ -73,8 +85,6 @@ void product_run(Product *product, Scalar alpha, Factor a, Factor b, Scalar beta
         return;
     }
     Work work = {alpha, a, b, creal(beta), c};
-    int64_t done = inner_run(product, &work) ? c.rows : thin_run(product, &work);
-    if (done < c.rows)
-        macrokernel_run(product, &(Work){alpha, factor_rows(a, done, c.rows), b, creal(beta),
-                                         view_block(c, done, 0, c.rows, c.cols)});
+    if (!turn_run(product, &work, multiply_classically))
+        multiply_classically(product, &work);
 }

@@ -1,5 +1,7 @@
 #include "kernels/product/thin.h"
 
+#include <assert.h>
+
 #include "kernels/matrix/team.h"
 #include "kernels/product/worker.h"
 
@@ -106,8 +108,9 @@ static void multiply_share(void *context, int thread, int threads)
     int64_t block = round_up(even_chunk(end - first, job->blocks.row_bytes / element->size), tile);
     double unreported = 0;
     for (int64_t row = first; row < end; row += block) {
-        View c = view_block(job->work->c, row, 0, min64(block, end - row), THIN_SIDE);
+        View c = view_block(job->work->c, row, 0, min64(block, end - row), job->work->c.cols);
         View parts = view_dense(worker_area(job->product, thread), c.type, c.rows, 2 * c.cols);
+        assert(element->reals == 1 || view_bytes(parts) <= job->product->spec.blocking.block_bytes);
         for (int64_t done = 0; done < k; done += depth) {
             multiply_block(job, element->reals == 1 ? c : parts, row, done, min64(depth, k - done));
             unreported += element_flops(c.type, c.rows, c.cols, min64(depth, k - done));
@@ -123,7 +126,7 @@ static void multiply_share(void *context, int thread, int threads)
 
 int64_t thin_run(const Product *product, const Work *work)
 {
-    enum { FEWEST_TILES = 32 };
+    enum { FEWEST_TILES = 32, MOST_COLUMNS = 40 };
     const ProductSpec *spec = &product->spec;
     const Element *element = &ELEMENTS[spec->type];
     if (!spec->kernel.own_set)
@@ -132,7 +135,7 @@ int64_t thin_run(const Product *product, const Work *work)
     bool one_strip = work->c.cols <= (element->reals == 1 ? spec->kernel.own_set->cols : 1);
     Thin job = {product, work, tile_rows, work->c.rows / tile_rows,
                 one_strip ? FOR_ONE_STRIP : FOR_STRIPS};
-    if (work->c.cols > THIN_SIDE || work->a.slivers.data ||
+    if (work->c.cols > MOST_COLUMNS || work->a.slivers.data ||
         (work->b.slivers.data && !spec->kernel.own) || work->a.view.row_stride != 1 ||
         job.tiles < FEWEST_TILES * (int64_t)spec->threads)
         return 0;

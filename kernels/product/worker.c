@@ -72,7 +72,7 @@ static void prefetch_next_sliver(const Pass *pass, Worker *worker, int64_t slive
     if (b->slivers.data && pass->tiling.fetches_slivers) {
         worker->ahead[OF_B] = worker->first_sliver;
         worker->ahead[OF_B].data += wraps ? 0 : (sliver + 1) * b->slivers.sliver_step;
-    } else if (!b->slivers.data && !pass->tiling.b_in_place) {
+    } else if (!b->slivers.data && (!pass->tiling.b_in_place || pass->tiling.fetches_slivers)) {
         worker->ahead[OF_B] = prefetch_plan(wraps && last_block ? &pass->next_b : b,
                                             wraps ? 0 : (sliver + 1) * blocking->tile_cols,
                                             blocking->tile_cols, worker->tiles);

@@ -110,7 +110,7 @@ def thin():
     """Shapes that the kernels for few columns and for few rows take, with B packed and where it lies."""
     rng = random.Random(16)
     for dtype in TYPES:
-        for n, op in ((1, "n"), (rng.randint(2, 6), "n"), (rng.randint(7, 16), "n"), (rng.randint(1, 2), "c")):
+        for n, op in ((1, "n"), (rng.randint(2, 6), "n"), (rng.randint(7, 16), "n"), (rng.randint(17, 40), "n"), (rng.randint(1, 2), "c"), (rng.randint(3, 16), "t")):
             for rows in (1, 2):
                 scalars = ["1", "-3"] + ["2-4i", "1i"] * ("complex" in dtype)
                 m, k = (rng.randint(3200, 3400), rng.randint(50, 120)) if op == "n" else (rng.randint(50, 99), rng.randint(1100, 4500))
@@ -118,6 +118,10 @@ def thin():
                       {"grid.rows": rows, "grid.cols": 1, "grid.threads": 3 - rows})
         for m in (1, 2, rng.randint(3, 16)):
             check(m, rng.randint(50, 99), rng.randint(1100, 4500), dtype, rng.choice("ntc") + "n", scalars[-1], rng.choice(scalars + ["0"]))
+        # Turned, in several slabs.
+        check(rng.randint(13, 16), 9001, 40, dtype, "nc", scalars[-1], "2", options={"grid.threads": 1})
+        check(9001, rng.randint(13, 16), 40, dtype, "ct", scalars[-1], options={"grid.threads": 1})
+        check(rng.randint(1, 4), 3300, 300, dtype, "tt", beta="1", **grid(1, 2, 7))
 
 
 def routes():
