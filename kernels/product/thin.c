@@ -135,7 +135,11 @@ int64_t thin_run(const Product *product, const Work *work)
     bool one_strip = work->c.cols <= (element->reals == 1 ? spec->kernel.own_set->cols : 1);
     Thin job = {product, work, tile_rows, work->c.rows / tile_rows,
                 one_strip ? FOR_ONE_STRIP : FOR_STRIPS};
-    if (work->c.cols > MOST_COLUMNS || work->a.slivers.data ||
+    // With a short k, packing A costs less than short blocks of C do, or than joining its parts.
+    int64_t k = work->a.view.cols;
+    int64_t most_cols =
+        min64(MOST_COLUMNS, element->reals == 1 ? max64(2 * k, spec->kernel.own_set->cols) : k / 4);
+    if (work->c.cols > most_cols || work->a.slivers.data ||
         (work->b.slivers.data && !spec->kernel.own) || work->a.view.row_stride != 1 ||
         job.tiles < FEWEST_TILES * (int64_t)spec->threads)
         return 0;

@@ -4,8 +4,9 @@
 
 // With this few columns, reading A costs about as much as multiplying by it.
 enum { THIN_COLUMNS = 384 };
-// A B that meets no more real rows of A than this is not worth packing.
-enum { B_IN_PLACE_ROWS = 512 };
+// A B that meets no more real rows of A than this, or twice as many with a long k, is not worth
+// packing.
+enum { B_IN_PLACE_ROWS = 256 };
 
 // Nearly every server core has at least these.
 Blocking blocking_here(ElementType type, const Microkernel *kernel)
@@ -50,9 +51,10 @@ Tiling tiling_choose(const Blocking *blocking, const Factor *a, const Factor *b)
 {
     const Element *element = &ELEMENTS[a->view.type];
     int64_t rows = a->view.rows, cols = b->view.rows, k = a->view.cols;
-    Tiling tiling = {.b_in_place = blocking->reads_in_place && !b->slivers.data &&
-                                   b->view.col_stride == 1 &&
-                                   rows * element->reals <= B_IN_PLACE_ROWS};
+    bool long_k = k > 2 * blocking->depth;
+    Tiling tiling = {.b_in_place =
+                         blocking->reads_in_place && !b->slivers.data && b->view.col_stride == 1 &&
+                         rows * element->reals <= (long_k ? 2 : 1) * (int64_t)B_IN_PLACE_ROWS};
     tiling.depth = even_chunk(k, tiling_longest_run(blocking, cols, k));
     // A B that is read in place streams from memory, and does so best in long runs.
     if (tiling.b_in_place && rows <= 2 * blocking->tile_rows)
@@ -69,7 +71,7 @@ Tiling tiling_choose(const Blocking *blocking, const Factor *a, const Factor *b)
         bytes = max64(bytes, blocking->largest_block_bytes * tiling.depth / blocking->depth);
     // The hardware follows the columns of a B in place by itself, if they are long.
     if (tiling.b_in_place)
-        tiling.fetches_slivers = k <= 2 * blocking->depth;
+        tiling.fetches_slivers = !long_k;
     int64_t tiles = bytes / slivers_make(NULL, blocking->tile_rows, tiling.depth,
                                          element->size * element->reals)
                                 .sliver_step;

@@ -3,7 +3,7 @@
 #include "kernels/product/macrokernel.h"
 
 // A shorter product does not repay the copies of C.
-enum { SHORTEST_DEPTH = 32, SHORTEST_SIDE = 24, SLAB_BYTES_FOR_A_THREAD = 256 << 10 };
+enum { SHORTEST_DEPTH = 32, SLAB_BYTES_FOR_A_THREAD = 256 << 10 };
 
 static bool may_turn(const ProductSpec *spec)
 {
@@ -44,13 +44,14 @@ static bool gains(const ProductSpec *spec, const Work *work)
 {
     View a = work->a.view, b = work->b.view;
     if (!may_turn(spec) || !spec->kernel.own_set || work->a.slivers.data || work->b.slivers.data ||
-        a.cols < SHORTEST_DEPTH || max64(a.rows, b.rows) < SHORTEST_SIDE)
+        a.cols < SHORTEST_DEPTH)
         return false;
+    // Thin products want a large A in columns, and a large B along k.
     if (a.rows <= b.rows)
         return a.rows <= THIN_SIDE && b.col_stride != 1;
-    return a.row_stride != 1 &&
-           (spec->blocking.reads_in_place ? b.rows <= THIN_SIDE
-                                          : b.rows * ELEMENTS[b.type].reals <= MOST_FEW);
+    bool as_inner_products = b.rows * ELEMENTS[b.type].reals <= MOST_FEW;
+    bool in_place = spec->blocking.reads_in_place && b.rows <= THIN_SIDE && a.rows > THIN_SIDE;
+    return a.row_stride != 1 && (as_inner_products || in_place);
 }
 
 bool turn_run(Product *product, const Work *work, Multiply multiply)

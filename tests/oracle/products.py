@@ -113,7 +113,7 @@ def thin():
         for n, op in ((1, "n"), (rng.randint(2, 6), "n"), (rng.randint(7, 16), "n"), (rng.randint(17, 40), "n"), (rng.randint(1, 2), "c"), (rng.randint(3, 16), "t")):
             for rows in (1, 2):
                 scalars = ["1", "-3"] + ["2-4i", "1i"] * ("complex" in dtype)
-                m, k = (rng.randint(3200, 3400), rng.randint(50, 120)) if op == "n" else (rng.randint(50, 99), rng.randint(1100, 4500))
+                m, k = (rng.randint(3200, 3400), rng.randint(50, 60) + 4 * n) if op == "n" else (rng.randint(50, 99), rng.randint(1100, 4500))
                 check(m, n, k, dtype, op + rng.choice("ntc"), rng.choice(scalars), rng.choice(scalars + ["0"]), rows,
                       {"grid.rows": rows, "grid.cols": 1, "grid.threads": 3 - rows})
         for m in (1, 2, rng.randint(3, 16)):
