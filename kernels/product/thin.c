@@ -10,9 +10,9 @@ typedef struct {
     bool fetches_next;
 } Blocks;
 
-// The hardware follows eight columns of A at once, and a block of rows keeps C in cache. An A
+// The hardware follows eight columns of A at once, and a block of rows keeps C in cache. A longer A
 // that meets several strips waits in cache instead, while the next block of it is fetched.
-static const Blocks FOR_ONE_STRIP = {8, 32 << 10, false}, FOR_STRIPS = {48, 1 << 10, true};
+static const Blocks STREAMED = {8, 32 << 10, false}, FETCHED = {48, 1 << 10, true};
 
 // A complex A counts as a real one of twice the rows, and each column of a complex B as two real
 // ones. Their product is then a * re(b) and a * im(b), which are joined at the end.
@@ -124,22 +124,30 @@ static void multiply_share(void *context, int thread, int threads)
     }
 }
 
+static Blocks blocks_for(const OwnKernels *kernel, const Work *work)
+{
+    bool real = ELEMENTS[work->c.type].reals == 1;
+    bool one_strip = work->c.cols <= (real ? kernel->cols : 1);
+    return one_strip || (real && work->a.view.cols <= STREAMED.depth) ? STREAMED : FETCHED;
+}
+
+// With a short k, packing A costs less than many short columns of C do, or than joining its parts.
+static int64_t most_columns(const OwnKernels *kernel, View a)
+{
+    enum { MOST = 40 };
+    return min64(MOST, ELEMENTS[a.type].reals == 1 ? max64(2 * a.cols, kernel->cols) : a.cols / 4);
+}
+
 int64_t thin_run(const Product *product, const Work *work)
 {
-    enum { FEWEST_TILES = 32, MOST_COLUMNS = 40 };
+    enum { FEWEST_TILES = 32 };
     const ProductSpec *spec = &product->spec;
-    const Element *element = &ELEMENTS[spec->type];
-    if (!spec->kernel.own_set)
+    const OwnKernels *kernel = spec->kernel.own_set;
+    if (!kernel)
         return 0;
-    int64_t tile_rows = spec->kernel.own_set->row_bytes / element->size;
-    bool one_strip = work->c.cols <= (element->reals == 1 ? spec->kernel.own_set->cols : 1);
-    Thin job = {product, work, tile_rows, work->c.rows / tile_rows,
-                one_strip ? FOR_ONE_STRIP : FOR_STRIPS};
-    // With a short k, packing A costs less than short blocks of C do, or than joining its parts.
-    int64_t k = work->a.view.cols;
-    int64_t most_cols =
-        min64(MOST_COLUMNS, element->reals == 1 ? max64(2 * k, spec->kernel.own_set->cols) : k / 4);
-    if (work->c.cols > most_cols || work->a.slivers.data ||
+    int64_t tile_rows = kernel->row_bytes / ELEMENTS[spec->type].size;
+    Thin job = {product, work, tile_rows, work->c.rows / tile_rows, blocks_for(kernel, work)};
+    if (work->c.cols > most_columns(kernel, work->a.view) || work->a.slivers.data ||
         (work->b.slivers.data && !spec->kernel.own) || work->a.view.row_stride != 1 ||
         job.tiles < FEWEST_TILES * (int64_t)spec->threads)
         return 0;
