@@ -115,6 +115,30 @@ SPECIALISED void expand_column(char *restrict to, const char *restrict from, int
     }
 }
 
+// The same for a real alpha and a whole column that lies in memory as it will in the sliver.
+SPECIALISED void expand_by_vectors(char *to, const char *from, int64_t bytes, Folding folding,
+                                   bool single)
+{
+    double a = folding.a_sign, b = folding.b_sign;
+    float x = (float)a, y = (float)(-a * b), z = (float)b;
+    for (int64_t at = 0; at < bytes; at += VECTOR_BYTES) {
+        Vector doubles = *(const Vector *)(from + at);
+        FloatVector floats = (FloatVector)doubles;
+        if (single) {
+            *(FloatVector *)(to + at) = floats * (FloatVector){1, x, 1, x, 1, x, 1, x};
+            *(FloatVector *)(to + bytes + at) =
+                (FloatVector){floats[1], floats[0], floats[3], floats[2],
+                              floats[5], floats[4], floats[7], floats[6]} *
+                (FloatVector){y, z, y, z, y, z, y, z};
+        } else {
+            *(Vector *)(to + at) = doubles * (Vector){1, a, 1, a};
+            *(Vector *)(to + bytes + at) =
+                (Vector){doubles[1], doubles[0], doubles[3], doubles[2]} *
+                (Vector){-a * b, b, -a * b, b};
+        }
+    }
+}
+
 double kernel_alpha(Scalar alpha, ElementType type)
 {
     if (cimag(alpha) == 0)
@@ -129,18 +153,23 @@ SIMD_CLONES static void pack_expanded(const Slivers *to, const View *from,
     double rest = kernel_alpha(expansion->alpha, from->type);
     Folding folding = {creal(expansion->alpha) / rest, cimag(expansion->alpha) / rest,
                        from->conjugate ? -1 : 1, expansion->conjugate_b ? -1 : 1, to->width};
+    int64_t bytes = to->column_step / 2, step = from->col_stride * ELEMENTS[from->type].size;
+    bool single = ELEMENTS[from->type].single;
+    bool by_vectors = folding.im == 0 && from->row_stride == 1 && bytes % VECTOR_BYTES == 0;
     int64_t band = from->row_stride == 1 ? STREAMS : from->cols;
     for (int64_t first = 0; first < from->cols; first += band)
         for (int64_t row = 0; row < from->rows; row += to->width) {
             int64_t count = min64(to->width, from->rows - row);
             char *column = slivers_from(*to, row, first).data;
-            for (int64_t col = first; col < min64(from->cols, first + band); col++) {
-                const char *source = view_at(*from, row, col);
-                if (ELEMENTS[from->type].single)
+            const char *source = view_at(*from, row, first);
+            for (int64_t left = min64(band, from->cols - first); left > 0; left--, source += step) {
+                if (by_vectors && count == to->width)
+                    expand_by_vectors(column, source, bytes, folding, single);
+                else if (single)
                     expand_column(column, source, from->row_stride, count, folding, true);
                 else
                     expand_column(column, source, from->row_stride, count, folding, false);
-                column += to->column_step;
+                column += 2 * bytes;
             }
         }
 }
