@@ -4,6 +4,7 @@ Usage: bench.py [PART ...]. In the environment, ROUNDS is how many rounds each r
 is the seconds that a program runs before the next one does; with TURN=0 each runs to its end.
 OTHER_BLAS names a folder with one more libblas.so.3 to compare with.
 """
+import itertools
 import statistics
 import sys
 import time
@@ -64,11 +65,13 @@ def other_types() -> None:
 
 def thin() -> None:
     """Thin products, against the faster threaded BLAS, which uses gemv where it can"""
-    print(f"{'':14}", *(f"{name:17}" for name in TYPES.values()))
-    for shape in [(m, n, k) for side in (1, 4, 16) for m, n, k in ((side, 4000, 4000), (4000, side, 4000), (4000, 4000, side))]:
-        by_type = [Rounds({"ours": gridmul(shape, f"--matrix.type={name}", "--run.repeat=9"), **sides.threaded_blases(shape, kind, 9)}, whole=True)
+    flat = [(m, n, k) for side in (1, 4, 16) for m, n, k in ((side, 4000, 4000), (4000, side, 4000), (4000, 4000, side))]
+    print(f"{'':17}", *(f"{name:17}" for name in TYPES.values()))
+    for trans, shape in itertools.product(("nn", "tt"), [*flat, (500000, 16, 16), (16, 500000, 16)]):
+        options = ["--run.repeat=9", f"--matrix.transa={trans[0]}", f"--matrix.transb={trans[1]}"]
+        by_type = [Rounds({"ours": gridmul(shape, f"--matrix.type={name}", *options), **sides.threaded_blases(shape, kind, 9, trans)}, whole=True)
                    for kind, name in TYPES.items()]
-        print(f"{'x'.join(map(str, shape)):14}", *(rounds.quoted("ours", rounds.fastest("threaded")) for rounds in by_type))
+        print(f"{'x'.join(map(str, shape)):14} {trans}", *(rounds.quoted("ours", rounds.fastest("threaded")) for rounds in by_type))
 
 
 def small() -> None:

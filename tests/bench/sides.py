@@ -99,8 +99,8 @@ def threaded_blas(shape: Shape, library: str, kind: str = "d", trans: str = "nn"
     return Side(Program(command, settings=library_settings(library, 2)), float)
 
 
-def threaded_blases(shape: Shape, kind: str = "d", count: int = 0) -> dict[str, Side]:
-    return {f"threaded {library}": threaded_blas(shape, library, kind, count=count) for library in BLASES}
+def threaded_blases(shape: Shape, kind: str = "d", count: int = 0, trans: str = "nn") -> dict[str, Side]:
+    return {f"threaded {library}": threaded_blas(shape, library, kind, trans, count) for library in BLASES}
 
 
 def pdgemm(shape: Shape, library: str, layout: tuple[int, int], mbit: int, count: int) -> Side:
