@@ -4,9 +4,6 @@
 
 // With this few columns, reading A costs about as much as multiplying by it.
 enum { THIN_COLUMNS = 384 };
-// A B that meets no more real rows of A than this, or twice as many with a long k, is not worth
-// packing.
-enum { B_IN_PLACE_ROWS = 256 };
 
 // Nearly every server core has at least these.
 Blocking blocking_here(ElementType type, const Microkernel *kernel)
@@ -47,14 +44,28 @@ int64_t tiling_longest_run(const Blocking *blocking, int64_t cols, int64_t k)
     return cols <= THIN_COLUMNS && k > blocking->depth ? blocking->thin_depth : blocking->depth;
 }
 
+static bool is_long(const Blocking *blocking, int64_t k)
+{
+    return k > 2 * blocking->depth;
+}
+
+// A B that meets few rows of A is not worth packing.
+static bool suits_in_place(const Blocking *blocking, int64_t rows, const Factor *b)
+{
+    enum { ROWS = 256, ROWS_FOR_A_LONG_K = 512, ROWS_ACROSS_K = 64, DEPTH_ACROSS_K = 32 };
+    int64_t reals = ELEMENTS[b->view.type].reals, k = b->view.cols;
+    if (!blocking->reads_in_place || b->slivers.data)
+        return false;
+    if (b->view.col_stride != 1)
+        return reals == 1 && rows <= ROWS_ACROSS_K && k <= DEPTH_ACROSS_K;
+    return rows * reals <= (is_long(blocking, k) ? ROWS_FOR_A_LONG_K : ROWS);
+}
+
 Tiling tiling_choose(const Blocking *blocking, const Factor *a, const Factor *b)
 {
     const Element *element = &ELEMENTS[a->view.type];
     int64_t rows = a->view.rows, cols = b->view.rows, k = a->view.cols;
-    bool long_k = k > 2 * blocking->depth;
-    Tiling tiling = {.b_in_place =
-                         blocking->reads_in_place && !b->slivers.data && b->view.col_stride == 1 &&
-                         rows * element->reals <= (long_k ? 2 : 1) * (int64_t)B_IN_PLACE_ROWS};
+    Tiling tiling = {.b_in_place = suits_in_place(blocking, rows, b)};
     tiling.depth = even_chunk(k, tiling_longest_run(blocking, cols, k));
     // A B that is read in place streams from memory, and does so best in long runs.
     if (tiling.b_in_place && rows <= 2 * blocking->tile_rows)
@@ -69,9 +80,9 @@ Tiling tiling_choose(const Blocking *blocking, const Factor *a, const Factor *b)
     tiling.fetches_slivers = cols * tiling.depth * element->size > blocking->cached_b_bytes;
     if (cols > THIN_COLUMNS && tiling.fetches_slivers)
         bytes = max64(bytes, blocking->largest_block_bytes * tiling.depth / blocking->depth);
-    // The hardware follows the columns of a B in place by itself, if they are long.
+    // The hardware follows a B in place by itself, unless it lies in short runs along k.
     if (tiling.b_in_place)
-        tiling.fetches_slivers = !long_k;
+        tiling.fetches_slivers = b->view.col_stride == 1 && !is_long(blocking, k);
     int64_t tiles = bytes / slivers_make(NULL, blocking->tile_rows, tiling.depth,
                                          element->size * element->reals)
                                 .sliver_step;

@@ -142,7 +142,8 @@ Worker worker_of(const Pass *pass, int thread)
                     .strip = {.depth = work->a.view.cols * reals,
                               .alpha = kernel_alpha(work->alpha, work->c.type),
                               .beta = work->beta,
-                              .b_k_stride = in_place ? 1 : product->spec.blocking.tile_cols,
+                              .b_k_stride = in_place ? work->b.view.col_stride
+                                                     : product->spec.blocking.tile_cols,
                               .b_row_stride = in_place ? work->b.view.row_stride * reals : 1,
                               .c_stride = work->c.col_stride * reals}};
 }
