@@ -43,8 +43,7 @@ int64_t piece_bytes(const PanelShape *shape, int64_t depth)
 
 Factor piece_factor(const PanelShape *shape, char *data, int64_t depth)
 {
-    Factor factor = factor_of(view_dense(data, shape->type, shape->extent, depth));
-    factor.view.col_stride = view_padded_rows(shape->type, shape->extent);
+    Factor factor = factor_of(view_padded(data, shape->type, shape->extent, depth));
     if (shape->sliver > 0)
         factor.slivers = slivers_make(data, shape->sliver, depth, ELEMENTS[shape->type].size);
     return factor;

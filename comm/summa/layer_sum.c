@@ -108,9 +108,8 @@ int64_t layer_sum_arrange(LayerSum *sum, const SumShape *shape, const Teams *tea
     sum->teams = teams;
     sum->mail = mail;
     sum->place = teams_place(teams, teams->line.me);
-    sum->partial = view_dense(arena_take(arena, partial_bytes(shape)), shape->type,
-                              shape->portion.rows.extent, shape->portion.cols.extent);
-    sum->partial.col_stride = view_padded_rows(shape->type, sum->partial.rows);
+    sum->partial = view_padded(arena_take(arena, partial_bytes(shape)), shape->type,
+                               shape->portion.rows.extent, shape->portion.cols.extent);
     sum->first_buffer = arena_take(arena, layers * (int64_t)sizeof *sum->first_buffer);
     for (int owner = 0; owner < layers; owner++) {
         if (sum->first_buffer)

@@ -10,9 +10,8 @@ static Distributed copy_of(Distributed original, Distribution where, int rank, A
 {
     Distributed copy = {.where = original.transposed ? distribution_transposed(where) : where};
     Part part = distribution_part(copy.where, rank);
-    copy.view = view_dense(arena_take(arena, matrix_bytes(part, original.view.type)),
-                           original.view.type, axis_count(part.rows), axis_count(part.cols));
-    copy.view.col_stride = view_padded_rows(copy.view.type, copy.view.rows);
+    copy.view = view_padded(arena_take(arena, matrix_bytes(part, original.view.type)),
+                            original.view.type, axis_count(part.rows), axis_count(part.cols));
     copy.view.conjugate = original.view.conjugate;
     return original.transposed ? distributed_transposed(copy) : copy;
 }

@@ -36,6 +36,11 @@ int64_t view_padded_rows(ElementType type, int64_t rows)
     return (lines | 1) * per_line;
 }
 
+View view_padded(void *data, ElementType type, int64_t rows, int64_t cols)
+{
+    return (View){data, rows, cols, 1, view_padded_rows(type, rows), type, false};
+}
+
 bool view_allocate(View *view, Buffer *buffer, ElementType type, int64_t rows, int64_t cols)
 {
     int64_t stride = view_padded_rows(type, rows);

@@ -31,6 +31,8 @@ View view_block(View view, int64_t row, int64_t col, int64_t rows, int64_t cols)
 
 // The column stride of an allocated matrix: aligned, and clear of cache-set conflicts.
 int64_t view_padded_rows(ElementType type, int64_t rows);
+// Column-major with that stride.
+View view_padded(void *data, ElementType type, int64_t rows, int64_t cols);
 bool view_allocate(View *view, Buffer *buffer, ElementType type, int64_t rows, int64_t cols);
 
 // Copies the stored values; `conjugate` is left to whoever multiplies.

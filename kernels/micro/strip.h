@@ -23,8 +23,6 @@ enum { PREFETCHES = 2 };
 // Advances the prefetches once a tile.
 typedef void (*StripKernel)(const Strip *strip, Prefetch ahead[PREFETCHES]);
 
-enum { MOST_FEW = 4 };
-
 // c = beta * c + alpha * few * many^T, where the rows of both lie along k. Steps are in bytes.
 typedef struct {
     int64_t few_rows, many_rows, depth;
@@ -33,6 +31,8 @@ typedef struct {
     char *c; // column-major
     int64_t few_step, many_step, c_step;
 } Dots;
+
+enum { MOST_FEW = 4 };
 
 typedef void (*DotsKernel)(const Dots *dots);
 

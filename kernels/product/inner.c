@@ -57,7 +57,6 @@ static void multiply_share(void *context, int thread, int threads)
     const Work *work = job->work;
     const ProductSpec *spec = &job->product->spec;
     const Element *element = &ELEMENTS[spec->type];
-    Poll poll = job->product->poll;
     int64_t k = work->a.view.cols, few = work->a.view.rows;
     // A complex row is held twice over, and expanded beside that.
     int64_t copies = element->reals == 1 ? 1 : 4;
@@ -74,10 +73,8 @@ static void multiply_share(void *context, int thread, int threads)
             int64_t rows = min64(ROWS_AT_A_TIME, end - row);
             multiply_rows(spec->kernel.own_set, work, held, done, row, rows);
             unreported += element_flops(spec->type, few, rows, depth);
-            if (thread == 0 && poll.function && unreported >= FLOPS_BETWEEN_POLLS) {
-                poll.function(poll.context, unreported * threads);
-                unreported = 0;
-            }
+            if (thread == 0)
+                poll_if_due(job->product->poll, &unreported, threads);
         }
     }
 }

@@ -119,22 +119,20 @@ SPECIALISED void expand_column(char *restrict to, const char *restrict from, int
 SPECIALISED void expand_by_vectors(char *to, const char *from, int64_t bytes, Folding folding,
                                    bool single)
 {
-    double a = folding.a_sign, b = folding.b_sign;
-    float x = (float)a, y = (float)(-a * b), z = (float)b;
+    // The signs of im(a), and of the two parts of i * a.
+    float im = (float)folding.a_sign, i_im = (float)folding.b_sign, i_re = -im * i_im;
     for (int64_t at = 0; at < bytes; at += VECTOR_BYTES) {
-        Vector doubles = *(const Vector *)(from + at);
-        FloatVector floats = (FloatVector)doubles;
         if (single) {
-            *(FloatVector *)(to + at) = floats * (FloatVector){1, x, 1, x, 1, x, 1, x};
+            FloatVector a = *(const FloatVector *)(from + at);
+            *(FloatVector *)(to + at) = a * (FloatVector){1, im, 1, im, 1, im, 1, im};
             *(FloatVector *)(to + bytes + at) =
-                (FloatVector){floats[1], floats[0], floats[3], floats[2],
-                              floats[5], floats[4], floats[7], floats[6]} *
-                (FloatVector){y, z, y, z, y, z, y, z};
+                (FloatVector){a[1], a[0], a[3], a[2], a[5], a[4], a[7], a[6]} *
+                (FloatVector){i_re, i_im, i_re, i_im, i_re, i_im, i_re, i_im};
         } else {
-            *(Vector *)(to + at) = doubles * (Vector){1, a, 1, a};
+            Vector a = *(const Vector *)(from + at);
+            *(Vector *)(to + at) = a * (Vector){1, im, 1, im};
             *(Vector *)(to + bytes + at) =
-                (Vector){doubles[1], doubles[0], doubles[3], doubles[2]} *
-                (Vector){-a * b, b, -a * b, b};
+                (Vector){a[1], a[0], a[3], a[2]} * (Vector){i_re, i_im, i_re, i_im};
         }
     }
 }

@@ -28,6 +28,15 @@ typedef struct {
 
 enum { FLOPS_BETWEEN_POLLS = 25000000 };
 
+// For the thread that polls, whose own flops stand for each of `threads`.
+static inline void poll_if_due(Poll poll, double *unreported, int threads)
+{
+    if (poll.function && *unreported >= FLOPS_BETWEEN_POLLS) {
+        poll.function(poll.context, *unreported * threads);
+        *unreported = 0;
+    }
+}
+
 typedef struct {
     ProductSpec spec;
     Poll poll;

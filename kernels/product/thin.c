@@ -32,12 +32,11 @@ static void multiply_block(const Thin *job, View target, int64_t row, int64_t k,
     Slivers packed = work->b.slivers;
     int64_t reals = element->reals, cols = work->c.cols,
             to_imaginary = packed.data ? packed.width : 1;
+    double first_beta = reals == 1 ? work->beta : 0;
     Strip strip = {.rows = target.rows * reals,
                    .depth = depth,
                    .alpha = reals == 1 ? creal(work->alpha) : 1,
-                   .beta = k > 0        ? 1
-                           : reals == 1 ? work->beta
-                                        : 0,
+                   .beta = k == 0 ? first_beta : 1,
                    .a = view_at(a, row, k),
                    .a_tile_step = kernel->row_bytes,
                    .a_k_stride = a.col_stride * reals,
@@ -101,7 +100,6 @@ static void multiply_share(void *context, int thread, int threads)
 {
     const Thin *job = context;
     const Element *element = &ELEMENTS[job->work->c.type];
-    Poll poll = job->product->poll;
     int64_t tile = job->tile_rows, k = job->work->a.view.cols, depth = job->blocks.depth;
     int64_t first = split_start(job->tiles, threads, thread) * tile;
     int64_t end = split_start(job->tiles, threads, thread + 1) * tile;
@@ -114,10 +112,8 @@ static void multiply_share(void *context, int thread, int threads)
         for (int64_t done = 0; done < k; done += depth) {
             multiply_block(job, element->reals == 1 ? c : parts, row, done, min64(depth, k - done));
             unreported += element_flops(c.type, c.rows, c.cols, min64(depth, k - done));
-            if (thread == 0 && poll.function && unreported >= FLOPS_BETWEEN_POLLS) {
-                poll.function(poll.context, unreported * threads);
-                unreported = 0;
-            }
+            if (thread == 0)
+                poll_if_due(job->product->poll, &unreported, threads);
         }
         if (element->reals == 2)
             join_parts(job->work, &c, &parts);

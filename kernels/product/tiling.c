@@ -77,12 +77,12 @@ Tiling tiling_choose(const Blocking *blocking, const Factor *a, const Factor *b)
         bytes = tiling.depth <= blocking->thin_depth && !tiling.b_in_place
                     ? blocking->thin_block_bytes
                     : bytes / 2;
-    tiling.fetches_slivers = cols * tiling.depth * element->size > blocking->cached_b_bytes;
-    if (cols > THIN_COLUMNS && tiling.fetches_slivers)
+    bool b_is_far = cols * tiling.depth * element->size > blocking->cached_b_bytes;
+    if (cols > THIN_COLUMNS && b_is_far)
         bytes = max64(bytes, blocking->largest_block_bytes * tiling.depth / blocking->depth);
     // The hardware follows a B in place by itself, unless it lies in short runs along k.
-    if (tiling.b_in_place)
-        tiling.fetches_slivers = b->view.col_stride == 1 && !is_long(blocking, k);
+    tiling.fetches_slivers =
+        tiling.b_in_place ? b->view.col_stride == 1 && !is_long(blocking, k) : b_is_far;
     int64_t tiles = bytes / slivers_make(NULL, blocking->tile_rows, tiling.depth,
                                          element->size * element->reals)
                                 .sliver_step;

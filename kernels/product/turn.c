@@ -24,20 +24,13 @@ static ProductSpec turned_spec(const ProductSpec *spec)
     return turned;
 }
 
-static View slab_of(const ProductSpec *turned, char *data)
-{
-    View slab = view_dense(data, turned->type, turned->rows, turned->cols);
-    slab.col_stride = view_padded_rows(slab.type, slab.rows);
-    return slab;
-}
-
 int64_t turn_workspace_bytes(const ProductSpec *spec)
 {
     if (!may_turn(spec))
         return 0;
     ProductSpec turned = turned_spec(spec);
     return macrokernel_workspace_bytes(&turned) +
-           slab_of(&turned, NULL).col_stride * turned.cols * ELEMENTS[spec->type].size;
+           view_padded_rows(spec->type, turned.rows) * turned.cols * ELEMENTS[spec->type].size;
 }
 
 static bool gains(const ProductSpec *spec, const Work *work)
@@ -59,7 +52,8 @@ bool turn_run(Product *product, const Work *work, Multiply multiply)
     if (!gains(&product->spec, work))
         return false;
     Product turned = {turned_spec(&product->spec), product->poll, product->workspace, {0, 0}};
-    View slab = slab_of(&turned.spec, turned.workspace + macrokernel_workspace_bytes(&turned.spec));
+    View slab = view_padded(turned.workspace + macrokernel_workspace_bytes(&turned.spec),
+                            turned.spec.type, turned.spec.rows, turned.spec.cols);
     for (int64_t row = 0; row < work->c.cols; row += slab.rows)
         for (int64_t col = 0; col < work->c.rows; col += slab.cols) {
             View c = view_block(view_transpose(work->c), row, col, slab.rows, slab.cols);

@@ -110,10 +110,8 @@ static void multiply_along_block(const Pass *pass, Worker *worker, const Share *
         strip->cols = min64(width, c.cols - sliver * width);
         microkernel_run(&product->spec.kernel, strip, worker->ahead);
         worker->unreported_flops += 2 * (double)(strip->rows * strip->cols * strip->depth);
-        if (worker->polls && worker->unreported_flops >= FLOPS_BETWEEN_POLLS) {
-            product->poll.function(product->poll.context, worker->unreported_flops * pass->shares);
-            worker->unreported_flops = 0;
-        }
+        if (worker->polls)
+            poll_if_due(product->poll, &worker->unreported_flops, pass->shares);
     }
 }
 
@@ -135,7 +133,7 @@ Worker worker_of(const Pass *pass, int thread)
     int64_t reals = ELEMENTS[product->spec.type].reals;
     bool in_place = pass->tiling.b_in_place;
     char *block = worker_area(product, thread);
-    return (Worker){.polls = thread == 0 && product->poll.function,
+    return (Worker){.polls = thread == 0,
                     .block = block,
                     .sliver = block + product->spec.blocking.largest_block_bytes,
                     .held_block = -1,

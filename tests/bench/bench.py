@@ -46,8 +46,8 @@ def one_rank() -> None:
 
 def types() -> None:
     """Other types and transposes on the reference shape, against threaded BLIS"""
-    for kind, name, trans in (("s", "float32", "nn"), ("c", "complex64", "nn"), ("z", "complex128", "nn"), ("z", "complex128", "cn"),
-                              ("d", "float64", "tn"), ("d", "float64", "nt"), ("d", "float64", "tt")):
+    for kind, trans in (("s", "nn"), ("c", "nn"), ("z", "nn"), ("z", "cn"), ("d", "tn"), ("d", "nt"), ("d", "tt")):
+        name = TYPES[kind]
         options = [f"--matrix.type={name}", f"--matrix.transa={trans[0]}", f"--matrix.transb={trans[1]}"]
         rounds = Rounds({"ours": gridmul(REFERENCE, *options), "blis": sides.threaded_blas(REFERENCE, "blis", kind, trans)})
         print(f"{name:10} {trans} {rounds.quoted('ours', 'blis')}")
@@ -55,8 +55,8 @@ def types() -> None:
 
 def other_types() -> None:
     """The other types on the reference and deep shapes, against the faster threaded BLAS"""
-    for kind, name in (("s", "float32"), ("c", "complex64"), ("z", "complex128")):
-        ratios = []
+    for kind in "scz":
+        name, ratios = TYPES[kind], []
         for shape in (REFERENCE, SHAPES["deep"]):
             rounds = Rounds({"ours": gridmul(shape, f"--matrix.type={name}", "--run.repeat=4"), **sides.threaded_blases(shape, kind, 4)})
             ratios.append(rounds.quoted("ours", rounds.fastest("threaded")))

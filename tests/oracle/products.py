@@ -118,6 +118,8 @@ def thin():
                       {"grid.rows": rows, "grid.cols": 1, "grid.threads": 3 - rows})
         for m in (1, 2, rng.randint(3, 16)):
             check(m, rng.randint(50, 99), rng.randint(1100, 4500), dtype, rng.choice("ntc") + "n", scalars[-1], rng.choice(scalars + ["0"]))
+        # One process column has a single column of a packed B.
+        check(3300, 17, 70, dtype, alpha=scalars[-1], **grid(2, 2, 16))
         # Turned, in several slabs.
         check(rng.randint(13, 16), 9001, 40, dtype, "nc", scalars[-1], "2", options={"grid.threads": 1})
         check(9001, rng.randint(13, 16), 40, dtype, "ct", scalars[-1], options={"grid.threads": 1})
