@@ -30,17 +30,18 @@ LINK := $(MPICC) $(CFLAGS) $(LIBRARY_PATHS) $(LDFLAGS)
 INSTRUMENT_LIBS := -ljansson -ldl -lpthread -lm
 # A prefix may bring GNU libiconv, whose header then hides the C library's.
 ICONV = $(shell $(MPICC) $(SOURCE_FLAGS) -E -include iconv.h -x c /dev/null | grep -q libiconv_open && echo -liconv)
-LIBS = -fopenmp -lblis -liniparser -lhwloc -ldw -lzip -lz $(HDF5_LIBS) $(ICONV) $(INSTRUMENT_LIBS)
+LIBS = -fopenmp -liniparser -lhwloc -ldw -lzip -lz $(HDF5_LIBS) $(ICONV) $(INSTRUMENT_LIBS)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard $(addsuffix /*.c,$(1)) $(addsuffix /*/*.c,$(1)))))
 PRELOAD := $(call objects,instrument/preload)
 SILENT := $(call objects,instrument/silent)
 INSTRUMENT := $(filter-out $(PRELOAD) $(SILENT),$(call objects,instrument)) $(BUILD)/wrappers.o
 FORMATS := $(if $(HDF5_LIBS),$(call objects,app/io/hdf5),$(BUILD)/app/io/without_hdf5.o)
-ENGINE_OBJECTS := $(filter-out $(BUILD)/comm/pgemm/%,$(call objects,comm kernels))
+BLIS_CALLERS := $(addprefix $(BUILD)/kernels/micro/,blis_kernel.o blis_library.o)
+ENGINE_OBJECTS := $(filter-out $(BUILD)/comm/pgemm/% $(BLIS_CALLERS),$(call objects,comm kernels)) $(BUILD)/blis.o
 LIBRARY := $(ENGINE_OBJECTS) $(SILENT) \
-	$(addprefix $(BUILD)/instrument/,base/clock.o base/parse.o base/status.o base/system_file.o machine/limits.o)
-LIBRARY_LIBS := -fopenmp -lblis -lm
+	$(addprefix $(BUILD)/instrument/,base/clock.o base/parse.o base/status.o base/system_file.o machine/cpu.o machine/limits.o)
+LIBRARY_LIBS := -fopenmp -lpthread -lm
 DROP_IN := $(patsubst %.c,$(BUILD)/%.o,$(wildcard comm/pgemm/*.c instrument/base/*.c)) $(BUILD)/comm/layout/axis.o \
 	$(addprefix $(BUILD)/instrument/,machine/launcher.o text/line.o text/pgemm_text.o)
 SONAME := libgridmul.so.1
@@ -52,7 +53,7 @@ library: $(BUILD)/libgridmul.so $(BUILD)/libgridmul.a
 
 $(BUILD)/libgridmul.so: $(LIBRARY) comm/api/exports.map
 	@echo "  LD $@"
-	@$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) $(LIBRARY_LIBS)
+	@$(LINK) -shared -Wl,-z,defs,-soname,$(SONAME),--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) $(LIBRARY_LIBS)
 	@ln -sf libgridmul.so $(BUILD)/$(SONAME)
 
 # --as-needed drops the MPI that the compiler adds; comm/pgemm/request.h says why.
@@ -63,6 +64,13 @@ $(BUILD)/libgridmul-pgemm.so: $(DROP_IN) comm/pgemm/exports.map $(BUILD)/libgrid
 $(BUILD)/libgridmul-pgemm-core.so: $(BUILD)/comm/pgemm/core/handle.o $(BUILD)/libgridmul.so
 	@echo "  LD $@"
 	@$(LINK) -shared -Wl,-rpath,'$$ORIGIN' -o $@ $^ -lpthread
+
+# A private copy of BLIS. Its symbols are local, so that it cannot take the place of a program's BLAS, and
+# kernels/micro/blis_library.c answers its questions about the environment.
+$(BUILD)/blis.o: $(BLIS_CALLERS)
+	@echo "  LD $@"
+	@$(CC) -r -nostdlib -Wl,--wrap=getenv -o $@ $^ $(filter -L%,$(LIBRARY_PATHS) $(LDFLAGS)) -l:libblis.a
+	@objcopy --wildcard --keep-global-symbol='blis_*' $@
 
 # One object whose other names are local, so that they cannot clash with a program's.
 $(BUILD)/libgridmul.a: $(LIBRARY)
@@ -165,4 +173,4 @@ clean:
 	rm -rf $(BUILD)
 
 include tests/rules.mk
--include $(PROGRAM:.o=.d) $(PRELOAD:.o=.d) $(SILENT:.o=.d) $(DROP_IN:.o=.d) $(BUILD)/comm/pgemm/core/handle.d
+-include $(PROGRAM:.o=.d) $(BLIS_CALLERS:.o=.d) $(PRELOAD:.o=.d) $(SILENT:.o=.d) $(DROP_IN:.o=.d) $(BUILD)/comm/pgemm/core/handle.d

@@ -29,7 +29,7 @@ $(BUILD)/tests/guest: $(BUILD)/tests/lib/guest.o $(BUILD)/libgridmul.a
 	@$(LINK) -Wl,--wrap=mmap64,--wrap=MPI_Win_allocate_shared -o $@ $^ $(LIBRARY_LIBS)
 
 KERNEL_SOURCES := tests/unit/kernels/check.c instrument/silent/regions.c instrument/base/clock.c \
-	$(filter-out kernels/micro/blis_% kernels/micro/rate.c,$(wildcard kernels/*/*.c))
+	$(filter-out kernels/micro/blis_% kernels/micro/kernel_choice.c kernels/micro/rate.c,$(wildcard kernels/*/*.c))
 $(BUILD)/tests/kernels: $(patsubst %.c,$(BUILD)/%.o,$(KERNEL_SOURCES))
 	@$(LINK) -o $@ $^ -fopenmp -lm
 $(BUILD)/tests/kernels-aarch64: $(KERNEL_SOURCES) $(wildcard kernels/*/*.h)

@@ -53,7 +53,6 @@ static bool fill_record(json_t *record, Config *config, const json_t *calibratio
     MatrixFile files[OPERANDS];
     RunPlan plan;
     json_t *warnings = member_array(record, "warnings");
-    KernelChoice kernel = kernel_start();
     if (!problem_resolve(config, files, warnings, status))
         return false;
     Machine imagined = imagine_machine(config, calibration);
@@ -62,8 +61,8 @@ static bool fill_record(json_t *record, Config *config, const json_t *calibratio
         !check_memory(config, &imagined, &plan, warnings, status))
         return false;
     calibration_add_warnings(calibration, warnings);
-    if (kernel.warning[0])
-        append_text(warnings, "%s", kernel.warning);
+    if (kernel_choice()->warning[0])
+        append_text(warnings, "%s", kernel_choice()->warning);
     plan_add_warnings(config, site, &plan, warnings);
     plan_resolve_config(&plan, &imagined, config);
     put(record, "config", config_to_json(config, RUN_SECTIONS));

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "app/commands/commands.h"
-#include "app/job/kernel_choice.h"
 #include "app/study/study.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
@@ -143,7 +142,6 @@ static void sweep_work(Config *config, const Arguments *arguments, Status *statu
     study_in_hand.config = config;
     study_in_hand.batch = arguments->flags & FLAG_SLURM;
     study_in_hand.skipped = json_array();
-    kernel_start();
     placement_survey(&study_in_hand.here);
     if (study_make_points(&study_in_hand, status))
         (arguments->flags & FLAG_DRY_RUN ? print_dry_run : carry_out)(&study_in_hand, status);

@@ -32,8 +32,8 @@ static json_t *node_facts(const Job *job)
     put_extensions(facts, "extensions_in_cpu", extensions.present);
     put_extensions(facts, "extensions_enabled", extensions.usable);
     put_text(facts, "blis_version", blis_version());
-    put_text(facts, "blis_kernel", blis_arch_in_use());
-    put_text(facts, "blis_own_choice", job->kernel.own);
+    put_text(facts, "blis_kernel", kernel_choice()->name);
+    put_text(facts, "blis_own_choice", kernel_choice()->own);
     put_figure(facts, "memory_bytes", round(limits->total_bytes / 1e9) * 1e9);
     put_figure(facts, "cgroup_memory_bytes", limits->cgroup_bytes);
     put_figure(facts, "cgroup_cpus", limits->cgroup_cpus);

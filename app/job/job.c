@@ -19,6 +19,7 @@
 #include "instrument/profile/exchange.h"
 #include "instrument/record/record.h"
 #include "kernels/micro/blis_library.h"
+#include "kernels/micro/microkernel.h"
 
 static void abort_job(int code)
 {
@@ -38,7 +39,6 @@ bool job_start(Job *job, const Syntax *syntax, char **argv, const char *record_f
     *job = (Job){0};
     counters_open();
     crash_handlers_install(launcher_rank());
-    job->kernel = kernel_start();
     // srun leaves the other ranks running when one dies; mpiexec does not.
     interrupt_watch(launcher_rank(), launched_by_srun() ? abort_job : NULL);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
@@ -71,11 +71,20 @@ static void warn_of_disabled_extensions(Job *job)
     job_warn(job, warning);
 }
 
+void kernel_describe(json_t *machine)
+{
+    Microkernel kernel;
+    bool exists = microkernel_query(FLOAT64, &kernel);
+    put_text(machine, "blis_kernel", kernel_choice()->name);
+    put_text(machine, "own_kernel",
+             exists && !kernel.blis.function ? kernel.own_set->instructions : NULL);
+}
+
 void job_survey(Job *job)
 {
     Placement *placement = &job->placement;
     placement_settle(placement, &job->world, job->config->grid.threads, job->config->grid.bind);
-    job_warn(job, job->kernel.warning);
+    job_warn(job, kernel_choice()->warning);
     job_warn(job, placement->limit_warning);
     job_warn(job, placement->overlap_warning);
     warn_of_disabled_extensions(job);
@@ -85,7 +94,7 @@ void job_survey(Job *job)
     put_count(machine, "threads", placement->threads);
     put_flag(machine, "oversubscribed", placement->oversubscribed);
     kernel_describe(machine);
-    put_text(machine, "blis_own_choice", job->kernel.own);
+    put_text(machine, "blis_own_choice", kernel_choice()->own);
     put_text(machine, "blis_version", blis_version());
     machine_describe(machine);
     put_text(machine, "compiler", __VERSION__);

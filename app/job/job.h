@@ -4,8 +4,8 @@
 #define APP_JOB_JOB_H
 
 #include "app/config/arguments.h"
-#include "app/job/kernel_choice.h"
 #include "app/job/placement.h"
+#include "kernels/micro/kernel_choice.h"
 
 typedef struct {
     World world;
@@ -14,17 +14,18 @@ typedef struct {
     Config *config;
     Arguments arguments; // on the root
     json_t *record;      // complete on the root only
-    KernelChoice kernel;
     Placement placement;
     size_t warnings_shown;
     bool settled;
     int exit_code;
 } Job;
 
-// Starts BLIS and MPI, and reads the config on the root. Call job_finish whatever it returns.
+// Starts MPI, and reads the config on the root. Call job_finish whatever it returns.
 bool job_start(Job *job, const Syntax *syntax, char **argv, const char *record_format);
 // Settles threads and binding, runs the cheap checks, and fills the record's `machine`.
 void job_survey(Job *job);
+// Local. Names BLIS's kernel, and ours if that multiplies in its place.
+void kernel_describe(json_t *machine);
 // True when no rank has failed. Otherwise every rank holds the first one's status.
 bool job_agree(Job *job);
 // Adds the lowest rank's warning, if any has one that is not empty, to the record.

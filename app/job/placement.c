@@ -247,7 +247,8 @@ void placement_settle(Placement *placement, const World *world, int64_t threads,
     if (bind)
         bind_if_full(placement, &all, all_threads);
     // Threads start here, and inherit the binding.
-    placement->threads = team_size_granted(allowed);
+    omp_set_dynamic(0);
+    placement->threads = team_size_granted(team_start(allowed));
     if (placement->threads < wanted)
         snprintf(placement->limit_warning, sizeof placement->limit_warning,
                  "OpenMP gives %d of the %d threads asked for; check OMP_THREAD_LIMIT",

@@ -1,6 +1,6 @@
 #include "comm/api/check.h"
 
-#include <fenv.h>
+#include "kernels/matrix/team.h"
 #include <math.h>
 #include <stdio.h>
 
@@ -82,8 +82,7 @@ int gridmul_verify(gridmul_context *context, char transa, char transb, const voi
         return GRIDMUL_BAD_ARGUMENT;
     Call call = {0};
     Distributed initial = {0};
-    fenv_t environment;
-    feholdexcept(&environment);
+    traps_hold();
     status_clear(&context->status);
     context->verification = (gridmul_verification){.residual = NAN, .resolution = NAN};
     if (arguments_call(context, transa, transb, alpha, a, b, beta, c, &call) &&
@@ -92,6 +91,6 @@ int gridmul_verify(gridmul_context *context, char transa, char transb, const voi
     Vote vote = {.arguments = arguments_matrix_key(arguments_call_key(context, &call), &initial)};
     if (context_agree(context, &vote))
         check_call(context, &call, &initial);
-    fesetenv(&environment);
+    traps_restore();
     return context->status.code;
 }

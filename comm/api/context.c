@@ -1,6 +1,6 @@
 #include "comm/api/context.h"
 
-#include <fenv.h>
+#include "kernels/matrix/team.h"
 #include <math.h>
 #include <omp.h>
 #include <sched.h>
@@ -112,12 +112,11 @@ int gridmul_create_layered(MPI_Comm comm, int rows, int cols, int layers, gridmu
         return GRIDMUL_BAD_ARGUMENT;
     MPI_Comm own;
     MPI_Request request;
-    fenv_t environment;
     MPI_Comm_idup(comm, &own, &request);
     wait_for(&request);
-    feholdexcept(&environment);
+    traps_hold();
     int code = open_context(own, rows, cols, layers, context);
-    fesetenv(&environment);
+    traps_restore();
     return code;
 }
 
@@ -186,7 +185,7 @@ void gridmul_observe(gridmul_context *context, void (*flops_done)(void *data, do
 
 int context_threads(const gridmul_context *context)
 {
-    return context->threads != AUTO ? (int)context->threads : context->default_threads;
+    return team_start(context->threads != AUTO ? (int)context->threads : context->default_threads);
 }
 
 double context_memory(const gridmul_context *context)

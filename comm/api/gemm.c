@@ -1,6 +1,6 @@
 // One call: each rank checks its arguments, plans and lays out its workspace; one collective makes
 // sure that all have; and then they multiply.
-#include <fenv.h>
+#include "kernels/matrix/team.h"
 #include <math.h>
 
 #include "comm/api/arguments.h"
@@ -227,8 +227,7 @@ static int run_call(gridmul_context *context, char transa, char transb, const vo
     Call call = {0};
     Slabs slabs = {.call = &call};
     Slab slab = {.call = {0}};
-    fenv_t environment;
-    feholdexcept(&environment);
+    traps_hold();
     double begin = clock_now();
     status_clear(&context->status);
     context->timings = (gridmul_timings){.sum_seconds = NAN, .verify_seconds = NAN};
@@ -241,7 +240,7 @@ static int run_call(gridmul_context *context, char transa, char transb, const vo
     if (ready && multiplies)
         multiply(context, &call, &slabs, &slab);
     context->timings.seconds = clock_now() - begin;
-    fesetenv(&environment);
+    traps_restore();
     return context->status.code;
 }
 

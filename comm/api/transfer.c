@@ -1,5 +1,5 @@
 // Spreading from one rank, and gathering to it.
-#include <fenv.h>
+#include "kernels/matrix/team.h"
 
 #include "comm/api/arguments.h"
 #include "comm/layout/redistribute.h"
@@ -30,8 +30,7 @@ static int transfer(gridmul_context *context, int root, void *data, int64_t ld,
     if (!context)
         return GRIDMUL_BAD_ARGUMENT;
     Distributed part = {0}, whole = {0};
-    fenv_t environment;
-    feholdexcept(&environment);
+    traps_hold();
     status_clear(&context->status);
     if (arguments_matrix(context, "the matrix", matrix, true, &part) &&
         take_whole(context, root, data, ld, matrix, &whole)) {
@@ -43,7 +42,7 @@ static int transfer(gridmul_context *context, int root, void *data, int64_t ld,
                                            2U * (uint64_t)root + spreads, &part)}))
         redistribute(&context->world, spreads ? part : whole, 0, spreads ? whole : part, false,
                      context->engine.workspace.data);
-    fesetenv(&environment);
+    traps_restore();
     return context->status.code;
 }
 

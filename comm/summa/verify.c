@@ -71,21 +71,25 @@ static void sum_over_ranks(const Check *check, Terms terms)
 
 typedef struct {
     bool transposed, unsigned_values;
-    Wide least_factor; // added to the size of each entry of B x, or of A^T x, that is not 0
+    Wide least_size; // added to the size of each entry of B x, or of A^T x, that is not 0
 } Manner;
 
-// y += this rank's share of (alpha A B + beta C0) x, or of its transpose times x.
-static void apply(const Check *check, Manner manner, Terms x, Terms y)
+// y += this rank's share of (alpha A B + beta C0) x, or of its transpose times x. Returns the
+// sum of the sizes in B x, or in A^T x.
+static Wide apply(const Check *check, Manner manner, Terms x, Terms y)
 {
     const Claim *claim = &check->claim;
     Matrix first = oriented(manner.transposed ? claim->a : claim->b, manner.transposed);
     Matrix second = oriented(manner.transposed ? claim->b : claim->a, manner.transposed);
+    Wide total = 0;
     for (int64_t k = 0; k < claim->k && claim->alpha != 0; k += SLAB) {
         Terms inner = filled(check->inner, (Range){k, min64(claim->k, k + SLAB)}, x.parts, 0);
         matvec_add(&(Matvec){first, 1, x, inner, manner.unsigned_values}, claim->threads);
         sum_over_ranks(check, inner);
-        for (int64_t index = k; index < inner.range.end && manner.least_factor > 0; index++)
-            *terms_at(inner, index) += *terms_at(inner, index) > 0 ? manner.least_factor : 0;
+        for (int64_t index = k; index < inner.range.end; index++) {
+            total += *terms_at(inner, index);
+            *terms_at(inner, index) += *terms_at(inner, index) > 0 ? manner.least_size : 0;
+        }
         matvec_add(&(Matvec){second, claim->alpha, inner, y, manner.unsigned_values},
                    claim->threads);
     }
@@ -93,6 +97,7 @@ static void apply(const Check *check, Manner manner, Terms x, Terms y)
         matvec_add(&(Matvec){oriented(claim->initial_c, manner.transposed), claim->beta, x, y,
                              manner.unsigned_values},
                    claim->threads);
+    return total;
 }
 
 static double largest_finite_entry(const Claim *claim)
@@ -236,12 +241,14 @@ static Verification check_row(const Check *check, int64_t row)
     const Matrix *c = &claim->c;
     const Element *element = &ELEMENTS[c->view.type];
     Terms expected = filled(check->across, (Range){0, claim->n}, check->parts, 0);
-    // A complex alpha turns A first, which rounds a subnormal entry coarsely.
-    Manner manner = {.transposed = true,
-                     .least_factor =
-                         (cimag(claim->alpha) != 0) * 2 * element->smallest / element->roundoff};
-    apply(check, manner, (Terms){(Wide[]){1, 1, 0}, {row, row + 1}, check->parts}, expected);
+    // A complex alpha multiplies A or B first, which rounds a subnormal entry coarsely.
+    Wide coarse = (cimag(claim->alpha) != 0) * 2 * element->smallest / element->roundoff;
+    Wide row_of_a = apply(check, (Manner){.transposed = true, .least_size = coarse},
+                          (Terms){(Wide[]){1, 1, 0}, {row, row + 1}, check->parts}, expected);
     sum_over_ranks(check, expected);
+    for (int64_t col = 0; col < claim->n; col++)
+        if (*terms_at(expected, col) > 0)
+            *terms_at(expected, col) += coarse * size_of(claim->alpha) * row_of_a;
     Wide bounds = 0, entries = 0;
     for (int64_t col = 0; col < claim->n; col++) {
         const Wide *entry = terms_at(expected, col);

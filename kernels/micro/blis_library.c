@@ -2,6 +2,7 @@
 
 #include "kernels/micro/blis_library.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static const char *const BUILT_ARCHS[] = {
@@ -53,15 +54,33 @@ bool blis_arch_is_built(const char *name)
     return false;
 }
 
-int blis_settle(void)
+int blis_own_choice(void)
 {
-    bli_init();
-    return (int)bli_arch_query_id();
+#if defined(__x86_64__)
+    return (int)bli_cpuid_query_id();
+#else
+    return -1;
+#endif
 }
 
-const char *blis_arch_in_use(void)
+static char arch_number[16];
+
+// The Makefile sends BLIS's calls of getenv here. BLIS trusts its variables, and crashes or aborts
+// on a wrong one, so it is shown none but the kernel that has been checked against this CPU.
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's name
+char *__wrap_getenv(const char *name);
+char *__wrap_getenv(const char *name)
 {
-    return bli_arch_string((arch_t)blis_settle());
+    return arch_number[0] && strcmp(name, ARCH_VARIABLE) == 0 ? arch_number : NULL;
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+int blis_start(int id)
+{
+    if (blis_arch_name(id) && blis_arch_is_built(blis_arch_name(id)))
+        snprintf(arch_number, sizeof arch_number, "%d", id);
+    bli_init();
+    return (int)bli_arch_query_id();
 }
 
 static const num_t BLIS_TYPES[ELEMENT_TYPES] = {BLIS_FLOAT, BLIS_DOUBLE, BLIS_SCOMPLEX,
@@ -99,7 +118,6 @@ void blis_gemm(Scalar alpha, View a, View b, Scalar beta, View c, int threads)
     attach_view(&a_object, a);
     attach_view(&b_object, b);
     attach_view(&c_object, c);
-    // Only a runtime object outranks BLIS_JC_NT and its kin in the environment.
     rntm_t runtime;
     bli_rntm_init_from_global(&runtime);
     bli_rntm_set_num_threads(threads, &runtime);

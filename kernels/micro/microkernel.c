@@ -1,18 +1,17 @@
 #include "kernels/micro/microkernel.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "kernels/micro/blis_library.h"
 #include "kernels/micro/families.h"
+#include "kernels/micro/kernel_choice.h"
 
 // The widest; or, when the user has named a kernel of BLIS's, the widest that is no wider.
 static const OwnKernels *own_kernels(void)
 {
     const OwnKernels *sets[] = {avx512_kernels(), avx2_kernels(), neon_kernels()};
     for (size_t i = 0; i < sizeof sets / sizeof(const OwnKernels *); i++)
-        if (sets[i] && (!getenv(ARCH_VARIABLE) || !family_named(sets[i]->family) ||
-                        family_rate(sets[i]->family) <= family_rate(blis_arch_in_use())))
+        if (sets[i] && (!kernel_choice()->requested || !family_named(sets[i]->family) ||
+                        family_rate(sets[i]->family) <= family_rate(kernel_choice()->name)))
             return sets[i];
     return NULL;
 }
@@ -21,15 +20,15 @@ bool microkernel_query(ElementType type, Microkernel *kernel)
 {
     const Element *element = &ELEMENTS[type];
     const OwnKernels *own = own_kernels();
+    const char *blis_family = kernel_choice()->name;
     BlisKernel blis;
     bool has_blis = blis_kernel_query(type, &blis);
-    bool as_wide =
-        has_blis && (!own || family_rate(blis_arch_in_use()) >= family_rate(own->family));
+    bool as_wide = has_blis && (!own || family_rate(blis_family) >= family_rate(own->family));
     // Portable C is no match for vectors, whatever the processor.
-    as_wide = as_wide && !(own && strcmp(blis_arch_in_use(), "generic") == 0);
+    as_wide = as_wide && !(own && strcmp(blis_family, "generic") == 0);
     int64_t own_rows = own ? own->row_bytes * element->reals / element->size : 0;
     if (as_wide)
-        *kernel = (Microkernel){blis_arch_in_use(), blis.rows, blis.cols, blis, own, NULL};
+        *kernel = (Microkernel){blis_family, blis.rows, blis.cols, blis, own, NULL};
     else if (own)
         *kernel = (Microkernel){
             .family = own->family, .rows = own_rows, .cols = own->cols, .own_set = own};

@@ -3,7 +3,6 @@
 // Usage: peak VECTOR_BITS FLOPS
 #include <immintrin.h>
 
-#include "app/job/kernel_choice.h"
 #include "kernels/micro/rate.h"
 #include "tests/bench/peer.h"
 
@@ -55,7 +54,6 @@ int main(int argc, char **argv)
         return 2;
     int bits = number(argv[1]), spans = 0;
     double rates = 0;
-    kernel_start();
     for (; rates * SECONDS < strtod(argv[2], NULL); spans++) {
 #pragma omp parallel reduction(+ : rates)
         rates += bits ? fma_rate(bits) : kernel_rate(SECONDS);

@@ -7,6 +7,7 @@
 
 #include "instrument/region.h"
 #include "kernels/micro/blis_library.h"
+#include "kernels/micro/kernel_choice.h"
 #include "kernels/product/product.h"
 
 // These stand in for BLIS.
@@ -28,9 +29,10 @@ void blis_gemm(Scalar alpha, View a, View b, Scalar beta, View c, int threads)
     abort();
 }
 
-const char *blis_arch_in_use(void)
+const KernelChoice *kernel_choice(void)
 {
-    return "generic";
+    static const KernelChoice GENERIC = {.name = "generic"};
+    return &GENERIC;
 }
 
 static int64_t below(int64_t limit)
