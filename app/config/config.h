@@ -45,7 +45,7 @@ typedef struct {
         int64_t rows, cols, layers, block, kblock, threads, bind;
     } grid;
     struct {
-        int64_t panel, overlap, transport, assist, kernel, strassen;
+        int64_t panel, overlap, transport, kernel, strassen;
     } summa;
     struct {
         int64_t repeat, warmup, sequential, verify, memory;

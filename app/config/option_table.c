@@ -53,8 +53,6 @@ const Option OPTIONS[] = {
      "Move the next panels during the current product"},
     {"summa.transport", VALUE_CHOICE, AT(summa.transport), "auto", 0, 0, "mpi|shared",
      "MPI calls only, or shared memory within a node and MPI between nodes"},
-    {"summa.assist", VALUE_CHOICE, AT(summa.assist), "auto", 0, 0, "off|on",
-     "Accepted, and has no effect"},
     {"summa.kernel", VALUE_CHOICE, AT(summa.kernel), "auto", 0, 0, "packed|blis",
      "BLIS micro-kernels on panels packed once, or BLIS's public gemm"},
     {"summa.strassen", VALUE_INTEGER, AT(summa.strassen), "0", 0, 3, NULL,

@@ -9,6 +9,7 @@
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/text.h"
+#include "instrument/record/migration.h"
 #include "kernels/matrix/integers.h"
 
 enum { LONGEST_WORD = 63 };
@@ -76,6 +77,8 @@ const Option *option_find(const char *name, const char *place, Status *status)
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
         if (strcasecmp(option->name, name) == 0)
             return option;
+    if (place[0] && key_is_retired(name))
+        return NULL;
     status_set(status, EXIT_INPUT,
                "%sunknown key %.80s; did you mean %s? gridmul --help lists the keys", place, name,
                nearest_option(name)->name);

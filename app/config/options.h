@@ -11,7 +11,8 @@
 // The sections that describe one run, separated by spaces.
 #define RUN_SECTIONS "matrix grid summa run output"
 
-// `place` starts any message, as "run.ini:3: ". Names match in any letter case.
+// `place` starts any message, as "run.ini:3: ". Names match in any letter case. A retired key in a
+// file, which is when there is a place, gives NULL and no error.
 const Option *option_find(const char *name, const char *place, Status *status);
 bool option_section_exists(const char *section);
 // `selection` lists sections and full names, separated by spaces.

@@ -19,7 +19,6 @@ void plan_resolve_config(const RunPlan *run, const Machine *machine, Config *con
     config->grid.threads = machine->site.threads;
     config->summa.panel = plan->panel;
     config->summa.transport = plan->shared ? TRANSPORT_SHARED : TRANSPORT_MPI;
-    config->summa.assist = OFF;
     config->summa.kernel = plan->packed ? KERNEL_PACKED : KERNEL_BLIS;
     config->summa.strassen = plan->strassen;
     config->run.sequential = run->sequential;

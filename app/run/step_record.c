@@ -39,14 +39,12 @@ static void put_step(json_t *step, const Plan *plan, const gridmul_step *timing)
     put_figure(gemm, "seconds", timing->product_seconds);
     double flops = element_flops(plan->type, m, n, timing->depth);
     put_figure(gemm, "gflops", flops > 0 ? flops / timing->product_seconds / 1e9 : NAN);
-    put(gemm, "assisted", json_null());
 }
 
 void record_steps(json_t *record, const Plan *plan, const gridmul_timings *timings,
                   const gridmul_step *steps, int64_t count)
 {
     json_t *multiply = get(record, "multiply");
-    put(multiply, "assisted", json_null());
     put_figure(multiply, "layer_sum_seconds", timings->sum_seconds);
     if (timings->steps.depth > 0)
         put_step(member_object(multiply, "step_totals"), plan, &timings->steps);

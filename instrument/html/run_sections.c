@@ -47,14 +47,9 @@ static void draw_steps(FILE *out, const json_t *record)
 {
     const json_t *steps = get(record, "steps"), *first = json_array_get(steps, 0);
     const char *reason = first ? "rank 0 has no part of it to time" : "no step was multiplied";
-    bool assisted = get_figure(record, "multiply.step_totals.gemm.assisted") > 0;
-    Chart gemm = {CHART_LINES,
-                  assisted ? "Local gemm rate by step, on rank 0 with other ranks' help"
-                           : "Local gemm rate by step, on rank 0",
-                  "step",
-                  "GFlop/s",
-                  reason,
-                  .x_scale = SCALE_WHOLE};
+    Chart gemm = {CHART_LINES, "Local gemm rate by step, on rank 0",
+                  "step",      "GFlop/s",
+                  reason,      .x_scale = SCALE_WHOLE};
     Chart gather = {CHART_LINES, "AllGather bandwidth by step, on rank 0",
                     "step",      "MB/s",
                     reason,      .x_scale = SCALE_WHOLE};

@@ -11,6 +11,7 @@
 #include "instrument/base/text.h"
 #include "instrument/base/version.h"
 #include "instrument/html/page.h"
+#include "instrument/record/migration.h"
 #include "instrument/text/text_report.h"
 
 enum { LARGEST_RECORD_MIB = 512, LARGEST_TREES_MB = 750 };
@@ -107,8 +108,10 @@ json_t *record_load(const char *path, Status *status)
     }
     json_t *record = parse_file(in, path, status);
     fclose(in);
-    if (record && check_record(record, path, status))
+    if (record && check_record(record, path, status)) {
+        migrate_record(record);
         return record;
+    }
     json_decref(record);
     return NULL;
 }

@@ -22,12 +22,11 @@ void print_run_problem(FILE *out, const json_t *record)
     const json_t *config = get(record, "config");
     print_line(out,
                "Problem: %lld x %lld x %lld %s; block %lld, kblock %lld, panel %lld; overlap %s, "
-               "transport %s%s",
+               "transport %s",
                count(config, "matrix.m"), count(config, "matrix.n"), count(config, "matrix.k"),
                get_text(config, "matrix.type"), count(config, "grid.block"),
                count(config, "grid.kblock"), count(config, "summa.panel"),
-               get_text(config, "summa.overlap"), get_text(config, "summa.transport"),
-               text_is(config, "summa.assist", "on") ? ", assist on" : "");
+               get_text(config, "summa.overlap"), get_text(config, "summa.transport"));
 }
 
 void print_run_grid(FILE *out, const json_t *record)
@@ -103,22 +102,15 @@ static void print_panel(FILE *out, const char *title, const json_t *panel)
                panel_note(panel).text);
 }
 
-static Label assisted_note(const json_t *gemm)
-{
-    double assisted = get_figure(gemm, "assisted");
-    return assisted > 0 ? label(", %s of it by other ranks", label_percent(assisted).text)
-                        : label("%s", "");
-}
-
 static void print_step(FILE *out, const json_t *step, const char *const *titles, bool effective)
 {
     const json_t *gemm = get(step, "gemm");
     print_panel(out, titles[0], get(step, "a"));
     print_panel(out, titles[1], get(step, "b"));
-    print_line(out, "%s: %s secs%s for %lld x %lld x %lld product%s%s", titles[2],
+    print_line(out, "%s: %s secs%s for %lld x %lld x %lld product%s", titles[2],
                figure(gemm, "seconds").text, rate_note(gemm, "gflops", false).text,
                count(gemm, "m"), count(gemm, "n"), count(gemm, "k"),
-               effective ? ", effective rate" : "", assisted_note(gemm).text);
+               effective ? ", effective rate" : "");
 }
 
 // The rate of periods `first` up to `end` together.
@@ -201,14 +193,6 @@ void print_run_multiply(FILE *out, const json_t *record)
     if (is_long_run(record))
         print_rate_over_time(out, get(multiply, "over_time"));
     print_slow_ranks(out, record);
-    if (get(multiply, "assist_obstacle"))
-        print_line(out, "Assisted: no, since %s", get_text(multiply, "assist_obstacle"));
-    if (get_figure(multiply, "assisted") > 0)
-        print_line(out,
-                   "Assisted: waiting ranks did %s of the flops for slower ones%s; the summary "
-                   "counts that time as waiting",
-                   label_percent(get_figure(multiply, "assisted")).text,
-                   samples > 1 ? " in the last repetition" : "");
 }
 
 void print_run_result(FILE *out, const json_t *record)

@@ -157,7 +157,7 @@ def random_case(rng):
                "grid.block": rng.choice(["auto", 1, rng.randint(2, 9), rng.randint(10, 130)]),
                "grid.kblock": rng.choice(["auto", "auto", rng.randint(100, 130)]),
                "grid.threads": rng.choice([1, 1, 2, 3]) if ranks < 5 else 1,
-               "matrix.populate": rng.choice(["root", "local"]), "run.repeat": rng.choice([1, 2]), "summa.assist": rng.choice(["auto", "on"])}
+               "matrix.populate": rng.choice(["root", "local"]), "run.repeat": rng.choice([1, 2])}
     if rng.random() < 0.85:
         shapes = [(r, c, ranks // r // c) for r in range(1, 10) for c in range(1, 10) if ranks % (r * c) == 0]
         options.update(zip(("grid.rows", "grid.cols", "grid.layers"), rng.choice(shapes)))
