@@ -64,9 +64,33 @@ for case in "0 gather" "1 gather" "0 write"; do
 	'
 done
 
-test_expect_success "a signal to a rank that waits for a busy root gets one message" '
-	mkfifo stuck.mtx && ! faulty "15 1 write" 2 --matrix.k=9 --output.c=stuck.mtx && test $capture_code != 124 &&
-	test "$(grep -c "gridmul: interrupted by SIGTERM on rank 1" err)" = 1
+test_expect_success "a signal to a rank that waits for a busy root leaves a record" '
+	rm r.json && mkfifo stuck.mtx && ! faulty "15 1 write" 2 --matrix.k=9 --output.c=stuck.mtx --output.json=r.json && test $capture_code != 124 &&
+	test "$(grep -c "gridmul: interrupted by SIGTERM" err)" = 1 && holds ".interrupted and .verify.status == \"passed\""
+'
+
+# Usage: last-rank SIGNAL OPTION...; rank 2 gets the signal, in a multiply that takes the others minutes.
+cat >last-rank <<'END'
+#!/bin/sh
+rank=${PMI_RANK:-$OMPI_COMM_WORLD_RANK} signal=$1
+shift
+FAULT="slow $rank 1000"
+[ "$rank" != 2 ] || FAULT="$signal 2 multiply"
+export FAULT
+exec "$BUILD/tests/gridmul-faulty" --matrix.size=50 --output.json=r.json "$@"
+END
+chmod +x last-rank
+
+for signal in 15 2; do
+	test_expect_success "signal $signal to another rank than the root, in a long multiply, leaves a record" '
+		rm -f r.json && ! capture "$MPIEXEC" -n 3 ./last-rank $signal && test $capture_code != 124 &&
+		test "$(grep -c "gridmul: interrupted" err)" = 1 && holds ".interrupted and .signal == $signal and .multiply.samples == []"
+	'
+done
+
+test_expect_success CLUSTER "so does one to a rank on another node" '
+	rm -f r.json && test_expect_code 143 capture "$ROOT/tests/lib/cluster" 3 1 500 ./last-rank 15 &&
+	holds ".interrupted and .signal == 15 and .machine.nodes == 3"
 '
 
 test_done

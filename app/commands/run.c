@@ -4,6 +4,7 @@
 #include "app/run/advice.h"
 #include "app/run/phase.h"
 #include "app/run/repetitions.h"
+#include "app/run/signals.h"
 #include "app/run/snapshot.h"
 #include "instrument/base/json.h"
 #include "instrument/profile/profile.h"
@@ -106,6 +107,7 @@ static void plan_and_execute(Job *job)
 {
     Config *config = job->config;
     Planning planning;
+    signals_connect(&job->world);
     job_survey(job);
     if (!job_plan(job, "output", &planning))
         return;

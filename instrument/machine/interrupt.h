@@ -1,5 +1,6 @@
 // SIGTERM and SIGINT. The main thread gets a moment to stop in good order. If it is deep in a
 // multiply or waiting for a rank that has gone, a watchdog thread saves what there is and exits.
+// The watchdog also passes the signal on to other ranks, through relay.h.
 #ifndef INSTRUMENT_MACHINE_INTERRUPT_H
 #define INSTRUMENT_MACHINE_INTERRUPT_H
 
