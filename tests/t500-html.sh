@@ -54,10 +54,17 @@ test_expect_success "a skipped verification has its reason" '
 	grep -qF "Verification was skipped: $(jq -r .verify.reason r.json)" page.html
 '
 
-test_expect_success CLUSTER "a run and the links on several nodes" '
-	set -- capture "$ROOT/tests/lib/cluster" 3 2 200 "$GRIDMUL" &&
-	"$@" --matrix.size=300 --output.json=r.json --output.html=page.html && holds ".machine.nodes == 3" && oracle pages check page.html r.json &&
-	{ "$@" bench Links --bench.seconds=0.02 --output.json=r.json --output.html=page.html || :; } && oracle pages check page.html r.json
+test_expect_success CLUSTER "a run on several nodes" '
+	capture "$ROOT/tests/lib/cluster" 3 2 200 "$GRIDMUL" --matrix.size=300 --output.json=r.json --output.html=page.html &&
+	holds ".machine.nodes == 3" && oracle pages check page.html r.json
+'
+
+# One port is slow on purpose, so that the exit code does not depend on how busy this machine is.
+test_expect_success CLUSTER "the links of four nodes, of which one is slow" '
+	refused 1 "links are slow" capture env SLOW_PORT="1 20" "$ROOT/tests/lib/cluster" 4 1 200 "$GRIDMUL" bench Links --bench.seconds=0.02 \
+		--output.json=links.json --output.html=links.html &&
+	holds "(.links | length) == 12 and any(.slow_nodes[]; .rank == 1)" links.json && oracle pages check links.html links.json &&
+	grep -q "verdict bad.>Links: .*rank 1" links.html
 '
 
 test_expect_success "a benchmark" '
