@@ -11,12 +11,17 @@ for kind in run profile bench plan doctor; do
 	'
 done
 
-test_expect_success "a study of format 1 is reported, compared and resumed" '
+# Usage: superseded_whole STUDY. It has been swept again as ./study, by this other gridmul.
+superseded_whole() {
+	diff -r "$1/points" study/superseded && test_cmp "$1/study.json" study/earlier-study.json &&
+		alone report study/earlier-study.json && ! grep -vxF -f out "$1.txt"
+}
+
+test_expect_success "a study of format 1 is reported and compared, and kept whole when swept again" '
 	cp -r "$STORED/study" "$STORED/study.ini" . && chmod -R u+w study &&
 	alone report study && ! grep -vxF -f out "$STORED/study.txt" &&
 	alone compare "$STORED/study" study &&
-	alone sweep study.ini && grep "2 of 2 points are already finished" err &&
-	test_cmp "$STORED/study/results.csv" study/results.csv
+	alone sweep study.ini && grep "gridmul has changed, so 2 earlier points" err && superseded_whole "$STORED/study"
 '
 
 for commit in a93f384 37d0591; do
@@ -40,7 +45,8 @@ for commit in a93f384 37d0591; do
 
 	test_expect_success "the sweep of $commit runs again in its directory" '
 		rm -rf study && cp -r "$OLD/study" . && chmod -R u+w study && alone sweep "$OLD/study.ini" &&
-		holds ".points | map(.status) == [\"passed\"]" study/study.json && ! grep assist study/study.json study/best.ini
+		holds ".points | map(.status) == [\"passed\"]" study/study.json && ! grep assist study/study.json study/best.ini &&
+		superseded_whole "$OLD/study"
 	'
 done
 

@@ -58,7 +58,7 @@ cat >launcher <<END
 #!/bin/sh
 ranks=\$2
 shift 3
-case \$ranks in
+[ "\${MENDED:-}" ] || case \$ranks in
 2) echo "=1+1" && exit 5 ;;
 3) exec sleep 100 ;;
 4) export FAULT="plant 0 1" ;;
@@ -72,7 +72,7 @@ test_expect_success "failed, wrong and timed-out points stay visible and out of 
 	refused 1 "3 of 4 points" alone "$@" --sweep.launcher=./launcher && rows mixed &&
 	holds "map([.status, .speedup, .seconds == \"\"]) == [[\"failed\", \"\", true], [\"timeout\", \"\", true], [\"wrong\", \"\", true], [\"passed\", \"1.0\", false]]" &&
 	holds "all(.[][]; test(\"^[=+@-]\") | not)" &&
-	alone "$@" --sweep.timeout=none && test "$(grep -c "point . of" err)" = 3
+	capture env MENDED=yes "$GRIDMUL" "$@" --sweep.launcher=./launcher --sweep.timeout=none && test "$(grep -c "point . of" err)" = 3
 '
 
 for signal in KILL TERM; do
@@ -81,7 +81,7 @@ for signal in KILL TERM; do
 		{ "$GRIDMUL" "$@" --sweep.launcher=./launcher >out 2>err & } && sweep=$! &&
 		eventually pgrep -x -P $sweep sleep >child && kill -s $signal $sweep && ! wait $sweep &&
 		eventually sh -c "! grep -qs State:..[SR] /proc/$(cat child)/status && ! grep -qs \"State:.S\" /proc/$(cat child)/status" &&
-		alone "$@" && grep "1 of 2 points are already finished" err
+		capture env MENDED=yes "$GRIDMUL" "$@" --sweep.launcher=./launcher && grep "1 of 2 points are already finished" err
 	'
 done
 

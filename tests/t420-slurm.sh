@@ -74,6 +74,29 @@ test_expect_success "a program's study goes through arrays, and its page shows t
 	{ ! command -v chromium || oracle pages check own/report.html own/study.json; }
 '
 
+test_expect_success "variables meant for other SLURM commands neither hide a waiting job nor spoil it" '
+	set -- env SQUEUE_PARTITION=other SQUEUE_STATES=R SQUEUE_NAMES=other SQUEUE_ACCOUNT=other SQUEUE_USERS=nobody SQUEUE_FORMAT2=name \
+		SBATCH_WAIT=1 SBATCH_DEBUG=2 SBATCH_EXPORT=NONE SBATCH_TIMELIMIT=7 SLURM_REMOTE_CWD=/ SLURM_STDOUTMODE=none SLURM_NTASKS_PER_NODE=9 \
+		"$GRIDMUL" sweep --slurm $SMALL --sweep.directory=filtered --slurm.options=--hold &&
+	capture timeout 20 "$@" && job=$(squeue -h -o %F) && grep "^Submitted job $job:" out && test "$(squeue -h -o %l)" = 7:00 &&
+	capture env SLURM_CLUSTERS=other "$@" && ! grep Submitted out && grep "1 of 1 points are in SLURM" out &&
+	scontrol release "$job" && eventually queue_is_empty && capture "$@" &&
+	holds ".points[0].status == \"passed\"" filtered/study.json && grep "^Verified: passed" filtered/logs/r1*.log &&
+	refused 1 "sbatch failed" capture env SLURM_EXIT_ERROR=0 "$@" --matrix.seed=2 --slurm.partition=absent
+'
+
+test_expect_success "nor do they spoil the steps of an allocation" '
+	capture sbatch --wait --output=job.out --wrap="env SLURM_REMOTE_CWD=/ SLURM_STDOUTMODE=none SLURM_LABELIO=1 SRUN_EXPORT_ENV=NONE \
+		\"$GRIDMUL\" sweep --sweep.size=50 --sweep.directory=steps" && grep "^Verified: passed" steps/logs/r1*.log
+'
+
+test_expect_success "a job counts although it wrote a file that it names, and not once its input has changed" '
+	echo 1 >input && set -- sweep --slurm --sweep.directory=copies -- sh -c "cp input output && exec \"\$0\" exit 0" "$BUILD/tests/programs/behaviours" &&
+	alone "$@" && eventually queue_is_empty && alone "$@" && ! grep Submitted out && grep passed copies/results.csv &&
+	echo 2 >input && alone "$@" && grep "the file input has changed" err && grep Submitted out && eventually queue_is_empty &&
+	echo 3 >input && alone "$@" && grep "the file input has changed" err && grep Submitted out && eventually queue_is_empty
+'
+
 # A second cluster needs a database, so these two stand in for one that holds the job.
 test_expect_success "a job that waits on another cluster stays queued" '
 	mkdir far && printf "#!/bin/sh\necho \"42;x\"\n" >far/sbatch &&
@@ -102,6 +125,11 @@ test_expect_success "srun without PMI is a launcher mismatch, and a crash does n
 	refused 1 "launcher mismatch.*--mpi=pmi2" capture srun --mpi=none -n 3 "$GRIDMUL" &&
 	! capture env FAULT="11 1 multiply" srun --mpi=pmi2 -n 2 "$BUILD/tests/gridmul-faulty" $SMALL &&
 	test $capture_code != 124 && grep "rank 1 .*SIGSEGV" err
+'
+
+test_expect_success "under srun, a signal to one rank of a long multiply leaves a record and ends them all" '
+	test_expect_code 143 capture srun --mpi=pmi2 -n 3 sh -c "FAULT=\"slow 0 1000\"; [ \$SLURM_PROCID != 1 ] || FAULT=\"15 1 multiply\"
+		export FAULT; exec \"\$@\"" sh "$BUILD/tests/gridmul-faulty" $SMALL --output.json=one.json && holds ".signal == 15" one.json
 '
 
 slurm_stop

@@ -55,10 +55,13 @@ static bool is_to_run(const Point *point)
 
 static void run_point(Study *study, Point *point, Status *status)
 {
+    if (!point_prepare(study, point, status))
+        return;
     char *log = point_path(study, point, "logs", ".log");
     Words command = point_command(study, point);
-    point_clear(study, point);
+    point_stamp(study, point, BEFORE_ENDING);
     Outcome outcome = process_run(&command, log, study->config->sweep.timeout);
+    point_stamp(study, point, AFTER_ENDING);
     if (!process_signal_caught())
         point_collect(study, point, &outcome, status);
     words_free(&command);
@@ -120,7 +123,9 @@ static void conclude(const Study *study, Status *status)
 static void carry_out(Study *study, Status *status)
 {
     int finished = 0;
-    if (!study_open(study, status) || !slurm_collect(study, status))
+    study->software = study_software(study);
+    if (!study_open(study, status) || !slurm_collect(study, status) ||
+        !study_load_points(study, status))
         return;
     for (int i = 0; i < study->count; i++)
         finished += point_is_finished(&study->points[i]);
@@ -151,6 +156,7 @@ static void sweep_work(Config *config, const Arguments *arguments, Status *statu
         json_decref(study_in_hand.points[i].row);
     free(study_in_hand.points);
     json_decref(study_in_hand.skipped);
+    json_decref(study_in_hand.software);
 }
 
 static int sweep_main(const Syntax *syntax, char **argv)

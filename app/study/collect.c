@@ -21,14 +21,23 @@ void study_refresh(const Study *study)
     free(folder);
 }
 
-void point_clear(const Study *study, const Point *point)
+static void point_clear(const Study *study, const Point *point)
 {
-    char *record = point_path(study, point, "running", ".json"),
-         *parts = point_path(study, point, "running", ".json" PARTS_ENDING);
-    unlink(record);
+    static const char *const ENDINGS[] = {".json", PROVENANCE_ENDING, BEFORE_ENDING, AFTER_ENDING};
+    for (int i = 0; i < COUNT_OF(ENDINGS); i++) {
+        char *path = point_path(study, point, "running", ENDINGS[i]);
+        unlink(path);
+        free(path);
+    }
+    char *parts = point_path(study, point, "running", ".json" PARTS_ENDING);
     parts_remove(parts);
-    free(record);
     free(parts);
+}
+
+bool point_prepare(const Study *study, const Point *point, Status *status)
+{
+    point_clear(study, point);
+    return point_note_provenance(study, point, status);
 }
 
 // gridmul's own message if the log has one, and otherwise the log's last line.
@@ -105,6 +114,7 @@ bool point_collect(const Study *study, Point *point, const Outcome *outcome, Sta
     if (!record)
         record = record_create("gridmul-failure");
     put(record, "point", point_describe(study, point));
+    put(record, "made_with", point_provenance(study, point));
     put_outcome(record, !study->program, log, outcome);
     if (record_save(record, path, "", status))
         point_clear(study, point);

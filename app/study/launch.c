@@ -16,7 +16,7 @@ static bool launcher_is_auto(const Study *study)
     return strcmp(study->config->sweep.launcher, "auto") == 0;
 }
 
-static Words launcher_words(const Study *study)
+Words study_launcher(const Study *study)
 {
     Words words = {0};
     const char *launcher = study->config->sweep.launcher;
@@ -33,7 +33,7 @@ static Words launcher_words(const Study *study)
 
 bool study_uses_srun(const Study *study)
 {
-    Words launcher = launcher_words(study);
+    Words launcher = study_launcher(study);
     bool srun = text_ends_with(launcher.items[0], "srun");
     words_free(&launcher);
     return srun;
@@ -112,7 +112,7 @@ static void add_mpiexec_options(const Study *study, const Point *point, Words *w
 
 Words point_command(const Study *study, const Point *point)
 {
-    Words words = launcher_words(study);
+    Words words = study_launcher(study);
     Text self = "";
     char *record = point_path(study, point, "running", ".json");
     (study_uses_srun(study) ? add_srun_options : add_mpiexec_options)(study, point, &words);

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "app/study/environment.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/status.h"
 #include "instrument/base/system_file.h"
@@ -48,6 +49,7 @@ _Noreturn static void become(const Words *command, const char *log, const sigset
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
+    environment_prepare(command->items[0]);
     execvp(command->items[0], command->items);
     dprintf(STDERR_FILENO, ERROR_PREFIX "cannot start %s: %s\n", command->items[0],
             strerror(errno));

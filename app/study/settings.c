@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "app/job/problem.h"
+#include "app/study/files.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/region.h"
@@ -106,20 +106,6 @@ static bool settle_multiply(Study *study, Status *status)
     return settle_operands(study, status);
 }
 
-// As a shell finds it.
-static bool find_program(const char *name, struct stat *facts)
-{
-    char *folders = text_format("%s", getenv("PATH") && !strchr(name, '/') ? getenv("PATH") : "");
-    bool found = false;
-    for (char *rest = folders, *folder; !found && (folder = strsep(&rest, ":"));) {
-        char *path = text_format("%s%s%s", folder, folder[0] ? "/" : "", name);
-        found = access(path, X_OK) == 0 && stat(path, facts) == 0 && S_ISREG(facts->st_mode);
-        free(path);
-    }
-    free(folders);
-    return found;
-}
-
 static bool settle_program(Study *study, Status *status)
 {
     static const char *const OF_THE_MULTIPLY[] = {"sweep.grid", "sweep.block", "sweep.panel"};
@@ -128,7 +114,10 @@ static bool settle_program(Study *study, Status *status)
     bool uses_size = false;
     if (!study->program[0])
         return status_fail(status, EXIT_INPUT, "no program to study; write it after --");
-    if (!find_program(study->program[0], &facts))
+    char *path = file_find_program(study->program[0]);
+    bool found = path && stat(path, &facts) == 0;
+    free(path);
+    if (!found)
         return status_fail(
             status, EXIT_INPUT, "cannot start %.2000s: there is no such program%s",
             study->program[0],

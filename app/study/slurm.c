@@ -104,6 +104,17 @@ static void write_quoted_path(FILE *out, const char *before, char *path)
     free(path);
 }
 
+static void write_stamping(FILE *out, const Study *study, const Point *point, const char *ending)
+{
+    Words command = point_stamp_command(study, point);
+    if (command.count > 0) {
+        words_quote(out, &command);
+        write_quoted_path(out, " >", point_path(study, point, "running", ending));
+        fputs("\n\t", out);
+    }
+    words_free(&command);
+}
+
 static void write_script(FILE *out, const void *contents)
 {
     const Array *array = contents;
@@ -111,13 +122,16 @@ static void write_script(FILE *out, const void *contents)
     fputs("#!/bin/sh\ncase $SLURM_ARRAY_TASK_ID in\n", out);
     for (int task = 0; task < array->count; task++) {
         Words command = point_command(array->study, array->points[task]);
-        fprintf(out, "%d)\n\t%s", task,
-                isfinite(timeout) ? label("timeout -k 10 %g ", timeout).text : "");
+        fprintf(out, "%d)\n\t", task);
+        write_stamping(out, array->study, array->points[task], BEFORE_ENDING);
+        fputs(isfinite(timeout) ? label("timeout -k 10 %g ", timeout).text : "", out);
         words_quote(out, &command);
         write_quoted_path(out, " >", point_path(array->study, array->points[task], "logs", ".log"));
         write_quoted_path(out, " 2>&1\n\tcode=$? ending=",
                           point_path(array->study, array->points[task], "running", ".exit"));
-        fputs("\n\t;;\n", out);
+        fputs("\n\t", out);
+        write_stamping(out, array->study, array->points[task], AFTER_ENDING);
+        fputs(";;\n", out);
         words_free(&command);
     }
     fputs("esac\necho \"$code\" >\"$ending.new\" && mv -- \"$ending.new\" \"$ending\"\nexit "
@@ -177,11 +191,11 @@ static void submit_array(const Array *array, bool dry_run, Status *status)
     char *script = point_path(array->study, array->points[0], "running", ".sh"), *answer = NULL;
     Words command = sbatch_command(array, script);
     for (int task = 0; task < array->count && !dry_run; task++)
-        point_clear(array->study, array->points[task]);
+        point_prepare(array->study, array->points[task], status);
     if (dry_run) {
         words_quote(stdout, &command);
         putchar('\n');
-    } else if (output_file_write(script, write_script, array, status) &&
+    } else if (status->code == 0 && output_file_write(script, write_script, array, status) &&
                (answer = ask_slurm(array->study, &command, status))) {
         note_submission(array, answer, status);
     }

@@ -29,6 +29,7 @@ typedef struct {
     Point *points;
     int count;
     json_t *skipped;
+    json_t *software;     // the part of `made_with` that all points share
     uint64_t inputs_key;  // of the input files' sizes and times, or the program's
     int auto_threads;     // what auto means at every point
     const char *srun_mpi; // for --mpi, or NULL to leave the site's default
@@ -47,25 +48,45 @@ void point_apply(const Point *point, Config *config);
 void point_add_options(const Study *study, const Point *point, Words *words);
 
 // launch.c
+Words study_launcher(const Study *study);
 bool study_uses_srun(const Study *study);
 const char *srun_mpi_type(const Study *study);
 // Adds --nodes and --ntasks-per-node, if a node's cores are known.
 void point_add_nodes(const Study *study, const Point *point, Words *words);
 Words point_command(const Study *study, const Point *point);
 
-// directory.c
+// paths.c
 // The caller frees both.
 char *study_path(const Study *study, const char *name);
 char *point_path(const Study *study, const Point *point, const char *folder, const char *ending);
-// Creates and locks the directory, sets aside points of other configs, and loads finished ones.
-bool study_open(Study *study, Status *status);
+
+// directory.c
+// Creates and locks the directory.
+bool study_open(const Study *study, Status *status);
+// Sets aside the points that no longer count, brings back those that do again, and loads them.
+bool study_load_points(Study *study, Status *status);
 bool point_is_finished(const Point *point);
+
+// provenance.c
+// What a point keeps in running/: what it starts with, and its files' times around the run.
+#define PROVENANCE_ENDING ".made-with"
+#define BEFORE_ENDING ".before"
+#define AFTER_ENDING ".after"
+json_t *study_software(const Study *study);
+bool point_note_provenance(const Study *study, const Point *point, Status *status);
+// Prints the times of the files that the point names. It has no words if there are none.
+Words point_stamp_command(const Study *study, const Point *point);
+void point_stamp(const Study *study, const Point *point, const char *ending);
+// The `made_with` of a point that has run, or NULL.
+json_t *point_provenance(const Study *study, const Point *point);
+// Names what has changed since `record` was made, or gives NULL. The caller frees it.
+char *point_change(const Study *study, const Point *point, const json_t *record);
 
 // collect.c
 // Makes NFS forget what it knew of running/, where other hosts write.
 void study_refresh(const Study *study);
-// Removes what an earlier try left.
-void point_clear(const Study *study, const Point *point);
+// Removes what an earlier try left, and notes what this one is made with.
+bool point_prepare(const Study *study, const Point *point, Status *status);
 // Files what a run left behind as the point's result. `outcome` is NULL when it is not known.
 bool point_collect(const Study *study, Point *point, const Outcome *outcome, Status *status);
 
