@@ -21,7 +21,7 @@ static const char SET_ASIDE = '\1';
 typedef struct {
     TextReader reader;
     FILE *clean;
-    int entries;
+    int entries, settings;
     char *set_aside[MOST_ENTRIES + 1];
 } Normaliser;
 
@@ -115,31 +115,54 @@ static bool refuse_line(const Normaliser *state, const char *before, const char 
                        (long long)state->reader.line, before, text, after);
 }
 
+// This comes before iniparser sees the name, since it takes a section with a colon for a key.
+static bool check_section(const TextReader *reader, const char *name)
+{
+    const char *sections = RUN_SECTIONS " plan bench sweep slurm compare";
+    char nearest[32];
+    if (option_section_exists(name))
+        return true;
+    nearest_word(name, sections, nearest, sizeof nearest);
+    return text_reader_require_utf8(reader, name) &&
+           status_fail(reader->status, EXIT_INPUT, "%s:%lld: unknown section [%.60s]; %s %s%s",
+                       reader->path, (long long)reader->line, name,
+                       nearest[0] ? "did you mean" : "the sections are",
+                       nearest[0] ? nearest : sections, nearest[0] ? "?" : "");
+}
+
 static bool respell_heading(Normaliser *state, char *line)
 {
     char *close = strchr(line, ']');
     if (!close || !is_comment_or_end(close + 1))
-        return refuse_line(state, "a section heading stands alone on its line, as [matrix]", "",
+        return text_reader_require_utf8(&state->reader, line) &&
+               refuse_line(state, "a section heading stands alone on its line, as [matrix]", "",
                            "");
     *close = '\0';
-    fprintf(state->clean, "[%lld %.80s]\n", (long long)state->reader.line, trim_blanks(line + 1));
-    return true;
+    const char *name = trim_blanks(line + 1);
+    return check_section(&state->reader, name) &&
+           fprintf(state->clean, "[%lld %s]\n", (long long)state->reader.line, name) > 0;
 }
 
 static bool respell_setting(Normaliser *state, char *line)
 {
     char *value = strpbrk(line, "=:");
     if (!value || value == line)
-        return refuse_line(state, "expected key = value, a [section] or a ; comment, but found '",
+        return text_reader_require_utf8(&state->reader, line) &&
+               refuse_line(state, "expected key = value, a [section] or a ; comment, but found '",
                            line, "'");
     *value++ = '\0';
     const char *key = trim_blanks(line);
+    if (!text_reader_require_utf8(&state->reader, key))
+        return false;
+    state->settings++;
     fprintf(state->clean, "%lld %.80s = ", (long long)state->reader.line, key);
     if (iniparser_reads_it(value))
         return fprintf(state->clean, "%s\n", value) > 0;
     if (!(value = clean_value(value)))
         return refuse_line(state, "the quotes of ", key,
                            " must close, with only a comment after them");
+    if (!text_reader_require_utf8(&state->reader, value))
+        return false;
     if (strlen(value) <= LONGEST_VALUE && !strpbrk(value, "\"\\\1") && *value &&
         !isspace((unsigned char)*value) && !isspace((unsigned char)value[strlen(value) - 1]))
         return fprintf(state->clean, "\"%s\"\n", value) > 0;
@@ -173,19 +196,6 @@ static int take_number(const char **name)
     return line;
 }
 
-static bool check_section(const char *path, const char *numbered, Status *status)
-{
-    const char *name = numbered, *sections = RUN_SECTIONS " plan bench sweep slurm compare";
-    int line = take_number(&name);
-    char nearest[32];
-    if (line == 0 || option_section_exists(name))
-        return true;
-    nearest_word(name, sections, nearest, sizeof nearest);
-    return status_fail(status, EXIT_INPUT, "%s:%d: unknown section [%.60s]; %s %s%s", path, line,
-                       name, nearest[0] ? "did you mean" : "the sections are",
-                       nearest[0] ? nearest : sections, nearest[0] ? "?" : "");
-}
-
 static void apply_setting(Config *config, const char *section, const char *key, const char *value,
                           Status *status)
 {
@@ -216,8 +226,7 @@ static void apply(Config *config, const dictionary *parsed, const Normaliser *st
     for (int index = 0; index < iniparser_getnsec(parsed) && status->code == 0; index++) {
         const char *section = iniparser_getsecname(parsed, index);
         int count = iniparser_getsecnkeys(parsed, section);
-        if (!check_section(config->file, section, status) ||
-            !iniparser_getseckeys(parsed, section, keys))
+        if (!iniparser_getseckeys(parsed, section, keys))
             continue;
         for (int key = 0; key < count && status->code == 0; key++, settings++) {
             const char *value = iniparser_getstring(parsed, keys[key], "");
@@ -230,6 +239,9 @@ static void apply(Config *config, const dictionary *parsed, const Normaliser *st
     if (state->entries > MOST_ENTRIES)
         status_set(status, EXIT_INPUT, "%s has more than %d headings and keys", config->file,
                    MOST_ENTRIES);
+    if (settings != state->settings)
+        status_set(status, EXIT_INPUT, "%s has %d keys, but iniparser could read only %d of them",
+                   config->file, state->settings, settings);
     if (status->code == 0 && settings == 0)
         fprintf(stderr, "gridmul: warning: %s sets no key, so the defaults apply\n", config->file);
 }

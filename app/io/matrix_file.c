@@ -22,10 +22,14 @@ static const struct {
     {"\x28\xb5\x2f\xfd", "is compressed with zstd; unpack it with unzstd"},
     {"\x1f\x8b", "is compressed twice; unpack it with gunzip"},
     {"PK\x03\x04", "is a gzipped archive; unpack it with gunzip"},
-    {"\x89HDF", "is a gzipped HDF5 file; unpack it with gunzip"},
+    {"\x89HDF", "is an HDF5 file that is damaged, or is gzipped and needs gunzip"},
     {"MATLAB", "is a MATLAB file from before v7.3, or is gzipped; write it with save -v7.3"},
     {"CDF\x01", "is classic netCDF; convert it with nccopy -k nc4"},
     {"CDF\x02", "is classic netCDF; convert it with nccopy -k nc4"},
+    {"CDF\x05", "is classic netCDF; convert it with nccopy -k nc4"},
+    {"\x0e\x03\x13\x01", "is HDF4; convert it with h4toh5"},
+    {"# Created by Octave", "is Octave's text format; write it with save -hdf5"},
+    {"Octave-1-", "is Octave's binary format; write it with save -hdf5"},
     {"PAR1", "is a Parquet table; convert it with numpy.save(NEW, pandas.read_parquet(OLD))"},
     {"\x80\x04", "is a Python pickle; load it, and write the array with numpy.save"},
     {"\x80\x05", "is a Python pickle; load it, and write the array with numpy.save"},
@@ -64,8 +68,11 @@ static void consider_name(const char *name, void *context)
     size_t length = strlen(name) - strlen(choice->suffix);
     text_append(choice->listing, sizeof choice->listing, "%s%.*s", choice->count++ ? ", " : "",
                 (int)length, name);
+    // As in NumPy, a member's whole name beats one that lacks only the suffix.
+    bool settled = choice->wanted[0] && strcmp(choice->match, choice->wanted) == 0;
     if (!choice->wanted[0] || strcmp(name, choice->wanted) == 0 ||
-        (strlen(choice->wanted) == length && strncmp(name, choice->wanted, length) == 0)) {
+        (!settled && strlen(choice->wanted) == length &&
+         strncmp(name, choice->wanted, length) == 0)) {
         choice->matches++;
         snprintf(choice->match, sizeof choice->match, "%s", name);
     }
@@ -76,7 +83,8 @@ static bool choose_array(MatrixFile *file, bool in_archive, Status *status)
 {
     Choice choice = {.wanted = file->name + strspn(file->name, "/"),
                      .suffix = in_archive ? ".npy" : ""};
-    if (!(in_archive ? source_list_members : hdf5_list)(file->path, consider_name, &choice, status))
+    if (!(in_archive ? source_list_members(file->path, consider_name, &choice, status)
+                     : hdf5_list(file, consider_name, &choice, status)))
         return false;
     if (choice.count == 0)
         return status_fail(status, EXIT_INPUT, "%s holds no array; %s", file->path,
@@ -97,8 +105,8 @@ static bool choose_array(MatrixFile *file, bool in_archive, Status *status)
 
 static bool probe_contents(MatrixFile *file, Status *status)
 {
-    enum { TAR_MAGIC_AT = 257, MATLAB_HEADER = 512 };
-    char start[MATLAB_HEADER + 8] = "";
+    enum { TAR_MAGIC_AT = 257 };
+    char start[TAR_MAGIC_AT + 8] = "";
     Source source;
     if (!source_open(&source, file->path, NULL, status))
         return false;
@@ -109,9 +117,8 @@ static bool probe_contents(MatrixFile *file, Status *status)
         return false;
     if (plain && (memcmp(start, "PK\x03\x04", 4) == 0 || memcmp(start, "PK\x05\x06", 4) == 0))
         return choose_array(file, true, status) && npy_probe(file, status);
-    if (plain &&
-        (memcmp(start, "\x89HDF", 4) == 0 || memcmp(start + MATLAB_HEADER, "\x89HDF", 4) == 0))
-        return choose_array(file, false, status) && hdf5_probe(file, status);
+    if (memcmp(start, NPY_MAGIC, strlen(NPY_MAGIC)) != 0 && hdf5_recognises(file->path))
+        return (hdf5_holds(file) || choose_array(file, false, status)) && hdf5_probe(file, status);
     for (int i = 0; i < COUNT_OF(OTHER_FORMATS); i++)
         if (memcmp(start, OTHER_FORMATS[i].start, strlen(OTHER_FORMATS[i].start)) == 0)
             return status_fail(status, EXIT_INPUT, "%s %s", file->path, OTHER_FORMATS[i].cure);

@@ -48,6 +48,8 @@ bool mtx_take_number(const Mtx *mtx, const char **cursor, double *value)
     }
     if (mtx_line_ends(*cursor))
         return mtx_refuse(mtx, "a number is missing; the file may be cut short");
+    if (!text_reader_require_utf8(&mtx->reader, *cursor))
+        return false;
     int length = (int)strcspn(*cursor, " \t");
     return mtx_refuse(mtx,
                       "'%.*s' is not a number; use a decimal point, and spaces between numbers",
@@ -98,6 +100,8 @@ static bool read_banner(Mtx *mtx)
     const char *line;
     while ((line = text_reader_next(&mtx->reader)) && !*(line = skip_blanks(line)))
         continue;
+    if (line && !text_reader_require_utf8(&mtx->reader, line))
+        return false;
     if (line)
         split_banner(line + strspn(line, "%"), words);
     if (strcasecmp(words[0], "MatrixMarket") != 0 || strcasecmp(words[1], "matrix") != 0)

@@ -11,19 +11,20 @@
 enum { LONGEST_HEADER = 1 << 20, MAGIC_BYTES = 6 };
 static const char NATIVE_ORDER = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
 
-// The header is a Python dictionary. Returns where the value of `key` starts, or "".
+// The header is a Python dictionary. Returns where the last value of `key` starts, or "".
 static const char *value_of(const char *header, const char *key)
 {
     size_t length = strlen(key);
+    const char *value = "";
     for (const char *found = header; (found = strstr(found, key)); found += length) {
         const char *after = found + length;
         if (found == header || (found[-1] != '\'' && found[-1] != '"') || *after != found[-1])
             continue;
         after += 1 + strspn(after + 1, " \t\n");
         if (*after == ':')
-            return after + 1 + strspn(after + 1, " \t\n");
+            value = after + 1 + strspn(after + 1, " \t\n");
     }
-    return "";
+    return value;
 }
 
 static bool parse_type(const char *value, MatrixFile *file)

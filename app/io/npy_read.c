@@ -164,6 +164,22 @@ static void read_to_the_end(Reading *reading)
                    "%s inflates past the size that its header states; it is damaged", file->path);
 }
 
+// Another job may have replaced the file, or this node may have another file of that name.
+static bool is_as_probed(const MatrixFile *file, Status *status)
+{
+    MatrixFile now = *file;
+    now.is_vector = false;
+    if (!npy_probe(&now, status))
+        return false;
+    bool same_shape = now.is_vector ? file->is_vector && now.rows == file->rows * file->cols
+                                    : now.rows == file->rows && now.cols == file->cols &&
+                                          now.by_columns == file->by_columns;
+    return (same_shape && now.npy.kind == file->npy.kind && now.npy.size == file->npy.size &&
+            now.npy.swapped == file->npy.swapped && now.npy.data_offset == file->npy.data_offset) ||
+           status_fail(status, EXIT_INPUT, "%s is not what rank 0 read; the file has changed",
+                       file->path);
+}
+
 bool npy_read(const MatrixFile *file, const Matrix *matrix, int threads, Status *status)
 {
     const char *path = file->path;
@@ -180,7 +196,8 @@ bool npy_read(const MatrixFile *file, const Matrix *matrix, int threads, Status 
     if (view_bytes(matrix->view) == 0)
         return true;
     Source source;
-    if (!source_open(&source, path, file->name[0] ? file->name : NULL, status))
+    if (!is_as_probed(file, status) ||
+        !source_open(&source, path, file->name[0] ? file->name : NULL, status))
         return false;
     if (source.compressed) {
         reading.compressed = &source;

@@ -30,11 +30,23 @@ bool source_list_members(const char *path, void (*visit)(const char *name, void 
         return false;
     for (zip_int64_t index = 0; index < zip_get_num_entries(archive, 0); index++) {
         const char *name = zip_get_name(archive, (zip_uint64_t)index, 0);
-        if (name)
+        if (name && zip_name_locate(archive, name, 0) == index)
             visit(name, context);
     }
     zip_discard(archive);
     return true;
+}
+
+// Adding to an archive leaves the earlier member of that name in it, and NumPy reads the last.
+static zip_uint64_t last_member_called(zip_t *archive, const char *member)
+{
+    zip_int64_t index = zip_get_num_entries(archive, 0);
+    while (--index >= 0) {
+        const char *name = zip_get_name(archive, (zip_uint64_t)index, 0);
+        if (name && strcmp(name, member) == 0)
+            break;
+    }
+    return (zip_uint64_t)index;
 }
 
 static bool open_member(Source *source, const char *member, Status *status)
@@ -42,8 +54,9 @@ static bool open_member(Source *source, const char *member, Status *status)
     zip_stat_t facts;
     if (!(source->archive = open_archive(source->path, status)))
         return false;
-    if (zip_stat(source->archive, member, 0, &facts) == 0)
-        source->member = zip_fopen(source->archive, member, 0);
+    zip_uint64_t index = last_member_called(source->archive, member);
+    if (zip_stat_index(source->archive, index, 0, &facts) == 0)
+        source->member = zip_fopen_index(source->archive, index, 0);
     if (!source->member) {
         status_set(status, EXIT_INPUT, "cannot read %s in %s: %s", member, source->path,
                    zip_strerror(source->archive));

@@ -24,7 +24,7 @@ bool source_open(Source *source, const char *path, const char *member, Status *s
 // The bytes read, which are fewer only at the end; or -1, with the status set.
 int64_t source_read(Source *source, void *to, int64_t bytes, Status *status);
 void source_close(Source *source);
-// Calls `visit` with the name of each member of a zip archive.
+// Calls `visit` once with each name in a zip archive.
 bool source_list_members(const char *path, void (*visit)(const char *name, void *context),
                          void *context, Status *status);
 

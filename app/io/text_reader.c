@@ -1,59 +1,26 @@
 #include "app/io/text_reader.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "instrument/base/memory.h"
+#include "instrument/base/text.h"
 
-// UTF-8 takes at most half as much again as UTF-16. Readers may look a word past a line's end.
-enum { CHUNK = 512 << 10, TEXT_BYTES = LONGEST_LINE + 2 * CHUNK + 16 };
+// Readers may look a word past a line's end.
+enum { CHUNK = 512 << 10, TEXT_BYTES = LONGEST_LINE + CHUNK + 16 };
 
-static bool read_raw(TextReader *reader)
+static bool read_more(TextReader *reader)
 {
-    int64_t wanted = CHUNK - (int64_t)reader->raw_length;
-    int64_t got =
-        source_read(&reader->source, reader->raw + reader->raw_length, wanted, reader->status);
+    int64_t got = source_read(&reader->source, reader->text + reader->end, CHUNK, reader->status);
     if (got < 0)
         return false;
-    reader->raw_length += (size_t)got;
-    reader->at_end = got < wanted;
+    reader->end += (size_t)got;
+    reader->text[reader->end] = '\0';
+    reader->at_end = got < CHUNK;
     return !reader->source.compressed || (double)reader->source.position <= reader->most_inflated ||
            status_fail(reader->status, EXIT_INPUT,
                        "%s inflates far past the size that its header states; it is damaged",
                        reader->path);
-}
-
-// These formats start with ASCII, so the pattern of zeros tells the encoding when no mark does.
-static const char *wide_encoding(const unsigned char *start, size_t length)
-{
-    if (length < 2)
-        return NULL;
-    bool little = (start[0] == 0xff && start[1] == 0xfe) || (start[0] && !start[1]);
-    if (little)
-        return length >= 4 && !start[2] && !start[3] ? "UTF-32LE" : "UTF-16LE";
-    if (!start[0] && !start[1])
-        return length >= 4 && start[3] ? "UTF-32BE" : NULL;
-    return !start[0] || (start[0] == 0xfe && start[1] == 0xff) ? "UTF-16BE" : NULL;
-}
-
-static bool decode_raw(TextReader *reader)
-{
-    char *from = reader->raw, *to = reader->text + reader->end;
-    size_t room = 2 * (size_t)CHUNK;
-    if (!reader->converting) {
-        to = mempcpy(to, from, reader->raw_length);
-        reader->raw_length = 0;
-    } else if (iconv(reader->converter, &from, &reader->raw_length, &to, &room) == (size_t)-1 &&
-               (errno != EINVAL || reader->at_end)) {
-        return status_fail(reader->status, EXIT_INPUT,
-                           "%s: this is not text, or is damaged UTF-16; save it as UTF-8",
-                           reader->path);
-    }
-    memmove(reader->raw, from, reader->raw_length);
-    *to = '\0';
-    reader->end = (size_t)(to - reader->text);
-    return true;
 }
 
 bool text_reader_open(TextReader *reader, const char *path, Status *status)
@@ -61,15 +28,8 @@ bool text_reader_open(TextReader *reader, const char *path, Status *status)
     *reader = (TextReader){.path = path, .status = status, .most_inflated = SPARE_INFLATED};
     if (!source_open(&reader->source, path, NULL, status))
         return false;
-    reader->raw = reallocate(NULL, CHUNK, 1);
     reader->text = allocate(TEXT_BYTES, 1);
-    const char *encoding =
-        read_raw(reader) ? wide_encoding((unsigned char *)reader->raw, reader->raw_length) : NULL;
-    if (encoding) {
-        reader->converter = iconv_open("UTF-8", encoding);
-        reader->converting = (intptr_t)reader->converter != -1;
-    }
-    if (status->code != 0 || !decode_raw(reader)) {
+    if (!read_more(reader)) {
         text_reader_close(reader);
         return false;
     }
@@ -111,7 +71,8 @@ char *text_reader_next(TextReader *reader)
         if (binary || length > LONGEST_LINE) {
             status_set(reader->status, EXIT_INPUT, "%s:%lld: %s", reader->path,
                        (long long)reader->line + 1,
-                       binary ? "this is not a text file: it holds a zero byte"
+                       binary ? "this is not a text file in UTF-8: it holds a zero byte, as UTF-16 "
+                                "and binary files do; save it as UTF-8"
                               : "a line may have at most 1 MiB");
             return NULL;
         }
@@ -127,16 +88,24 @@ char *text_reader_next(TextReader *reader)
         memmove(reader->text, line, left);
         reader->next = 0;
         reader->end = left;
-        if (!read_raw(reader) || !decode_raw(reader))
+        if (!read_more(reader))
             return NULL;
     }
 }
 
+bool text_reader_require_utf8(const TextReader *reader, const char *text)
+{
+    for (int length; *text; text += length)
+        if (!(length = text_utf8_length(text)))
+            return status_fail(reader->status, EXIT_INPUT,
+                               "%s:%lld: the byte 0x%02x is not UTF-8, so the file has another "
+                               "encoding or is not text; save it as UTF-8",
+                               reader->path, (long long)reader->line, (unsigned char)*text);
+    return true;
+}
+
 void text_reader_close(TextReader *reader)
 {
-    if (reader->converting)
-        iconv_close(reader->converter);
     source_close(&reader->source);
-    free(reader->raw);
     free(reader->text);
 }

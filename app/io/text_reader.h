@@ -1,8 +1,8 @@
-// Lines of a text file, whatever its line ends, byte order mark, or UTF-16 or UTF-32 encoding.
+// Lines of a text file in UTF-8, whatever its line ends, with or without a byte order mark.
 #ifndef APP_IO_TEXT_READER_H
 #define APP_IO_TEXT_READER_H
 
-#include <iconv.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "app/io/source.h"
@@ -15,10 +15,9 @@ typedef struct {
     int64_t line; // the number of the last one returned
     Source source;
     double most_inflated; // bytes of a compressed file
-    bool converting, at_end, after_return;
-    iconv_t converter;
-    char *raw, *text;
-    size_t raw_length, next, end;
+    bool at_end, after_return;
+    char *text;
+    size_t next, end;
 } TextReader;
 
 bool text_reader_open(TextReader *reader, const char *path, Status *status);
@@ -27,6 +26,9 @@ char *text_reader_next(TextReader *reader);
 // The lines that are ready, up to the last LF, as they are in the file. They stay unread.
 const char *text_reader_peek(TextReader *reader, int64_t *length);
 void text_reader_skip(TextReader *reader, int64_t length, int64_t lines);
+// Fails, naming the last line, unless `text` is UTF-8. Comments need not be, since nothing reads
+// them.
+bool text_reader_require_utf8(const TextReader *reader, const char *text);
 void text_reader_close(TextReader *reader);
 
 #endif

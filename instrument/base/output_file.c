@@ -10,11 +10,11 @@
 
 #include "instrument/region.h"
 
-// One for the main thread and one for the thread that saves an interrupted run.
-enum { OPEN_AT_ONCE = 2, LINKS_FOLLOWED = 16 };
+// A file and a lock for the main thread, and a file for the thread that saves an interrupted run.
+enum { OPEN_AT_ONCE = 3, LINKS_FOLLOWED = 16 };
 static const char *_Atomic unfinished[OPEN_AT_ONCE];
 
-static void swap_unfinished(const char *old, const char *new)
+void output_files_track(const char *old, const char *new)
 {
     for (int slot = 0; slot < OPEN_AT_ONCE; slot++) {
         const char *expected = old;
@@ -25,7 +25,8 @@ static void swap_unfinished(const char *old, const char *new)
 
 void output_files_abandon(void)
 {
-    for (int slot = 0; slot < OPEN_AT_ONCE; slot++) {
+    // A lock is tracked first, and must outlast the file that it guards.
+    for (int slot = OPEN_AT_ONCE - 1; slot >= 0; slot--) {
         const char *path = atomic_load(&unfinished[slot]);
         if (path)
             unlink(path);
@@ -38,19 +39,19 @@ static int directory_length(const char *path)
     return slash ? (int)(slash - path) + 1 : 0;
 }
 
-// A link stays a link: the file that it names is the one replaced, even if that is yet to exist.
-static bool follow_links(char *path)
+bool output_file_target(const char *path, char target[PATH_MAX])
 {
     char link[PATH_MAX];
+    snprintf(target, PATH_MAX, "%s", path);
     for (int depth = 0; depth < LINKS_FOLLOWED; depth++) {
-        ssize_t length = readlink(path, link, sizeof link - 1);
+        ssize_t length = readlink(target, link, sizeof link - 1);
         if (length < 0)
             return errno != ENAMETOOLONG;
         link[length] = '\0';
-        int kept = link[0] == '/' ? 0 : directory_length(path);
+        int kept = link[0] == '/' ? 0 : directory_length(target);
         if (kept + length >= PATH_MAX)
             break;
-        memcpy(path + kept, link, (size_t)length + 1);
+        memcpy(target + kept, link, (size_t)length + 1);
     }
     errno = ELOOP;
     return false;
@@ -58,22 +59,18 @@ static bool follow_links(char *path)
 
 static int open_replacement(OutputFile *file, bool for_many)
 {
-    static atomic_int serial;
-    snprintf(file->target, sizeof file->target, "%s", file->path);
-    if (!follow_links(file->target))
+    // Jobs on other hosts or in other containers may have the same process id.
+    unsigned long long unique;
+    if (!output_file_target(file->path, file->target) || getentropy(&unique, sizeof unique) != 0)
         return -1;
     int length = directory_length(file->target);
     // A file with no name leaves nothing behind even on SIGKILL.
     snprintf(file->temporary, sizeof file->temporary, "%.*s.", length, file->target);
     bool linkable = !for_many && access("/proc/self/fd", X_OK) == 0;
     int descriptor = linkable ? open(file->temporary, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
-    // Ranks on other hosts may have the same process id.
-    char host[64] = "";
-    gethostname(host, sizeof host - 1);
-    snprintf(file->temporary, sizeof file->temporary, "%.*s.gridmul-%s-%d-%d.tmp", length,
-             file->target, host, (int)getpid(), serial++);
-    unlink(file->temporary);
-    swap_unfinished(NULL, file->temporary);
+    snprintf(file->temporary, sizeof file->temporary, "%.*s.gridmul-%016llx.tmp", length,
+             file->target, unique);
+    output_files_track(NULL, file->temporary);
     file->named = descriptor < 0;
     if (file->named)
         descriptor = open(file->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
@@ -119,7 +116,7 @@ static bool open_quietly(OutputFile *file, const char *path, bool for_many)
     if (!file->stream) {
         int error = errno;
         unlink(file->temporary);
-        swap_unfinished(file->temporary, NULL);
+        output_files_track(file->temporary, NULL);
         errno = error;
     }
     return file->stream != NULL;
@@ -135,7 +132,7 @@ bool output_file_check(const char *path, const char *key, Status *status)
                            "that you may write to",
                            key, path, strerror(errno));
     if (replaced)
-        output_file_close(&file, &(Status){.code = EXIT_MACHINE});
+        output_file_discard(&file);
     return true;
 }
 
@@ -168,9 +165,14 @@ bool output_file_close(OutputFile *file, Status *status)
     }
     if (replacing && !written)
         unlink(file->temporary);
-    swap_unfinished(file->temporary, NULL);
+    output_files_track(file->temporary, NULL);
     return written || status_fail(status, EXIT_MACHINE, "cannot write %s: %s%s", file->path,
                                   strerror(error), replacing ? "; any earlier file is intact" : "");
+}
+
+void output_file_discard(OutputFile *file)
+{
+    output_file_close(file, &(Status){.code = EXIT_MACHINE});
 }
 
 bool output_file_write(const char *path, FileWriter writer, const void *contents, Status *status)

@@ -1,7 +1,8 @@
 #include "app/io/hdf5/session.h"
 
-#include <assert.h>
+#include <stdlib.h>
 
+#include "instrument/base/memory.h"
 #include "instrument/base/text.h"
 
 static herr_t note_innermost(unsigned depth, const H5E_error2_t *error, void *context)
@@ -17,42 +18,82 @@ static herr_t note_failure(hid_t stack, void *session)
     return H5Ewalk2(stack, H5E_WALK_UPWARD, note_innermost, session);
 }
 
-bool session_open(Session *session, const char *path, OpenMode mode)
+void session_begin(Session *session, const MatrixFile *place, Status *status)
 {
-    enum { CACHED_CHUNKS = 10007, CACHE_BYTES = 64 << 20 };
-    *session = (Session){0};
+    *session = (Session){.place = place, .status = status, .file = -1};
     // The library would try again to close a file that it failed to, and crash.
     H5dont_atexit();
     H5Eset_auto2(H5E_DEFAULT, note_failure, session);
+}
+
+static hid_t open_file(Session *session, const char *path, OpenMode mode)
+{
+    enum { CACHED_CHUNKS = 10007, CACHE_BYTES = 64 << 20 };
     hid_t access = session_keep(session, H5Pcreate(H5P_FILE_ACCESS));
     H5Pset_cache(access, 0, CACHED_CHUNKS, CACHE_BYTES, 1);
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
     // Parallel file systems often have no locks.
     H5Pset_file_locking(access, true, true);
 #endif
-    session->file =
-        mode == OPEN_NEW
-            ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access)
-            : H5Fopen(path, mode == OPEN_TO_READ ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access);
+    session->cause[0] = '\0';
+    return mode == OPEN_NEW
+               ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access)
+               : H5Fopen(path, mode == OPEN_TO_READ ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access);
+}
+
+bool session_open(Session *session, const char *path, OpenMode mode)
+{
+    session->file = open_file(session, path, mode);
     return session->file >= 0;
+}
+
+hid_t session_open_other(Session *session, const char *path)
+{
+    return session_keep(session, open_file(session, path, OPEN_TO_READ));
 }
 
 hid_t session_keep(Session *session, hid_t handle)
 {
-    assert(session->count < COUNT_OF(session->handles));
-    if (handle >= 0)
+    if (handle >= 0) {
+        session->handles = reallocate(session->handles, (size_t)session->count + 1, sizeof handle);
         session->handles[session->count++] = handle;
+    }
     return handle;
+}
+
+bool session_release(Session *session, int count)
+{
+    bool stored = true;
+    while (session->count > count)
+        stored &= H5Idec_ref(session->handles[--session->count]) >= 0;
+    return stored;
 }
 
 bool session_close(Session *session)
 {
-    bool stored = true;
-    while (session->count > 0)
-        stored &= H5Idec_ref(session->handles[--session->count]) >= 0;
+    bool stored = session_release(session, 0);
     stored &= session->file >= 0 && H5Fclose(session->file) >= 0;
+    free(session->handles);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     return stored;
+}
+
+bool session_refuse(const Session *session, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *reason = text_vformat(format, arguments);
+    va_end(arguments);
+    status_set(session->status, EXIT_INPUT, "%.2000s:%.500s %s", session->place->path,
+               session->place->name, reason);
+    free(reason);
+    return false;
+}
+
+bool session_cannot_read(const Session *session)
+{
+    return status_fail(session->status, EXIT_INPUT, "cannot read %s; HDF5 says: %s",
+                       session->place->path, session->cause);
 }
 
 hid_t session_element_type(Session *session, ElementType type, const char *real,

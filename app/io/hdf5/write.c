@@ -1,16 +1,14 @@
 #include "app/io/hdf5_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "app/io/hdf5/session.h"
+#include "app/io/file_update.h"
+#include "app/io/hdf5/names.h"
+#include "app/io/hdf5/writers.h"
 #include "instrument/base/memory.h"
-#include "instrument/base/output_file.h"
 #include "kernels/matrix/integers.h"
 
 enum { TILE_ELEMENTS = 1 << 18 };
@@ -21,33 +19,49 @@ static bool has_contents(const char *path)
     return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0;
 }
 
+static bool is_in_same_file(const Session *session, hid_t object)
+{
+    char own[PATH_MAX] = "", other[PATH_MAX] = "";
+    H5Fget_name(session->file, own, sizeof own);
+    H5Fget_name(object, other, sizeof other);
+    return strcmp(own, other) == 0;
+}
+
+// Refuses a name under which the result would destroy other data, or be read back transposed.
+static bool check_name(Session *session)
+{
+    Walk walk = walk_to_place(session);
+    const char *rest = session->place->name + walk.length;
+    hid_t group = walk.found ? walk.parent : walk.object;
+    if (walk.broken && rest[strspn(rest, "/")])
+        return walk_refuse(session, walk);
+    if (walk.found && H5Iget_type(walk.object) != H5I_DATASET)
+        return session_refuse(session, "is a group; name a dataset for the result");
+    if (H5Iget_type(group) != H5I_GROUP)
+        return session_refuse(session, "would lie inside a dataset; choose another name");
+    if (!is_in_same_file(session, group))
+        return session_refuse(session, "leads through a link into another file; name that file");
+    const char *writer = writer_owning(session, group);
+    return !writer ||
+           session_refuse(session,
+                          "would lie among the data of %s, which stores columns first; write the "
+                          "result to another file",
+                          writer);
+}
+
 bool hdf5_check_destination(const MatrixFile *file, Status *status)
 {
     Session session;
     if (!has_contents(file->path))
         return true;
-    bool opened = session_open(&session, file->path, OPEN_TO_READ);
-    hid_t earlier =
-        opened ? session_keep(&session, H5Oopen(session.file, file->name, H5P_DEFAULT)) : -1;
-    if (!opened)
+    session_begin(&session, file, status);
+    if (session_open(&session, file->path, OPEN_TO_READ))
+        check_name(&session);
+    else
         status_set(status, EXIT_INPUT, "cannot add to %s; HDF5 says: %s", file->path,
                    session.cause);
-    else if (earlier >= 0 && H5Iget_type(earlier) != H5I_DATASET)
-        status_set(status, EXIT_INPUT, "%.2000s:%.2000s is a group; name a dataset for the result",
-                   file->path, file->name);
     session_close(&session);
     return status->code == 0;
-}
-
-static bool copy_file(const char *path, int to)
-{
-    int from = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t copied = from >= 0 ? 1 : -1;
-    while (copied > 0)
-        copied = sendfile(to, from, NULL, 1 << 30);
-    if (from >= 0)
-        close(from);
-    return copied == 0;
 }
 
 // The file stores rows one after another.
@@ -86,25 +100,28 @@ static bool write_dataset(Session *session, const char *name, View whole)
     return dataset >= 0 && write_tiles(dataset, space, type, whole);
 }
 
-// The change is made in a copy, which then replaces the file.
-bool hdf5_write(const MatrixFile *file, View whole, Status *status)
+typedef struct {
+    const MatrixFile *file;
+    View whole;
+} Result;
+
+// The name is checked again, since another job may have taken it for a group by now.
+static void add_result(const char *copy, const void *context, Status *status)
 {
-    OutputFile output;
+    const Result *result = context;
     Session session;
-    bool adds = has_contents(file->path);
-    if (!output_file_open(&output, file->path, true, status))
-        return false;
-    if (adds && !copy_file(file->path, fileno(output.stream))) {
-        status_set(status, EXIT_MACHINE, "cannot write %s: %s; the earlier file is intact",
-                   file->path, strerror(errno));
-        return output_file_close(&output, status);
-    }
-    bool written = session_open(&session, output.temporary, adds ? OPEN_TO_CHANGE : OPEN_NEW) &&
-                   write_dataset(&session, file->name, whole);
+    session_begin(&session, result->file, status);
+    bool written = session_open(&session, copy, has_contents(copy) ? OPEN_TO_CHANGE : OPEN_NEW) &&
+                   check_name(&session) &&
+                   write_dataset(&session, result->file->name, result->whole);
     int error = errno;
     if (!session_close(&session) || !written)
         status_set(status, EXIT_MACHINE, "cannot write %s: %s; any earlier file is intact",
-                   file->path,
+                   result->file->path,
                    error == ENOSPC || error == EDQUOT ? strerror(error) : session.cause);
-    return output_file_close(&output, status);
+}
+
+bool hdf5_write(const MatrixFile *file, View whole, Status *status)
+{
+    return file_update(file->path, add_result, &(Result){file, whole}, status);
 }

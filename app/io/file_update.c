@@ -1,0 +1,114 @@
+#include "app/io/file_update.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "instrument/base/output_file.h"
+
+enum { POLL_MICROSECONDS = 20000, QUIET_POLLS = 250, MOST_ATTEMPTS = 100 };
+
+// It returns at once on a file system that has no locks.
+static void wait_for_lock(int descriptor, int kind, const char *path)
+{
+    for (int64_t polls = 0; flock(descriptor, kind | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
+        if (++polls == QUIET_POLLS)
+            fprintf(stderr, "gridmul: waiting for another program to finish writing %s\n", path);
+        usleep(POLL_MICROSECONDS);
+    }
+}
+
+// Jobs take turns by locking an empty file beside the target. The target itself will not do: it may
+// not exist yet, each turn replaces it, and the HDF5 library would refuse to read it meanwhile.
+static void name_turn(char turn[PATH_MAX], const char *target)
+{
+    const char *slash = strrchr(target, '/'), *name = slash ? slash + 1 : target;
+    snprintf(turn, PATH_MAX, "%.*s.gridmul-%.200s.lock", (int)(name - target), target, name);
+}
+
+// Each job removes the lock file at the end of its turn, so a lock counts only while its file still
+// has the name. A killed job's lock ends with it, and the next job removes the file.
+static int take_turn(const char *turn, const char *path)
+{
+    for (;;) {
+        struct stat held, named;
+        // Other users who may write to the folder must be able to lock it too.
+        mode_t mask = umask(0);
+        int descriptor = open(turn, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+        umask(mask);
+        if (descriptor < 0)
+            return -1;
+        wait_for_lock(descriptor, LOCK_EX, path);
+        if (fstat(descriptor, &held) == 0 && stat(turn, &named) == 0 && held.st_ino == named.st_ino)
+            return descriptor;
+        close(descriptor);
+    }
+}
+
+static bool copy_contents(int from, int to)
+{
+    ssize_t copied = 1;
+    while (copied > 0)
+        copied = sendfile(to, from, NULL, 1 << 30);
+    return copied == 0;
+}
+
+// False when the file changed after it was copied, as it can where locks do not reach every node.
+static bool try_update(const char *path, FileChanger change, const void *context, Status *status)
+{
+    OutputFile output;
+    uint64_t identity = file_identity(path);
+    int earlier = identity ? open(path, O_RDONLY | O_CLOEXEC) : -1, error = errno;
+    bool current = true;
+    // A program that has the file open to write, through the HDF5 library, holds a lock on it. What
+    // it wrote after the file was replaced would be lost.
+    if (earlier >= 0)
+        wait_for_lock(earlier, LOCK_SH, path);
+    if (output_file_open(&output, path, true, status)) {
+        int copy = fileno(output.stream);
+        if (identity && (earlier < 0 || !copy_contents(earlier, copy)))
+            status_set(status, EXIT_MACHINE, "cannot write %s: %s; the earlier file is intact",
+                       path, strerror(earlier < 0 ? error : errno));
+        else
+            change(output.temporary, context, status);
+        // Storing the copy is slow, so it comes before the last look at the file.
+        if (status->code == 0 && fsync(copy) != 0)
+            status_set(status, EXIT_MACHINE, "cannot write %s: %s; any earlier file is intact",
+                       path, strerror(errno));
+        current = status->code != 0 || file_identity(path) == identity;
+        if (current)
+            output_file_close(&output, status);
+        else
+            output_file_discard(&output);
+    }
+    if (earlier >= 0)
+        close(earlier);
+    return current;
+}
+
+bool file_update(const char *path, FileChanger change, const void *context, Status *status)
+{
+    char target[PATH_MAX], turn[PATH_MAX];
+    int lock = -1;
+    if (output_file_target(path, target)) {
+        name_turn(turn, target);
+        lock = take_turn(turn, path);
+    }
+    if (lock < 0)
+        return status_fail(status, EXIT_MACHINE, "cannot write %s: %s", path, strerror(errno));
+    output_files_track(NULL, turn);
+    bool done = false;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS && !done; attempt++)
+        done = try_update(path, change, context, status);
+    if (!done)
+        status_set(status, EXIT_MACHINE,
+                   "cannot add to %s, since another program keeps changing it; it is intact", path);
+    output_files_track(turn, NULL);
+    unlink(turn);
+    close(lock);
+    return status->code == 0;
+}
