@@ -22,8 +22,6 @@ done <<'END'
 a byte order mark|printf '\357\273\277' | cat - clean.ini
 CRLF|sed 's/$/\r/'
 CR|tr '\n' '\r'
-UTF-16|iconv -t UTF-16
-UTF-16 big-endian, without a mark|iconv -t UTF-16BE
 upper case|tr a-z A-Z
 key: value|sed 's/ =/:/'
 trailing comments|sed 's/$/ ; x = 1 \\/; s/k = 1000/&# thousand/'
@@ -42,6 +40,11 @@ done <<'END'
 [grid]\nblok = 4|bad.ini:2: unknown key grid.blok; did you mean grid.block
 [grid]\npanel = 4|did you mean summa.panel
 [matrx]|bad.ini:1: unknown section .matrx.; did you mean matrix
+[matrix:]\nm = 4|bad.ini:1: unknown section .matrix:.; did you mean matrix
+[run]\nrepeat = 2\n[matrix:m]\nn = 4|bad.ini:3: unknown section
+[]\nm = 4|bad.ini:1: unknown section
+[output]\njson = caf\351.json|bad.ini:2: the byte 0xe9 is not UTF-8.*save it as UTF-8
+[matrix]\nm\240= 4|bad.ini:2: the byte 0xa0 is not UTF-8
 [matrix]\nm = 1\nM = 2|bad.ini:3: matrix.m is repeated.*line 2
 [matrix]\nm = 3,000|bad.ini:2: matrix.m = '3,000'
 [matrix]\nm = 3.000|matrix.m = '3.000'
@@ -58,6 +61,12 @@ done <<'END'
 [run]\nmemory = 8 apples|run.memory
 [sweep]\nsize = 3,000|sweep.size
 END
+
+test_expect_success "UTF-16 and UTF-32 are refused, with the remedy" '
+	for encoding in UTF-16 UTF-16LE UTF-16BE UTF-32; do
+		iconv -t $encoding clean.ini >wide.ini && refused 2 "wide.ini:1: .*UTF-16.*save it as UTF-8" alone plan wide.ini || return 1
+	done
+'
 
 test_expect_success "the command line beats the file" '
 	settings --matrix.m=7 clean.ini && holds ".config.matrix.m == 7"

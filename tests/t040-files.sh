@@ -32,7 +32,7 @@ test_expect_success "Matrix Market as people and Fortran write it" '
 	iconv -f UTF-8 -t UTF-16 loose.mtx >wide.mtx && numpy "np.save(\"eye.npy\", np.eye(2))" &&
 	alone --matrix.a=loose.mtx --matrix.b=eye.npy --output.c=c.npy &&
 	numpy "assert (np.load(\"c.npy\") == [[2.45, 1000], [1, 1.5e-100]]).all()" &&
-	alone --matrix.a=wide.mtx --matrix.b=eye.npy --output.c=wide.npy && cmp c.npy wide.npy
+	refused 2 "wide.mtx:1: .*UTF-16.*save it as UTF-8" on 2 --matrix.a=wide.mtx
 '
 
 test_expect_success "long Matrix Market files on several threads, with a comment midway" '
@@ -110,6 +110,7 @@ coordinate real general\n2 2 1\n1 1 5 6|bad.mtx:3: expected 3 numbers
 coordinate complex general\n2 2 1\n1 1 5|bad.mtx:3: a number is missing
 array real general\n1 1\n1,5|bad.mtx:3: '1,5' is not a number
 array integer general\n1 1\n3-4|bad.mtx:3: '3-4' is not a number
+array real general\n1 1\n1\240|bad.mtx:3: the byte 0xa0 is not UTF-8
 array real symmetric\n1 2\n1|must be square
 array quaternion general\n1 1\n1|bad.mtx:1: cannot read
 END

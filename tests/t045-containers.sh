@@ -2,8 +2,6 @@
 test_description="Compressed files, archives, vectors and HDF5"
 . "$(dirname "$0")/lib/harness.sh"
 
-ldd "$GRIDMUL" | grep -q libhdf5 && numpy "import h5py" 2>/dev/null && test_set_prereq HDF5
-
 # Usage: product_is EXPRESSION OPTION...; of the arrays a, b, z and v.
 product_is() {
 	product_expression=$1
@@ -31,6 +29,27 @@ test_expect_success "archives, stored and compressed, with and without a name" '
 	refused 2 "several arrays; name one as FILE:NAME, of: a, b, z, v" on 2 --matrix.a=arrays.npz &&
 	refused 2 "no array called q" on 2 --matrix.a=arrays.npz:q && refused 2 "leave out :q" on 2 --matrix.a=a.npy:q &&
 	refused 2 "output.json would replace arrays.npz" on 2 --matrix.a=arrays.npz:a --output.json=arrays.npz
+'
+
+test_expect_success "of an archive's members with one name, the last is read, as by NumPy" '
+	numpy "
+import warnings, zipfile
+warnings.simplefilter(\"ignore\")
+np.save(\"stale.npy\", np.zeros((3, 3)))
+for path, names in (\"twice.npz\", [\"a.npy\"] * 2), (\"suffix.npz\", [\"a.npy.npy\", \"a.npy\", \"a.npy.npy\"]):
+    with zipfile.ZipFile(path, \"w\") as archive:
+        for index, name in enumerate(names):
+            archive.write(\"a.npy\" if index == 1 else \"stale.npy\", name)" &&
+	for place in twice.npz twice.npz:a suffix.npz:a.npy; do
+		alone --matrix.a=$place --matrix.b=v.npy --output.c=c.npy &&
+		numpy "assert np.allclose(np.load(\"c.npy\")[:, 0], np.load(\"twice.npz\")[\"a\"] @ np.load(\"v.npy\"))" || return 1
+	done
+'
+
+test_expect_success "a rank that finds another file under the name does not misread it" '
+	mkdir here there && numpy "np.save(\"here/x.npy\", np.ones((4, 6))); np.save(\"there/x.npy\", np.ones((6, 4)))" &&
+	set -- "$GRIDMUL" --matrix.a=x.npy --matrix.n=4 --matrix.populate=local --grid.rows=2 --grid.block=1 &&
+	refused 2 "x.npy is not what rank 0 read" capture "$MPIEXEC" -n 1 -wdir "$PWD/here" "$@" : -n 1 -wdir "$PWD/there" "$@"
 '
 
 test_expect_success "a 1-D array is the vector that conforms" '
@@ -85,7 +104,7 @@ open(\"z.mat\", \"r+b\").write(b\"MATLAB 7.3 MAT-file\")" &&
 	head -c 9000 data.h5 >cut.h5 && refused 2 "cannot read cut.h5.*truncated" on 2 --matrix.a=cut.h5:z && test "$(wc -l <err)" = 1
 '
 
-test_expect_success HDF5 "a missing filter is named as the cause" 'refused 2 "such as lzf" alone --matrix.a=data.h5:lzf'
+test_expect_success HDF5 "a missing filter is named as the cause" 'refused 2 "filter .32000, lzf" alone --matrix.a=data.h5:lzf'
 
 test_expect_success HDF5 "a result joins the datasets that a file has" '
 	set -- --matrix.a=data.h5:run/a --matrix.b=data.h5:z &&

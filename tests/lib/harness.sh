@@ -4,6 +4,7 @@ ROOT=$(cd "$(dirname "$0")/.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
 GRIDMUL=$BUILD/gridmul
 MPIEXEC=${MPIEXEC:-$(command -v mpiexec.mpich || echo mpiexec)}
+MPICC=${MPICC:-$(command -v mpicc.mpich || echo mpicc)}
 LIMIT=${LIMIT:-120}
 for PYTHON in ${PYTHON:-python3 /usr/bin/python3}; do
 	"$PYTHON" -c 'import numpy, scipy' 2>/dev/null && break
@@ -35,10 +36,18 @@ if [ "${HARNESS_ACTIVE:-}" ]; then
 	}
 fi
 
-"$GRIDMUL" --version | grep -q MPICH && test_set_prereq MPICH
+cc_with_hdf5() {
+	"$MPICC" ${HDF5_PREFIX:+-isystem "$HDF5_PREFIX/include"} -idirafter /usr/include/hdf5/serial "$@"
+}
+
+# Prerequisites come from the machine and from what make was told. One that asked the product would
+# skip its tests just when the product broke.
+"$MPICC" -v 2>&1 | grep -q "for MPICH" && test_set_prereq MPICH
+[ "${HDF5:-}" != no ] && cc_with_hdf5 -M -include hdf5.h -x c /dev/null >/dev/null 2>&1 &&
+	"$PYTHON" -c 'import importlib.util, sys; sys.exit(not importlib.util.find_spec("h5py"))' && test_set_prereq HDF5
 grep -q avx2 /proc/cpuinfo && test_set_prereq AVX2
 [ "$(nproc)" -ge 2 ] && test_set_prereq TWO_CORES
-grep -q __asan_init "$GRIDMUL" || test_set_prereq UNSANITIZED
+grep -q "fsanitize=[a-z,-]*address" "$BUILD/flags" || test_set_prereq UNSANITIZED
 unshare -rm true 2>/dev/null && test_set_prereq NAMESPACES
 "$ROOT/tests/lib/slow-link" 500 true 2>/dev/null && test_have_prereq MPICH && test_set_prereq SLOW_LINK
 test_have_prereq SLOW_LINK && "$ROOT/tests/lib/cluster" 1 1 500 true 2>/dev/null && test_set_prereq CLUSTER

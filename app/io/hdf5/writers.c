@@ -84,7 +84,7 @@ static bool check_matlab(Session *session, hid_t object)
 }
 
 // Octave stores text, the sizes of an empty matrix and the parts of a sparse one as numbers too.
-static bool check_octave(Session *session, hid_t variable, hid_t object)
+static bool check_octave(Session *session, hid_t variable)
 {
     Label type = dataset_text(session, variable, "type");
     if (strstr(type.text, "sparse"))
@@ -94,7 +94,7 @@ static bool check_octave(Session *session, hid_t variable, hid_t object)
                               "is an Octave %s, not a matrix; save its numbers as one, as with "
                               "double(), cell2mat() or [ ]",
                               type.text);
-    return !has_attribute(object, "OCTAVE_EMPTY_MATRIX") || refuse_empty(session);
+    return !has_attribute(variable, "OCTAVE_EMPTY_MATRIX") || refuse_empty(session);
 }
 
 bool writer_check(Session *session, hid_t object, bool *by_columns)
@@ -105,8 +105,7 @@ bool writer_check(Session *session, hid_t object, bool *by_columns)
     *by_columns = octave || matlab || is_from_julia(object);
     if (variable >= 0 && has_attribute(variable, "MATLAB_sparse"))
         return refuse_sparse(session);
-    return octave ? check_octave(session, variable, object)
-                  : !matlab || check_matlab(session, object);
+    return octave ? check_octave(session, variable) : !matlab || check_matlab(session, object);
 }
 
 const char *writer_owning(Session *session, hid_t group)
