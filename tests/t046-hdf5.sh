@@ -139,6 +139,13 @@ test_expect_success "without locks, a job starts again from what another has add
 	add lockless.h5:c1 1 env MEANWHILE="mv other.h5 lockless.h5" LD_PRELOAD=./without_locks.so && has_results lockless.h5 1 2
 '
 
+test_expect_success "without locks, a job does not replace the file while another is about to" '
+	add other.h5:c2 2 &&
+	add claimed.h5:c1 1 env LD_PRELOAD=./without_locks.so \
+		MEANWHILE="touch .gridmul-claimed.h5.claim; (sleep 0.5; mv other.h5 claimed.h5; rm .gridmul-claimed.h5.claim) &" &&
+	eventually test ! -e other.h5 && has_results claimed.h5 1 2
+'
+
 test_expect_success "a job waits for its turn, and then for a program that has the file open to write" '
 	cat >writer.py <<-\END &&
 	import fcntl, subprocess, sys, time, h5py, numpy

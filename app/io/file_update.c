@@ -10,7 +10,7 @@
 
 #include "instrument/base/output_file.h"
 
-enum { POLL_MICROSECONDS = 20000, QUIET_POLLS = 250, MOST_ATTEMPTS = 100 };
+enum { POLL_MICROSECONDS = 20000, QUIET_POLLS = 250, CLAIM_POLLS = 1500, MOST_ATTEMPTS = 1000 };
 
 // It returns at once on a file system that has no locks.
 static void wait_for_lock(int descriptor, int kind, const char *path)
@@ -22,14 +22,14 @@ static void wait_for_lock(int descriptor, int kind, const char *path)
     }
 }
 
-// Jobs take turns by locking an empty file beside the target. The target itself will not do: it may
-// not exist yet, each turn replaces it, and the HDF5 library would refuse to read it meanwhile.
-static void name_turn(char turn[PATH_MAX], const char *target)
+static void name_beside(char path[PATH_MAX], const char *target, const char *ending)
 {
     const char *slash = strrchr(target, '/'), *name = slash ? slash + 1 : target;
-    snprintf(turn, PATH_MAX, "%.*s.gridmul-%.200s.lock", (int)(name - target), target, name);
+    snprintf(path, PATH_MAX, "%.*s.gridmul-%.200s.%s", (int)(name - target), target, name, ending);
 }
 
+// Jobs take turns by locking an empty file beside the target. The target itself will not do: it may
+// not exist yet, each turn replaces it, and the HDF5 library would refuse to read it meanwhile.
 // Each job removes the lock file at the end of its turn, so a lock counts only while its file still
 // has the name. A killed job's lock ends with it, and the next job removes the file.
 static int take_turn(const char *turn, const char *path)
@@ -57,7 +57,47 @@ static bool copy_contents(int from, int to)
     return copied == 0;
 }
 
-// False when the file changed after it was copied, as it can where locks do not reach every node.
+// On many parallel file systems a lock does not reach other nodes, but creating a file is atomic
+// everywhere. A job holds this claim only from its last look at the target until it has replaced
+// it, so one that lasts for long was left by a job that was killed.
+static bool make_claim(const char *claim)
+{
+    for (int polls = 1;; polls++) {
+        int descriptor = open(claim, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (descriptor >= 0)
+            close(descriptor);
+        if (descriptor >= 0 || errno != EEXIST)
+            return descriptor >= 0;
+        if (polls % CLAIM_POLLS == 0 && unlink(claim) != 0 && errno != ENOENT)
+            return false;
+        usleep(POLL_MICROSECONDS);
+    }
+}
+
+// Closes the output. False when the file is no longer the one that was copied.
+static bool replace_if_current(OutputFile *output, uint64_t identity, Status *status)
+{
+    char claim[PATH_MAX];
+    name_beside(claim, output->target, "claim");
+    // Storing the copy is slow, so it comes before the claim.
+    if (status->code != 0 || fsync(fileno(output->stream)) != 0 || !make_claim(claim)) {
+        status_set(status, EXIT_MACHINE, "cannot write %s: %s; any earlier file is intact",
+                   output->path, strerror(errno));
+        output_file_discard(output);
+        return true;
+    }
+    output_files_track(NULL, claim);
+    bool current = file_identity(output->path) == identity;
+    if (current)
+        output_file_close(output, status);
+    else
+        output_file_discard(output);
+    output_files_track(claim, NULL);
+    unlink(claim);
+    return current;
+}
+
+// False when it must be done again.
 static bool try_update(const char *path, FileChanger change, const void *context, Status *status)
 {
     OutputFile output;
@@ -75,15 +115,7 @@ static bool try_update(const char *path, FileChanger change, const void *context
                        path, strerror(earlier < 0 ? error : errno));
         else
             change(output.temporary, context, status);
-        // Storing the copy is slow, so it comes before the last look at the file.
-        if (status->code == 0 && fsync(copy) != 0)
-            status_set(status, EXIT_MACHINE, "cannot write %s: %s; any earlier file is intact",
-                       path, strerror(errno));
-        current = status->code != 0 || file_identity(path) == identity;
-        if (current)
-            output_file_close(&output, status);
-        else
-            output_file_discard(&output);
+        current = replace_if_current(&output, identity, status);
     }
     if (earlier >= 0)
         close(earlier);
@@ -95,7 +127,7 @@ bool file_update(const char *path, FileChanger change, const void *context, Stat
     char target[PATH_MAX], turn[PATH_MAX];
     int lock = -1;
     if (output_file_target(path, target)) {
-        name_turn(turn, target);
+        name_beside(turn, target, "lock");
         lock = take_turn(turn, path);
     }
     if (lock < 0)

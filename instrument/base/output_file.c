@@ -10,8 +10,9 @@
 
 #include "instrument/region.h"
 
-// A file and a lock for the main thread, and a file for the thread that saves an interrupted run.
-enum { OPEN_AT_ONCE = 3, LINKS_FOLLOWED = 16 };
+// A file and its two guards for the main thread, and a file for the thread that saves an
+// interrupted run.
+enum { OPEN_AT_ONCE = 4, LINKS_FOLLOWED = 16 };
 static const char *_Atomic unfinished[OPEN_AT_ONCE];
 
 void output_files_track(const char *old, const char *new)
