@@ -68,6 +68,7 @@ far/virtual.h5:no-file|source absent.h5:a is in a file that is missing
 far/virtual.h5:no-dataset|source source.h5:absent is missing
 far/virtual.h5:deep|source absent.h5:a
 far/virtual.h5:short|source.h5:short is smaller
+far/virtual.h5:packed|one.nc:a has an attribute scale_factor
 far/virtual.h5:unmapped|entries that no source supplies
 far/virtual.h5:circle|in a circle
 far/virtual.h5:uneven|source absent0.h5:row

@@ -112,6 +112,7 @@ def storage():
         virtual(file, "no-dataset", [good, ("source.h5", "absent")])
         virtual(file, "deep", [good, (".", "no-file")])
         virtual(file, "short", [good, ("source.h5", "short")])
+        virtual(file, "packed", [good, ("../one.nc", "a")])
         virtual(file, "unmapped", [good])
         virtual(file, "circle", [good, (".", "circle")])
         numbered(file, b"numbered", [b"row%b.h5"])

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "app/io/hdf5/attributes.h"
+
 enum { DEEPEST_SOURCE = 16 };
 
 typedef struct {
@@ -175,6 +177,22 @@ static hid_t open_source_file(const Storage *storage, const char *name)
     return file;
 }
 
+// The library copies a source's stored numbers, and leaves behind the attributes that unpack them.
+static bool check_same_packing(const Storage *storage, hid_t source, const char *subject)
+{
+    static const char *const NAMES[] = {"scale_factor", "add_offset"};
+    for (int i = 0; i < COUNT_OF(NAMES); i++) {
+        Numbers theirs = attribute_numbers(storage->session, source, NAMES[i]);
+        Numbers ours = attribute_numbers(storage->session, storage->dataset, NAMES[i]);
+        if (theirs.count != 0 && (ours.count != theirs.count || ours.values[0] != theirs.values[0]))
+            return session_refuse(storage->session,
+                                  "%shas an attribute %s that it does not share; give the virtual "
+                                  "dataset the same one, or unpack the source",
+                                  subject, NAMES[i]);
+    }
+    return true;
+}
+
 // Returns the count of entries that the source supplies. With none, the status is set.
 static double check_source(const Storage *storage, const char *path, const char *name,
                            hid_t selection, double least)
@@ -197,7 +215,7 @@ static double check_source(const Storage *storage, const char *path, const char 
     else if (source.depth > DEEPEST_SOURCE)
         session_refuse(session, "%sleads in a circle, or through over %d others", subject,
                        DEEPEST_SOURCE);
-    else if (check_dataset(source, dataset) &&
+    else if (check_same_packing(storage, dataset, subject) && check_dataset(source, dataset) &&
              (supplied = selected_within(selection, session_keep(session, H5Dget_space(dataset)))) <
                  least)
         session_refuse(session, "%sis smaller than the part that it should supply", subject);
