@@ -30,7 +30,7 @@ done <<'END'
 Octave's matrices, by any name|octave-one.h5 octave.h5:a octave.h5:/a/value octave.h5:alias octave.h5:s/value/field
 Julia's matrices, also from another file|a.jld2 a.jld:a links.h5:julia/a
 a field of a MATLAB struct|many.mat:s/field
-netCDF's packed values|one.nc many.nc:unsigned many.nc:signed many.nc:floats many.nc:limits
+netCDF's packed values|one.nc many.nc:unsigned many.nc:signed many.nc:floats many.nc:limits many.nc:records
 virtual datasets|far/virtual.h5:a far/virtual.h5:nested far/virtual.h5:numbered
 external storage and fill values|storage.h5:whole storage.h5:filled storage.h5:no-fill
 user blocks and links|block.h5 links.h5:soft/a links.h5:loop/loop//group/./a links.h5:#a only-link.h5
@@ -60,6 +60,7 @@ many.nc:missing|row 1, column 2.*: missing_value
 many.nc:low|row 0, column 0.*: valid_min
 many.nc:high|row 1, column 2.*: valid_range
 many.nc:unwritten|row 1, column 0.*default _FillValue
+many.nc:behind|ends at 1 along an unlimited dimension that records takes to 2
 many.nc:words|attribute scale_factor
 many.nc:several|attribute add_offset
 many.nc:complex|attribute add_offset

@@ -73,6 +73,8 @@ def netcdf():
         put(file, "low", A, valid_min=2)
         put(file, "high", A, valid_range=[0, 5])
         put(file, "unwritten", options=dict(shape=(2, 3), dtype="i2", fillvalue=-32767))[0] = 1
+        for name, rows in ("records", 2), ("behind", 1):
+            put(file, name, A[:rows], dict(maxshape=(None, 3)), _Netcdf4Coordinates=[0, 1])
         put(file, "words", A, scale_factor="half")
         put(file, "several", A, add_offset=[1, 2, 3])
         put(file, "complex", A + 1j, add_offset=1)

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "app/io/hdf5/dimensions.h"
 #include "app/io/hdf5/names.h"
 #include "app/io/hdf5/storage.h"
 #include "app/io/hdf5/writers.h"
@@ -81,5 +82,6 @@ bool array_open(Session *session, Array *array, bool *by_columns)
     if (H5Iget_type(array->dataset) != H5I_DATASET)
         return session_refuse(session, "is a group; name a dataset");
     return take_type(session, array) && take_shape(session, array) &&
+           (!by_columns || dimensions_check(session, array->dataset)) &&
            storage_check(session, array->dataset, &array->lacking_filter);
 }

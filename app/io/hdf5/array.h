@@ -14,8 +14,8 @@ typedef struct {
     Label lacking_filter;
 } Array;
 
-// Opens the session's place, or refuses it with the cause. `by_columns` is as for writer_check,
-// which can search the whole file. With NULL that check is left out.
+// Opens the session's place, or refuses it with the cause. `by_columns` is as for writer_check.
+// NULL leaves out the checks that can search the whole file, for a place that has passed them.
 bool array_open(Session *session, Array *array, bool *by_columns);
 
 #endif
