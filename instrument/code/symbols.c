@@ -1,6 +1,5 @@
 #include "instrument/code/symbols.h"
 
-#include <dlfcn.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/text.h"
+#include "instrument/code/linker.h"
 #include "instrument/code/objects.h"
 
 typedef struct {
@@ -84,10 +84,12 @@ static const char *symbol_at(const Object *object, uint64_t offset)
 
 static char *demangled(const char *symbol)
 {
-    char *(*demangle)(const char *, char *, size_t *, int *);
-    void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NODELETE);
-    void *address = library ? dlsym(library, "__cxa_demangle") : NULL;
-    memcpy(&demangle, &address, sizeof demangle);
+    typedef char *(*Demangler)(const char *, char *, size_t *, int *);
+    static Demangler demangle;
+    static bool asked;
+    if (!asked)
+        demangle = (Demangler)linker_ask("libstdc++.so.6", "__cxa_demangle");
+    asked = true;
     return demangle ? demangle(symbol, NULL, NULL, NULL) : NULL;
 }
 

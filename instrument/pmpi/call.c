@@ -6,16 +6,20 @@
 #include "instrument/profile/sites.h"
 #include "instrument/profile/timekeeping.h"
 
+bool arguments_are_trusted = true;
+
 void call_start(Call *call, const void *caller, Partner partner)
 {
     call->site = sites_find(call->routine, caller);
     call->begin = ledger_enter_mpi();
     whereabouts_enter(call->site, call->begin, partner, call->watched, call->watched_count);
     ledger_unlock();
+    errno = call->error;
 }
 
 void call_stop(Call *call)
 {
+    call->error = errno;
     ledger_lock();
     ledger.site = call->site;
     call->end = ledger_leave_mpi();
@@ -28,4 +32,5 @@ void call_record(Call *call)
     ledger_unlock();
     if (call->heap)
         free(call->heap);
+    errno = call->error;
 }

@@ -2,6 +2,7 @@
 #ifndef INSTRUMENT_PMPI_CALL_H
 #define INSTRUMENT_PMPI_CALL_H
 
+#include <errno.h>
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -34,6 +35,7 @@ typedef struct {
     const Routine *routine;
     int site;
     bool counted;
+    int error; // errno, as the program or MPI left it
     int64_t bytes;
     double begin, end;
     Amounts amounts;
@@ -46,11 +48,16 @@ typedef struct {
     MPI_Status stack_statuses[REQUESTS_ON_STACK];
 } Call;
 
+// True in gridmul itself, whose crash reports give the size of the call in progress.
+extern bool arguments_are_trusted;
+
 static inline void call_open(Call *call, const Routine *routine)
 {
     call_in_progress = (CallInProgress){routine, 0};
     call->routine = routine;
     call->counted = ledger.counting;
+    call->error = errno;
+    call->bytes = 0;
     call->amounts.given = false;
     call->watched_count = 0;
     call->watched = NULL;

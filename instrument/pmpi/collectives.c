@@ -48,30 +48,38 @@ static void send_to_peers(const Call *call, Peers *peers, int first, int64_t *by
             send_to(peers, peer, bytes_for_peer(call, peer), by_peer);
 }
 
-// The caller frees the list.
+static int ask_degrees(MPI_Comm comm, int topology, int *incoming, int *outgoing)
+{
+    int weighted;
+    if (topology == MPI_CART)
+        return PMPI_Cartdim_get(comm, outgoing);
+    if (topology == MPI_GRAPH)
+        return PMPI_Graph_neighbors_count(comm, rank_in(comm), outgoing);
+    return PMPI_Dist_graph_neighbors_count(comm, incoming, outgoing, &weighted);
+}
+
+// The caller frees the list. It is empty if MPI will not tell.
 static int *neighbours_of(MPI_Comm comm, int *count)
 {
-    int topology, incoming = 0, weighted;
-    PMPI_Topo_test(comm, &topology);
-    if (topology == MPI_CART)
-        PMPI_Cartdim_get(comm, count);
-    else if (topology == MPI_GRAPH)
-        PMPI_Graph_neighbors_count(comm, rank_in(comm), count);
-    else
-        PMPI_Dist_graph_neighbors_count(comm, &incoming, count, &weighted);
-    size_t outgoing = (size_t)*count;
-    int *list = allocate(2 * (outgoing + (size_t)incoming), sizeof(int));
+    int topology, incoming = 0, degree = 0;
+    *count = 0;
+    if (!answered(PMPI_Topo_test(comm, &topology)) ||
+        !answered(ask_degrees(comm, topology, &incoming, &degree)))
+        return NULL;
+    size_t outgoing = (size_t)degree;
+    int *list = allocate(2 * (outgoing + (size_t)incoming), sizeof(int)), outcome = MPI_SUCCESS;
     if (topology == MPI_CART) {
-        for (size_t axis = 0; axis < outgoing; axis++)
-            PMPI_Cart_shift(comm, (int)axis, 1, &list[2 * axis], &list[2 * axis + 1]);
-        *count *= 2;
+        for (size_t axis = 0; axis < outgoing && outcome == MPI_SUCCESS; axis++)
+            outcome = PMPI_Cart_shift(comm, (int)axis, 1, &list[2 * axis], &list[2 * axis + 1]);
+        degree *= 2;
     } else if (topology == MPI_GRAPH) {
-        PMPI_Graph_neighbors(comm, rank_in(comm), *count, list);
+        outcome = PMPI_Graph_neighbors(comm, rank_in(comm), degree, list);
     } else {
         int *sources = list + 2 * outgoing;
-        PMPI_Dist_graph_neighbors(comm, incoming, sources, sources + incoming, *count, list,
-                                  list + outgoing);
+        outcome = PMPI_Dist_graph_neighbors(comm, incoming, sources, sources + incoming, degree,
+                                            list, list + outgoing);
     }
+    *count = answered(outcome) ? degree : 0;
     return list;
 }
 
@@ -173,7 +181,7 @@ void note_new_comm(Call *call, MPI_Comm parent, MPI_Comm comm)
 
 void note_joined(Call *call, MPI_Comm comm)
 {
-    if (comm != MPI_COMM_NULL)
+    if (peers_of_comm(comm))
         meet(call, peers_of_comm(comm), SIDE_BOTH, NULL);
 }
 
@@ -194,7 +202,7 @@ void note_fence(Call *call, MPI_Win window)
 void note_remote_access(MPI_Win window, int peer, int64_t sent, int64_t fetched)
 {
     const Peers *peers = peers_of_window(window);
-    if (!peers || peer < 0)
+    if (!peers || peer < 0 || peer >= peers->size)
         return;
     traffic_add(TRAFFIC_PUT, peers->world_ranks[peer], sent);
     traffic_add(TRAFFIC_GET, peers->world_ranks[peer], fetched);

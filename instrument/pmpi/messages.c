@@ -152,7 +152,7 @@ static void complete_receive(Call *call, Pending *pending, const MPI_Status *sta
 {
     int cancelled = 0;
     if (pending->cancelling)
-        PMPI_Test_cancelled(status, &cancelled);
+        answered(PMPI_Test_cancelled(status, &cancelled));
     pending->cancelling = false;
     if (cancelled) {
         // Its place in the order of messages goes to the next receive.
@@ -197,10 +197,10 @@ void note_started(Call *call, int count, const MPI_Request *requests)
     }
 }
 
-void forget_request(MPI_Request request)
+void forget_request(const MPI_Request *request)
 {
     ledger_lock();
-    Pending *pending = pending_find(request);
+    Pending *pending = request ? pending_find(*request) : NULL;
     if (pending && pending->active)
         meetings_log(&pending->meeting);
     if (pending)
@@ -214,7 +214,7 @@ MPI_Status *watch_requests(Call *call, int count, const MPI_Request *requests, M
     MPI_Status *own_statuses = call->stack_statuses;
     call->watched = call->stack_requests;
     call->watched_count = requests && count > 0 ? count : 0;
-    if (count > REQUESTS_ON_STACK) {
+    if (call->watched_count > REQUESTS_ON_STACK) {
         call->heap = reallocate(NULL, (size_t)count, sizeof(MPI_Request) + sizeof(MPI_Status));
         own_statuses = call->heap;
         call->watched = (MPI_Request *)(own_statuses + count);

@@ -46,7 +46,7 @@ void note_probe(Call *call, MPI_Comm comm, const MPI_Status *status, bool takes_
 void note_persistent(MPI_Comm comm, bool sends, int peer, int tag, int64_t bytes,
                      const MPI_Request *request);
 void note_started(Call *call, int count, const MPI_Request *requests);
-void forget_request(MPI_Request request);
+void forget_request(const MPI_Request *request);
 // Returns the statuses to pass on, which are the profiler's own if the caller ignores them.
 MPI_Status *watch_requests(Call *call, int count, const MPI_Request *requests, MPI_Status *statuses,
                            int status_count);

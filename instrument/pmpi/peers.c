@@ -10,19 +10,51 @@
 #include "instrument/region.h"
 
 static int comm_keyval = MPI_KEYVAL_INVALID, window_keyval = MPI_KEYVAL_INVALID;
-static Peers *living, *latest;
-static MPI_Comm latest_comm;
+// The most recently used come first.
+static Peers *living;
+static FAST_THREAD_LOCAL Peers *latest_duplicate;
+
+bool answered(int outcome)
+{
+    if (outcome != MPI_SUCCESS)
+        ledger.dropped |= DROPPED_ANSWERS;
+    return outcome == MPI_SUCCESS;
+}
+
+static void enlist(Peers *peers)
+{
+    peers->previous = NULL;
+    peers->next = living;
+    if (living)
+        living->previous = peers;
+    living = peers;
+}
+
+static void unlist(const Peers *peers)
+{
+    *(peers->previous ? &peers->previous->next : &living) = peers->next;
+    if (peers->next)
+        peers->next->previous = peers->previous;
+}
+
+static Peers *bring_forward(Peers *peers)
+{
+    if (peers && peers != living) {
+        unlist(peers);
+        enlist(peers);
+    }
+    return peers;
+}
 
 static Peers *peers_make(int size)
 {
     Peers *peers = allocate(1, sizeof(Peers) + (size_t)size * sizeof(int));
     peers->size = size;
     peers->holders = 1;
+    peers->comm = MPI_COMM_NULL;
+    peers->window = MPI_WIN_NULL;
     peers->file = MPI_FILE_NULL;
-    peers->next = living;
-    if (living)
-        living->previous = peers;
-    living = peers;
+    enlist(peers);
     return peers;
 }
 
@@ -47,19 +79,18 @@ static void flush_one(Peers *peers)
 
 void peers_release(Peers *peers)
 {
-    latest = NULL;
     if (--peers->holders > 0)
         return;
     flush_one(peers);
-    *(peers->previous ? &peers->previous->next : &living) = peers->next;
-    if (peers->next)
-        peers->next->previous = peers->previous;
+    unlist(peers);
     free(peers);
 }
 
 static int peers_delete(Peers *peers)
 {
     ledger_lock();
+    peers->comm = MPI_COMM_NULL;
+    peers->window = MPI_WIN_NULL;
     peers_release(peers);
     ledger_unlock();
     return MPI_SUCCESS;
@@ -69,7 +100,7 @@ static int on_comm_copy(MPI_Comm comm, int keyval, void *extra, void *parent, vo
 {
     (void)comm, (void)keyval, (void)extra;
     ledger_lock();
-    *(Peers **)copy = peers_copy(parent);
+    *(Peers **)copy = latest_duplicate = peers_copy(parent);
     ledger_unlock();
     *flag = 1;
     return MPI_SUCCESS;
@@ -89,8 +120,8 @@ static int on_window_delete(MPI_Win window, int keyval, void *peers, void *extra
 
 void peers_start(void)
 {
-    PMPI_Comm_create_keyval(on_comm_copy, on_comm_delete, &comm_keyval, NULL);
-    PMPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, on_window_delete, &window_keyval, NULL);
+    answered(PMPI_Comm_create_keyval(on_comm_copy, on_comm_delete, &comm_keyval, NULL));
+    answered(PMPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, on_window_delete, &window_keyval, NULL));
     peers_of_comm(MPI_COMM_WORLD);
 }
 
@@ -114,48 +145,63 @@ void peers_flush(void)
         flush_one(peers);
 }
 
-// Frees the group. Returns a key made of its members, whose world ranks go to `members` if it is
-// set.
-static uint64_t list_members(MPI_Group group, int *members)
+// One side of a communicator.
+typedef struct {
+    int size, *world_ranks;
+    uint64_t key; // made of those
+} Members;
+
+static bool translate(MPI_Group group, Members *members)
 {
-    int size;
-    uint64_t key = 0;
     MPI_Group world;
-    PMPI_Comm_group(MPI_COMM_WORLD, &world);
-    PMPI_Group_size(group, &size);
-    int *own_ranks = allocate(2 * (size_t)size, sizeof(int));
-    members = members ? members : own_ranks + size;
-    for (int member = 0; member < size; member++)
+    if (!answered(PMPI_Group_size(group, &members->size)) ||
+        !answered(PMPI_Comm_group(MPI_COMM_WORLD, &world)))
+        return false;
+    members->world_ranks = allocate(2 * (size_t)members->size, sizeof(int));
+    int *own_ranks = members->world_ranks + members->size;
+    for (int member = 0; member < members->size; member++)
         own_ranks[member] = member;
-    PMPI_Group_translate_ranks(group, size, own_ranks, world, members);
-    for (int member = 0; member < size; member++)
-        key = key_mix(key, (uint64_t)members[member]);
-    free(own_ranks);
-    PMPI_Group_free(&group);
-    PMPI_Group_free(&world);
-    return key;
+    bool known = answered(
+        PMPI_Group_translate_ranks(group, members->size, own_ranks, world, members->world_ranks));
+    for (int member = 0; member < members->size; member++)
+        members->key = key_mix(members->key, (uint64_t)members->world_ranks[member]);
+    return answered(PMPI_Group_free(&world)) && known;
+}
+
+// The caller frees the world ranks, also after a failure.
+static bool list_members(MPI_Comm comm, bool remote, Members *members)
+{
+    MPI_Group group;
+    if (!answered((remote ? PMPI_Comm_remote_group : PMPI_Comm_group)(comm, &group)))
+        return false;
+    bool known = translate(group, members);
+    return answered(PMPI_Group_free(&group)) && known;
 }
 
 static Peers *describe(MPI_Comm comm)
 {
     enum { OTHER_SIDE = 1 << 30 };
-    int inter, size;
-    MPI_Group group;
-    PMPI_Comm_test_inter(comm, &inter);
-    (inter ? PMPI_Comm_remote_group : PMPI_Comm_group)(comm, &group);
-    PMPI_Group_size(group, &size);
-    Peers *peers = peers_make(size);
-    peers->key = list_members(group, peers->world_ranks);
-    PMPI_Comm_rank(comm, &peers->my_name);
-    peers->me = inter ? -1 : peers->my_name;
-    if (inter) {
-        PMPI_Comm_group(comm, &group);
-        uint64_t own_side = list_members(group, NULL);
-        *(own_side > peers->key ? &peers->my_name : &peers->peer_offset) += OTHER_SIDE;
-        peers->key += own_side;
+    int inter, rank;
+    Members others = {0}, own = {0};
+    Peers *peers = NULL;
+    if (comm_keyval != MPI_KEYVAL_INVALID && answered(PMPI_Comm_test_inter(comm, &inter)) &&
+        answered(PMPI_Comm_rank(comm, &rank)) && list_members(comm, inter, &others) &&
+        (!inter || list_members(comm, false, &own))) {
+        peers = peers_make(others.size);
+        memcpy(peers->world_ranks, others.world_ranks, (size_t)others.size * sizeof(int));
+        peers->comm = comm;
+        peers->key = others.key + own.key;
+        peers->my_name = rank;
+        peers->me = inter ? -1 : rank;
+        if (inter)
+            *(own.key > others.key ? &peers->my_name : &peers->peer_offset) += OTHER_SIDE;
     }
-    PMPI_Comm_set_attr(comm, comm_keyval, peers);
-    return peers;
+    free(others.world_ranks);
+    free(own.world_ranks);
+    if (!peers || answered(PMPI_Comm_set_attr(comm, comm_keyval, peers)))
+        return peers;
+    peers_release(peers);
+    return NULL;
 }
 
 // Communicators with the same members and no known parent differ in the order of their first use.
@@ -163,6 +209,8 @@ static Peers *describe_orphan(MPI_Comm comm)
 {
     static json_t *counts;
     Peers *peers = describe(comm);
+    if (!peers)
+        return NULL;
     Label members = peers_key_text(peers->key);
     counts = counts ? counts : json_object();
     add_count(counts, members.text, 1);
@@ -173,43 +221,66 @@ static Peers *describe_orphan(MPI_Comm comm)
 void peers_adopt_comm(const Peers *parent, MPI_Comm comm)
 {
     Peers *peers = describe(comm);
-    peers->key = key_mix(key_mix(peers->key, parent->key), parent->operations);
+    if (peers)
+        peers->key = key_mix(key_mix(peers->key, parent->key), parent->operations);
+}
+
+void peers_expect_duplicate(void)
+{
+    latest_duplicate = NULL;
+}
+
+void peers_adopt_duplicate(MPI_Comm comm)
+{
+    if (latest_duplicate)
+        latest_duplicate->comm = comm;
+}
+
+Peers *peers_of_known_comm(MPI_Comm comm)
+{
+    Peers *peers = comm == MPI_COMM_NULL ? NULL : living;
+    while (peers && peers->comm != comm)
+        peers = peers->next;
+    return bring_forward(peers);
 }
 
 Peers *peers_of_comm(MPI_Comm comm)
 {
     int found;
-    if (comm == MPI_COMM_NULL)
-        return NULL;
-    if (latest && latest_comm == comm)
-        return latest;
-    PMPI_Comm_get_attr(comm, comm_keyval, (void *)&latest, &found);
+    Peers *peers = peers_of_known_comm(comm);
+    if (peers || comm == MPI_COMM_NULL || comm_keyval == MPI_KEYVAL_INVALID ||
+        !answered(PMPI_Comm_get_attr(comm, comm_keyval, (void *)&peers, &found)))
+        return peers;
     if (!found)
-        latest = describe_orphan(comm);
-    latest_comm = comm;
-    return latest;
+        return describe_orphan(comm);
+    peers->comm = comm;
+    return peers;
 }
 
 Peers *peers_of_window(MPI_Win window)
 {
-    int found = 0;
-    Peers *peers;
-    if (window != MPI_WIN_NULL)
-        PMPI_Win_get_attr(window, window_keyval, (void *)&peers, &found);
-    return found ? peers : NULL;
+    Peers *peers = window == MPI_WIN_NULL ? NULL : living;
+    while (peers && peers->window != window)
+        peers = peers->next;
+    return bring_forward(peers);
 }
 
+// The attribute is there to tell when the window is freed.
 void peers_adopt_window(const Peers *parent, MPI_Win window)
 {
-    PMPI_Win_set_attr(window, window_keyval, peers_copy(parent));
+    Peers *peers = peers_copy(parent);
+    peers->window = window;
+    if (window_keyval == MPI_KEYVAL_INVALID ||
+        !answered(PMPI_Win_set_attr(window, window_keyval, peers)))
+        peers_release(peers);
 }
 
 Peers *peers_of_file(MPI_File file)
 {
-    Peers *peers = living;
+    Peers *peers = file == MPI_FILE_NULL ? NULL : living;
     while (peers && peers->file != file)
         peers = peers->next;
-    return peers;
+    return bring_forward(peers);
 }
 
 void peers_adopt_file(const Peers *parent, MPI_File file)

@@ -1,8 +1,6 @@
 #include "instrument/pmpi/routine.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "instrument/base/status.h"
@@ -12,16 +10,7 @@ FAST_THREAD_LOCAL CallInProgress call_in_progress;
 
 AnyFunction next_definition(const char *name)
 {
-    void *address = dlsym(RTLD_NEXT, name);
-    AnyFunction function;
-    memcpy(&function, &address, sizeof function);
-    return function;
-}
-
-static void *library_defining(const char *name)
-{
-    Dl_info place;
-    return dladdr(dlsym(RTLD_NEXT, name), &place) ? place.dli_fbase : NULL;
+    return image_function(linker_next_image(name), name);
 }
 
 void find_next_function(Routine *routine)
@@ -32,8 +21,9 @@ void find_next_function(Routine *routine)
                 routine->name);
         _exit(EXIT_MACHINE);
     }
-    void *definer = library_defining(routine->name);
-    bool another_tool = definer && definer != library_defining("PMPI_Get_version");
+    Image definer = linker_next_image(routine->name);
+    bool another_tool =
+        definer.dynamic && definer.dynamic != linker_next_image("PMPI_Get_version").dynamic;
     routine->next[ENTRY_MPI] = another_tool ? next_definition(routine->name) : profiled;
     routine->next[ENTRY_PMPI] = profiled;
 }

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "instrument/code/linker.h"
+
 typedef enum {
     KIND_POINT_TO_POINT,
     KIND_COMPLETION,
@@ -16,7 +18,6 @@ typedef enum {
 
 typedef enum { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE, ACCESS_OTHER, ACCESSES } FileAccess;
 typedef enum { ENTRY_MPI, ENTRY_PMPI } Entry;
-typedef void (*AnyFunction)(void);
 
 typedef struct {
     const char *name;
@@ -36,7 +37,7 @@ typedef struct {
 
 extern FAST_THREAD_LOCAL CallInProgress call_in_progress;
 
-// The definition of `name` in the next library that has one, or NULL.
+// The definition of `name` in the next library that has one, or NULL. Async-signal-safe.
 AnyFunction next_definition(const char *name);
 void find_next_function(Routine *routine);
 

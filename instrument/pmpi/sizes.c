@@ -4,7 +4,7 @@ int64_t bytes_of(int64_t count, MPI_Datatype type)
 {
     MPI_Count size = 0;
     if (count > 0 && type != MPI_DATATYPE_NULL)
-        PMPI_Type_size_x(type, &size);
+        answered(PMPI_Type_size_x(type, &size));
     return count * (int64_t)size;
 }
 
@@ -21,21 +21,21 @@ int64_t bytes_from_leaf(int root, int64_t count, MPI_Datatype type)
 int64_t bytes_received(const MPI_Status *status)
 {
     MPI_Count bytes = 0;
-    PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
+    answered(PMPI_Get_elements_x(status, MPI_BYTE, &bytes));
     return bytes > 0 ? bytes : 0;
 }
 
 static bool is_inter(MPI_Comm comm)
 {
     int inter = 0;
-    PMPI_Comm_test_inter(comm, &inter);
+    answered(PMPI_Comm_test_inter(comm, &inter));
     return inter;
 }
 
 int rank_in(MPI_Comm comm)
 {
     int rank = 0;
-    PMPI_Comm_rank(comm, &rank);
+    answered(PMPI_Comm_rank(comm, &rank));
     return rank;
 }
 
@@ -80,14 +80,14 @@ int64_t bytes_by_peer(Call *call, MPI_Comm comm, Counts counts, MPI_Datatype typ
                       const MPI_Datatype *types)
 {
     int peers = 0;
-    (is_inter(comm) ? PMPI_Comm_remote_size : PMPI_Comm_size)(comm, &peers);
+    answered((is_inter(comm) ? PMPI_Comm_remote_size : PMPI_Comm_size)(comm, &peers));
     return total_for_peers(call, peers, counts, type, types);
 }
 
 int64_t bytes_scattered(Call *call, MPI_Comm comm, Counts counts, MPI_Datatype type)
 {
     int peers = 0;
-    PMPI_Comm_size(comm, &peers);
+    answered(PMPI_Comm_size(comm, &peers));
     int64_t total = total_for_peers(call, peers, counts, type, NULL);
     // On an intercommunicator the counts describe this side, and traffic goes to the other.
     if (is_inter(comm))

@@ -2,6 +2,9 @@
 #
 # Both MPI_X and PMPI_X are defined, because Fortran bindings go straight to PMPI_X. Calls that
 # the MPI library or the profiler makes from inside a wrapper are passed on uncounted.
+#
+# MPI is asked about the program's arguments only once the call has succeeded. A question about a bad
+# one would raise an error of its own, perhaps with another handler than the call's.
 function trim(text) {
     gsub(/^[ \t]+|[ \t]+$/, "", text)
     return text
@@ -9,7 +12,7 @@ function trim(text) {
 
 # Whom the call needs, from its parameters and from what is noted of it.
 function partner(has, note,    peers) {
-    peers = "comm" in has ? "peers_of_comm(comm)" : "win" in has ? "peers_of_window(win)" : "file" in has ? "peers_of_file(file)" : ""
+    peers = "comm" in has ? "peers_of_known_comm(comm)" : "win" in has ? "peers_of_window(win)" : "file" in has ? "peers_of_file(file)" : ""
     if (kind == "point_to_point" && "source" in has)
         return "NEEDS_SENDER, " peers ", source, " ("recv_tag" in has ? "recv_tag" : "tag")
     if (kind == "point_to_point" && "peer" in has)
@@ -37,12 +40,14 @@ function emit(name, extra, large, note,    names, total, i, declared, passed, ha
     if (!("request" in has) && note ~ /request\)/)
         print "    MPI_Request *request = NULL;"
     printf "    Call call;\n    call_open(&call, &routine_%s);\n", name
-    printf "    call_in_progress.bytes = call.bytes = %s;\n", trim(shape[2])
+    printf "    if (arguments_are_trusted)\n        call_in_progress.bytes = call.bytes = %s;\n", trim(shape[2])
     printf "    if (call.counted) {\n        %s;\n        ledger_lock();\n", trim(shape[3])
     printf "        call_start(&call, caller, (Partner){%s});\n    }\n", partner(has, note)
     printf "    int outcome = next(%s);\n", passed
     printf "    if (call.counted) {\n        call_stop(&call);\n"
-    printf "        if (outcome == MPI_SUCCESS) {\n            %s;\n        }\n", trim(note)
+    printf "        if (outcome == MPI_SUCCESS%s) {\n", "comm" in has ? " && peers_of_comm(comm)" : ""
+    printf "            if (!arguments_are_trusted)\n                call.bytes = %s;\n", trim(shape[2])
+    printf "            %s;\n        }\n", trim(note)
     printf "        call_record(&call);\n    }\n    call_in_progress.routine = NULL;\n    return outcome;\n}\n"
     for (i = split("PMPI MPI", names, " "); i > 0; i--)
         printf "EXPORTED int %s_%s(%s)\n{\n    return wrap_%s(ENTRY_%s, __builtin_return_address(0)%s);\n}\n", names[i], name, declared, name, names[i], total ? ", " passed : ""

@@ -30,19 +30,30 @@ static struct {
 
 static void on_signal(int number, siginfo_t *details, void *context);
 
+static int really_sigaction(int number, const struct sigaction *action, struct sigaction *earlier)
+{
+    return ((__typeof__(&sigaction))next_definition("sigaction"))(number, action, earlier);
+}
+
 static bool is_watched(int number)
 {
     struct sigaction present;
-    return sigaction(number, NULL, &present) == 0 && present.sa_sigaction == on_signal;
+    return really_sigaction(number, NULL, &present) == 0 && present.sa_sigaction == on_signal;
+}
+
+static int index_of(int number)
+{
+    int index = 0;
+    while (signals[index].number != number)
+        index++;
+    return index;
 }
 
 // Afterwards the signal takes the course that it would have taken without the profiler.
 static void on_signal(int number, siginfo_t *details, void *context)
 {
     static atomic_flag captured = ATOMIC_FLAG_INIT;
-    int error = errno, index = 0;
-    while (signals[index].number != number)
-        index++;
+    int error = errno, index = index_of(number);
     const struct sigaction *earlier = &signals[index].earlier;
     // Otherwise a later handler of the program's is passing the signal on, and may go on too.
     bool is_the_handler = is_watched(number);
@@ -50,7 +61,7 @@ static void on_signal(int number, siginfo_t *details, void *context)
         if (signals[index].ending.capture && !atomic_flag_test_and_set(&captured))
             capture_take(&crash, context);
         watcher_report_ending(&signals[index].ending);
-        sigaction(number, earlier, NULL);
+        really_sigaction(number, earlier, NULL);
         // A fault comes again by itself, with its address.
         if (details->si_code <= 0 || !signals[index].ending.capture)
             raise(number);
@@ -59,6 +70,36 @@ static void on_signal(int number, siginfo_t *details, void *context)
     }
     errno = error;
 }
+
+// Many programs handle a signal only if nobody else does, so they are shown what was there before.
+EXPORTED int wrap_sigaction(int number, const struct sigaction *action,
+                            struct sigaction *earlier) __asm__("sigaction");
+int wrap_sigaction(int number, const struct sigaction *action, struct sigaction *earlier)
+{
+    int outcome = really_sigaction(number, action, earlier);
+    if (outcome == 0 && earlier && earlier->sa_sigaction == on_signal)
+        *earlier = signals[index_of(number)].earlier;
+    return outcome;
+}
+
+static sighandler_t change_handler(const char *function, int number, sighandler_t handler)
+{
+    sighandler_t earlier = ((__typeof__(&signal))next_definition(function))(number, handler);
+    return (AnyFunction)earlier == (AnyFunction)on_signal
+               ? signals[index_of(number)].earlier.sa_handler
+               : earlier;
+}
+
+#define WRAP_SIGNAL(name)                                                                          \
+    EXPORTED sighandler_t wrap_##name(int number, sighandler_t handler) __asm__(#name);            \
+    sighandler_t wrap_##name(int number, sighandler_t handler)                                     \
+    {                                                                                              \
+        return change_handler(#name, number, handler);                                             \
+    }
+
+WRAP_SIGNAL(signal)
+// The headers turn `signal` into this in strict ISO C.
+WRAP_SIGNAL(__sysv_signal)
 
 // A runtime's handler prints a backtrace and ends the process. The program's own may do anything.
 static bool ends_the_process(const struct sigaction *action)
@@ -79,16 +120,16 @@ void endings_watch(void)
         sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     sigfillset(&action.sa_mask);
     for (int i = 0; i < COUNT_OF(signals); i++)
-        if (sigaction(signals[i].number, NULL, &signals[i].earlier) == 0 &&
+        if (really_sigaction(signals[i].number, NULL, &signals[i].earlier) == 0 &&
             ends_the_process(&signals[i].earlier))
-            sigaction(signals[i].number, &action, NULL);
+            really_sigaction(signals[i].number, &action, NULL);
 }
 
 void endings_unwatch(void)
 {
     for (int i = 0; i < COUNT_OF(signals); i++)
         if (is_watched(signals[i].number))
-            sigaction(signals[i].number, &signals[i].earlier, NULL);
+            really_sigaction(signals[i].number, &signals[i].earlier, NULL);
 }
 
 static int abort_job(Entry entry, const void *caller, MPI_Comm comm, int code)

@@ -1,5 +1,4 @@
-// The profile of another program runs from the end of its MPI_Init to the start of its
-// MPI_Finalize.
+// The profile of another program runs from the end of its MPI_Init to its MPI_Finalize.
 #include <errno.h>
 #include <link.h>
 #include <math.h>
@@ -18,6 +17,7 @@
 #include "instrument/preload/fatal_errors.h"
 #include "instrument/preload/guest.h"
 #include "instrument/preload/outputs.h"
+#include "instrument/preload/roll_call.h"
 #include "instrument/preload/settings.h"
 #include "instrument/preload/watcher.h"
 #include "instrument/profile/profile.h"
@@ -25,14 +25,17 @@
 #include "instrument/record/program.h"
 #include "instrument/region.h"
 
-static enum { NOT_STARTED, RUNNING, FINISHED } state;
+static enum { NOT_STARTED, RUNNING, INCOMPLETE, FINISHED } state;
 static bool has_session;
 static Exchange *exchange;
 static Outputs outputs;
 
 __attribute__((constructor)) static void on_load(void)
 {
+    int error = errno;
+    arguments_are_trusted = false;
     counters_open();
+    errno = error;
 }
 
 static const char *why_not_started(void)
@@ -94,13 +97,6 @@ static void leave_child_alone(void)
 
 static void start_profile(void)
 {
-    int size;
-    Status status = {0};
-    Visit visit = visit_begin();
-    on_main_thread = true;
-    PMPI_Comm_size(MPI_COMM_WORLD, &size);
-    if (!launcher_matches(size, mpi_library_name(), &status) && launcher_rank() == 0)
-        fprintf(stderr, "gridmul: warning: %s\n", status.message);
     snprintf(outputs.trace, sizeof outputs.trace, "%s", setting(SETTING_TRACE, ""));
     capture_prepare();
     exchange = profile_start(&(ProfileOptions){strcmp(setting(SETTING_DETAIL, ""), "off") != 0,
@@ -108,25 +104,7 @@ static void start_profile(void)
     rescue_start(exchange);
     watcher_start();
     endings_watch();
-    fatal_errors_watch();
     pthread_atfork(NULL, NULL, leave_child_alone);
-    state = RUNNING;
-    visit_end(&visit);
-}
-
-static int initialise(Entry entry, int *argc, char ***argv, int required, int *provided)
-{
-    static Routine plain = {.name = "MPI_Init"}, threaded = {.name = "MPI_Init_thread"};
-    const Routine *outer = call_in_progress.routine;
-    refuse_other_mpi();
-    call_in_progress.routine = &plain;
-    int outcome = provided ? ((int (*)(int *, char ***, int, int *))next_function(
-                                 &threaded, entry))(argc, argv, required, provided)
-                           : ((int (*)(int *, char ***))next_function(&plain, entry))(argc, argv);
-    call_in_progress.routine = outer;
-    if (!outer && outcome == MPI_SUCCESS && state == NOT_STARTED)
-        start_profile();
-    return outcome;
 }
 
 // The others may never come, so the job is watched until they have.
@@ -140,17 +118,15 @@ static void await_the_others(const Routine *routine, const void *caller)
     ledger_unlock();
     exchange_reduce(exchange, &nothing, 1, MPI_INT, MPI_SUM);
     endings_unwatch();
-    fatal_errors_unwatch();
     watcher_stop();
 }
 
 static void finish_profile(const Routine *routine, const void *caller)
 {
     Status status = {0};
-    Visit visit = visit_begin();
     profile_stop();
     await_the_others(routine, caller);
-    state = FINISHED;
+    exchange_leave_world(exchange);
     bool is_root = exchange->rank == 0;
     json_t *record =
         is_root ? outputs_begin_record("gridmul-profile", exchange->size) : json_object();
@@ -167,15 +143,83 @@ static void finish_profile(const Routine *routine, const void *caller)
     json_decref(record);
     exchange_settle_connections(exchange);
     exchange_close(exchange);
+}
+
+static Routine finalize_routine = {.name = "MPI_Finalize"};
+static const void *finalize_caller;
+
+static void finish(void)
+{
+    if (state != RUNNING && state != INCOMPLETE)
+        return;
+    Visit visit = visit_begin();
+    fatal_errors_unwatch();
+    errors_return_begin();
+    if (state == RUNNING)
+        finish_profile(&finalize_routine, finalize_caller);
+    state = FINISHED;
+    roll_call_end();
+    errors_return_end();
     visit_end(&visit);
+}
+
+// MPI_Finalize starts by deleting the attributes of MPI_COMM_SELF, the oldest last. The program's
+// callbacks for its own may still communicate, so the profile must not wait for other ranks
+// earlier.
+static int on_finalize(MPI_Comm comm, int keyval, void *value, void *extra)
+{
+    (void)comm, (void)keyval, (void)value, (void)extra;
+    finish();
+    return MPI_SUCCESS;
+}
+
+static void start_if_all_can(void)
+{
+    int keyval;
+    Exchange world;
+    Status status = {0};
+    Visit visit = visit_begin();
+    on_main_thread = true;
+    errors_return_begin();
+    exchange_borrow_world(&world);
+    if (!launcher_matches(world.size, mpi_library_name(), &status) && launcher_rank() == 0)
+        fprintf(stderr, "gridmul: warning: %s\n", status.message);
+    EXCHANGE(Comm_create_keyval, MPI_COMM_NULL_COPY_FN, on_finalize, &keyval, NULL);
+    EXCHANGE(Comm_set_attr, MPI_COMM_SELF, keyval, NULL);
+    EXCHANGE(Comm_free_keyval, &keyval);
+    state = roll_call(&world) ? RUNNING : INCOMPLETE;
+    if (state == RUNNING) {
+        start_profile();
+        roll_call_end();
+    }
+    errors_return_end();
+    if (state == RUNNING)
+        fatal_errors_watch();
+    visit_end(&visit);
+}
+
+static int initialise(Entry entry, int *argc, char ***argv, int required, int *provided)
+{
+    static Routine plain = {.name = "MPI_Init"}, threaded = {.name = "MPI_Init_thread"};
+    const Routine *outer = call_in_progress.routine;
+    refuse_other_mpi();
+    call_in_progress.routine = &plain;
+    int outcome = provided ? ((int (*)(int *, char ***, int, int *))next_function(
+                                 &threaded, entry))(argc, argv, required, provided)
+                           : ((int (*)(int *, char ***))next_function(&plain, entry))(argc, argv);
+    call_in_progress.routine = outer;
+    if (!outer && outcome == MPI_SUCCESS && state == NOT_STARTED)
+        start_if_all_can();
+    return outcome;
 }
 
 static int finalise(Entry entry, const void *caller)
 {
-    static Routine routine = {.name = "MPI_Finalize"};
-    if (state == RUNNING)
-        finish_profile(&routine, caller);
-    return ((int (*)(void))next_function(&routine, entry))();
+    finalize_caller = finalize_caller ? finalize_caller : caller;
+    // MPICH puts the callbacks off until the last session has ended.
+    if (has_session)
+        finish();
+    return ((int (*)(void))next_function(&finalize_routine, entry))();
 }
 
 #define ENTRIES(prefix)                                                                            \

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -19,11 +20,19 @@
 #include "instrument/profile/timekeeping.h"
 #include "instrument/region.h"
 
-// Programs seldom use this signal, and one that resets its handlers ignores it.
-enum { SAMPLE_SIGNAL = SIGURG, PERIOD_NS = 2000000 };
+// glibc keeps this signal for itself, to pass setuid on to every thread. It lets no program handle,
+// block or wait for it, so samples can never be taken for one of the program's signals.
+enum { SAMPLE_SIGNAL = 33, PERIOD_NS = 2000000 };
 enum { CAPTURE_WANTED, CAPTURE_BUSY, CAPTURE_READY };
 
-static const char *missing_reason;
+// The kernel's form of struct sigaction.
+typedef struct {
+    void (*handler)(int number, siginfo_t *details, void *context);
+    unsigned long flags, rest[2];
+} Action;
+
+static Action glibc_action;
+static const char *missing_reason = "the profiler could not start its thread";
 static bool timers_are_safe;
 static uintptr_t program_begin, program_end;
 static Capture capture;
@@ -33,7 +42,10 @@ static _Atomic double latest_time;
 
 static void on_sample(int number, siginfo_t *details, void *context)
 {
-    (void)number;
+    if (details->si_code == SI_TKILL) {
+        glibc_action.handler(number, details, context);
+        return;
+    }
     if (!ledger.counting || call_in_progress.routine || ledger_is_paused())
         return;
     int error = errno, wanted = CAPTURE_WANTED;
@@ -69,23 +81,44 @@ static bool kernel_defers_timers(void)
     return 100 * major + strtol(minor + (*minor == '.'), NULL, 10) >= FIRST_RELEASE;
 }
 
+static bool change_action(int number, const Action *action, Action *earlier)
+{
+    return syscall(SYS_rt_sigaction, number, action, earlier, sizeof(uint64_t)) == 0;
+}
+
+static bool take_signal(void)
+{
+    Action urgent = {0};
+    if (!change_action(SAMPLE_SIGNAL, NULL, &glibc_action) || !(glibc_action.flags & SA_SIGINFO))
+        return false;
+    // A program's alternate stack may be too small or long gone. But Go's stacks have no room for a
+    // handler, and its runtime shows in how it handles SIGURG.
+    change_action(SIGURG, NULL, &urgent);
+    Action own = glibc_action;
+    own.handler = on_sample;
+    own.flags = (own.flags & ~(unsigned long)SA_ONSTACK) | (urgent.flags & SA_ONSTACK) | SA_RESTART;
+    return change_action(SAMPLE_SIGNAL, &own, NULL);
+}
+
+// An event whose signal finds the queue full sends SIGIO instead, which ends the process.
+static bool signals_have_room(void)
+{
+    struct rlimit queue;
+    return getrlimit(RLIMIT_SIGPENDING, &queue) == 0 && queue.rlim_cur >= 1024;
+}
+
 void sampler_start(void)
 {
-    struct sigaction earlier;
     json_t *objects = objects_describe();
     const json_t *program = object_at(objects, getauxval(AT_ENTRY));
     program_begin = (uintptr_t)get_count(program, "begin");
     program_end = (uintptr_t)get_count(program, "end");
     json_decref(objects);
     timers_are_safe = kernel_defers_timers();
-    sigaction(SAMPLE_SIGNAL, NULL, &earlier);
-    if (earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN)
-        missing_reason = "the program uses SIGURG itself";
+    if (!timers_are_safe && !signals_have_room())
+        missing_reason = "too few signals may be queued; see ulimit -i";
     else
-        sigaction(
-            SAMPLE_SIGNAL,
-            &(struct sigaction){.sa_sigaction = on_sample, .sa_flags = SA_SIGINFO | SA_RESTART},
-            NULL);
+        missing_reason = take_signal() ? NULL : "the C library has no signal to spare";
 }
 
 static bool start_timer(pid_t thread, timer_t *timer)

@@ -15,6 +15,7 @@ typedef struct {
     int event; // or -1
 } Trigger;
 
+// Once the process has started a thread, which is when glibc sets up its signals.
 void sampler_start(void);
 Trigger sampler_attach(pid_t thread);
 void sampler_detach(const Trigger *trigger);

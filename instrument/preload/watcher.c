@@ -19,6 +19,7 @@
 enum { TURN_MS = 20, LONGEST_RESCUE_MS = 12000 };
 
 static pthread_t watcher;
+static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic pid_t watched_process;
 static atomic_bool stopping, rescued;
 static const Ending *_Atomic reported;
@@ -37,6 +38,8 @@ static void *watch(void *unused)
 {
     Visit visit = visit_begin();
     on_watcher_thread = true;
+    pthread_mutex_lock(&starting);
+    pthread_mutex_unlock(&starting);
     while (!stopping && !reported) {
         poll(NULL, 0, TURN_MS);
         if (ledger.counting)
@@ -55,14 +58,17 @@ static void *watch(void *unused)
 void watcher_start(void)
 {
     sigset_t all, earlier;
-    sampler_start();
-    look_around();
+    pthread_mutex_lock(&starting);
     // The program's signals must go to its own threads.
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &earlier);
     if (pthread_create(&watcher, NULL, watch, NULL) == 0)
         watched_process = getpid();
     pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+    if (watched_process)
+        sampler_start();
+    look_around();
+    pthread_mutex_unlock(&starting);
 }
 
 void watcher_stop(void)

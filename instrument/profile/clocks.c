@@ -9,7 +9,7 @@
 #include "instrument/machine/host.h"
 #include "instrument/region.h"
 
-enum { ROUND_TRIPS = 12, TAG = 1 };
+enum { ROUND_TRIPS = 12 };
 
 // Local time plus offset is shared time.
 static struct {
@@ -29,9 +29,9 @@ static void pass(const Exchange *exchange, double *time, int peer, bool sending)
 {
     MPI_Request request;
     if (sending)
-        PMPI_Isend(time, 1, MPI_DOUBLE, peer, TAG, exchange->comm, &request);
+        EXCHANGE(Isend, time, 1, MPI_DOUBLE, peer, EXCHANGE_TAG, exchange->comm, &request);
     else
-        PMPI_Irecv(time, 1, MPI_DOUBLE, peer, TAG, exchange->comm, &request);
+        EXCHANGE(Irecv, time, 1, MPI_DOUBLE, peer, EXCHANGE_TAG, exchange->comm, &request);
     exchange_wait(&request);
 }
 

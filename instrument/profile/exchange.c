@@ -1,37 +1,83 @@
 #include "instrument/profile/exchange.h"
 
 #include <sched.h>
-#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "instrument/base/memory.h"
+#include "instrument/base/status.h"
+
+void exchange_check(const char *call, int outcome)
+{
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int kind, length;
+    if (outcome == MPI_SUCCESS)
+        return;
+    if (PMPI_Error_class(outcome, &kind) == MPI_SUCCESS)
+        PMPI_Error_string(kind, text, &length);
+    fflush(NULL);
+    fprintf(stderr, ERROR_PREFIX "the profiler's own %s failed: %s\n", call, text);
+    // The launcher drops output that it has not read by the time of an abort.
+    usleep(100000);
+    PMPI_Abort(MPI_COMM_WORLD, EXIT_MACHINE);
+    _exit(EXIT_MACHINE);
+}
+
+bool exchange_test(MPI_Request *request)
+{
+    int done = 0;
+    EXCHANGE(Test, request, &done, MPI_STATUS_IGNORE);
+    return done;
+}
 
 void exchange_wait(MPI_Request *request)
 {
-    for (int done = 0; PMPI_Test(request, &done, MPI_STATUS_IGNORE), !done;)
+    while (!exchange_test(request))
         sched_yield();
+}
+
+void exchange_borrow_world(Exchange *exchange)
+{
+    exchange->comm = MPI_COMM_WORLD;
+    EXCHANGE(Comm_rank, MPI_COMM_WORLD, &exchange->rank);
+    EXCHANGE(Comm_size, MPI_COMM_WORLD, &exchange->size);
 }
 
 void exchange_open(Exchange *exchange)
 {
     MPI_Request request;
-    PMPI_Comm_idup(MPI_COMM_WORLD, &exchange->comm, &request);
+    exchange_borrow_world(exchange);
+    EXCHANGE(Comm_idup, MPI_COMM_WORLD, &exchange->comm, &request);
     exchange_wait(&request);
-    PMPI_Comm_rank(exchange->comm, &exchange->rank);
-    PMPI_Comm_size(exchange->comm, &exchange->size);
+}
+
+// A duplicate would run the program's callbacks for attributes.
+void exchange_leave_world(Exchange *exchange)
+{
+    MPI_Group everyone;
+    MPI_Comm own;
+    EXCHANGE(Comm_group, MPI_COMM_WORLD, &everyone);
+    int made = PMPI_Comm_create(MPI_COMM_WORLD, everyone, &own) == MPI_SUCCESS, all_made = made;
+    EXCHANGE(Group_free, &everyone);
+    exchange_reduce(exchange, &all_made, 1, MPI_INT, MPI_MIN);
+    if (all_made)
+        exchange->comm = own;
+    else if (made)
+        EXCHANGE(Comm_free, &own);
 }
 
 void exchange_close(Exchange *exchange)
 {
-    PMPI_Comm_free(&exchange->comm);
+    if (exchange->comm != MPI_COMM_WORLD)
+        EXCHANGE(Comm_free, &exchange->comm);
 }
 
 void exchange_reduce(const Exchange *exchange, void *data, int count, MPI_Datatype type, MPI_Op op)
 {
     MPI_Request request;
-    PMPI_Iallreduce(MPI_IN_PLACE, data, count, type, op, exchange->comm, &request);
+    EXCHANGE(Iallreduce, MPI_IN_PLACE, data, count, type, op, exchange->comm, &request);
     exchange_wait(&request);
 }
 
@@ -41,17 +87,18 @@ void exchange_texts(const Exchange *exchange, const char *text,
     MPI_Request request;
     int length = (int)strlen(text) + 1;
     int *lengths = allocate(exchange->rank == 0 ? (size_t)exchange->size : 1, sizeof(int));
-    PMPI_Igather(&length, 1, MPI_INT, lengths, 1, MPI_INT, 0, exchange->comm, &request);
+    EXCHANGE(Igather, &length, 1, MPI_INT, lengths, 1, MPI_INT, 0, exchange->comm, &request);
     exchange_wait(&request);
     if (exchange->rank != 0) {
-        PMPI_Isend(text, length, MPI_CHAR, 0, 0, exchange->comm, &request);
+        EXCHANGE(Isend, text, length, MPI_CHAR, 0, EXCHANGE_TAG, exchange->comm, &request);
         exchange_wait(&request);
     } else {
         take(text, context);
     }
     for (int rank = 1; rank < exchange->size && exchange->rank == 0; rank++) {
         char *theirs = allocate((size_t)lengths[rank], 1);
-        PMPI_Irecv(theirs, lengths[rank], MPI_CHAR, rank, 0, exchange->comm, &request);
+        EXCHANGE(Irecv, theirs, lengths[rank], MPI_CHAR, rank, EXCHANGE_TAG, exchange->comm,
+                 &request);
         exchange_wait(&request);
         take(theirs, context);
         free(theirs);
@@ -68,10 +115,10 @@ void exchange_settle_connections(const Exchange *all)
     for (int distance = 1; distance < all->size; distance++) {
         char out = 0, in = 0;
         MPI_Request requests[2];
-        PMPI_Irecv(&in, 1, MPI_CHAR, (all->rank + all->size - distance) % all->size, 0, all->comm,
-                   &requests[0]);
-        PMPI_Isend(&out, 1, MPI_CHAR, (all->rank + distance) % all->size, 0, all->comm,
-                   &requests[1]);
+        EXCHANGE(Irecv, &in, 1, MPI_CHAR, (all->rank + all->size - distance) % all->size,
+                 EXCHANGE_TAG, all->comm, &requests[0]);
+        EXCHANGE(Isend, &out, 1, MPI_CHAR, (all->rank + distance) % all->size, EXCHANGE_TAG,
+                 all->comm, &requests[1]);
         exchange_wait(&requests[0]);
         exchange_wait(&requests[1]);
     }

@@ -19,6 +19,7 @@ static const char *const DROPPED_NOTES[] = {
     "the trace ends early, at 200000 marks on a rank",
     "call stacks past 4096 on a rank have no callers, and those past 6144 no site",
     "samples past about 16000 addresses on a rank belong to no function",
+    "MPI would not describe a datatype or communicator, so some sizes and peers are missing",
 };
 
 Gathering gathering_begin(void)

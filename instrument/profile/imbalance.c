@@ -43,8 +43,8 @@ static size_t post_lay_out(Post *post, int ranks)
 static void post_send(const Exchange *exchange, const Post *from, const Post *to)
 {
     MPI_Request request;
-    PMPI_Ialltoallv(from->arrivals, from->counts, from->offsets, MPI_BYTE, to->arrivals, to->counts,
-                    to->offsets, MPI_BYTE, exchange->comm, &request);
+    EXCHANGE(Ialltoallv, from->arrivals, from->counts, from->offsets, MPI_BYTE, to->arrivals,
+             to->counts, to->offsets, MPI_BYTE, exchange->comm, &request);
     exchange_wait(&request);
 }
 
@@ -123,7 +123,7 @@ static Arrival *find_latest(const Exchange *exchange, const Meeting *log, size_t
                                             idle_from(&log[i]), exchange->rank, log[i].side};
     }
     MPI_Request request;
-    PMPI_Ialltoall(out.counts, 1, MPI_INT, in.counts, 1, MPI_INT, exchange->comm, &request);
+    EXCHANGE(Ialltoall, out.counts, 1, MPI_INT, in.counts, 1, MPI_INT, exchange->comm, &request);
     exchange_wait(&request);
     size_t received = post_lay_out(&in, exchange->size);
     post_send(exchange, &out, &in);

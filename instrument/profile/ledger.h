@@ -10,7 +10,7 @@
 // What happens while the profile is paused goes to a region that no record has.
 enum { MAX_REGIONS = 128, PAUSED_REGION = MAX_REGIONS, REGION_NAME_SIZE = 96 };
 
-// Detail that did not fit in the profiler's fixed tables.
+// Detail that did not fit in the profiler's fixed tables, or that MPI would not tell.
 enum {
     DROPPED_REGIONS = 1,
     DROPPED_EVENTS = 2,
@@ -21,6 +21,7 @@ enum {
     DROPPED_MARKS = 64,
     DROPPED_CALLERS = 128,
     DROPPED_SAMPLES = 256,
+    DROPPED_ANSWERS = 512,
 };
 
 typedef struct {

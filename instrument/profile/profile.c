@@ -28,7 +28,7 @@ static json_t *counters_at_stop;
 Exchange *profile_start(const ProfileOptions *given)
 {
     options = *given;
-    exchange_open(&exchange);
+    (options.describe_program ? exchange_borrow_world : exchange_open)(&exchange);
     clocks_compare(&exchange);
     traffic_start(exchange.rank, exchange.size);
     peers_start();
