@@ -8,6 +8,7 @@
 
 #include "instrument/base/memory.h"
 #include "instrument/base/status.h"
+#include "instrument/pmpi/routine.h"
 
 void exchange_check(const char *call, int outcome)
 {
@@ -21,7 +22,8 @@ void exchange_check(const char *call, int outcome)
     fprintf(stderr, ERROR_PREFIX "the profiler's own %s failed: %s\n", call, text);
     // The launcher drops output that it has not read by the time of an abort.
     usleep(100000);
-    PMPI_Abort(MPI_COMM_WORLD, EXIT_MACHINE);
+    // The wrapper would report this as the program's own abort.
+    ((__typeof__(&PMPI_Abort))next_definition("PMPI_Abort"))(MPI_COMM_WORLD, EXIT_MACHINE);
     _exit(EXIT_MACHINE);
 }
 
