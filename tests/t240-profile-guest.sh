@@ -83,6 +83,10 @@ test_expect_success LIBGOMP "plug-ins are closed with their runtimes, and others
 	as_alone 1 ./host "$@" now ./a call ./a sum && test "$(grep -cx 5050 out)" = 6 && holds ".profile.ranks[0].threads == 2"
 '
 
+test_expect_success LIBGOMP "a plug-in that uses a runtime only if there is one needs none" '
+	cc -fPIC -shared "$PLUGINS/optional.c" -o optional && as_alone 1 ./host now ./optional call ./optional sum && test "$(cat out)" = 5050
+'
+
 test_expect_success LIBGOMP,LIBOMP "LLVM's runtime beside libgomp" '
 	plugin llvm plugin "$LLVM_RUNTIME" && as_alone 1 ./host lazy ./a lazy ./llvm call ./llvm sum call ./a sum around ./llvm ./a sum &&
 	test "$(grep -cx 25050 out)" = 3
@@ -112,7 +116,7 @@ test_expect_success "a program may take every communicator" '
 	as_alone 2 "$OBSERVER" communicators && event Barrier 0 2 0
 '
 
-test_expect_success "a message from inside MPI_Finalize arrives, and one that is left over does no harm" '
+test_expect_success "a message from inside MPI_Finalize arrives, and a receive that is left open does no harm" '
 	as_alone 2 "$OBSERVER" farewell && grep -x "number: 2" out && event Recv 4 1 4
 '
 

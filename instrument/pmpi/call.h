@@ -53,7 +53,7 @@ extern bool arguments_are_trusted;
 
 static inline void call_open(Call *call, const Routine *routine)
 {
-    call_in_progress = (CallInProgress){routine, 0};
+    call_in_progress = (CallInProgress){.routine = routine};
     call->routine = routine;
     call->counted = ledger.counting;
     call->error = errno;

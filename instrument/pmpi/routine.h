@@ -29,6 +29,8 @@ typedef struct {
 typedef struct {
     const Routine *routine; // NULL while the thread runs the program's own code
     int64_t bytes;
+    bool failed;    // an error handler has run, whatever the call goes on to return
+    int owed_error; // what it would have returned but for a handler of the profiler's
 } CallInProgress;
 
 // The initial-exec model is the fast one, and the only one that a signal handler may read.

@@ -45,10 +45,10 @@ function emit(name, extra, large, note,    names, total, i, declared, passed, ha
     printf "        call_start(&call, caller, (Partner){%s});\n    }\n", partner(has, note)
     printf "    int outcome = next(%s);\n", passed
     printf "    if (call.counted) {\n        call_stop(&call);\n"
-    printf "        if (outcome == MPI_SUCCESS%s) {\n", "comm" in has ? " && peers_of_comm(comm)" : ""
+    printf "        if (outcome == MPI_SUCCESS && !call_in_progress.failed%s) {\n", "comm" in has ? " && peers_of_comm(comm)" : ""
     printf "            if (!arguments_are_trusted)\n                call.bytes = %s;\n", trim(shape[2])
     printf "            %s;\n        }\n", trim(note)
-    printf "        call_record(&call);\n    }\n    call_in_progress.routine = NULL;\n    return outcome;\n}\n"
+    printf "        call_record(&call);\n    }\n    call_in_progress.routine = NULL;\n    return outcome != MPI_SUCCESS ? outcome : call_in_progress.owed_error;\n}\n"
     for (i = split("PMPI MPI", names, " "); i > 0; i--)
         printf "EXPORTED int %s_%s(%s)\n{\n    return wrap_%s(ENTRY_%s, __builtin_return_address(0)%s);\n}\n", names[i], name, declared, name, names[i], total ? ", " passed : ""
 }

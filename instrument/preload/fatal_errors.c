@@ -57,7 +57,10 @@ static void on_error_by_default(MPI_Comm *comm, int *code, ...)
     MPI_Comm heir =
         self_has_handler && MPICH_NUMVERSION >= 40100000 ? MPI_COMM_SELF : MPI_COMM_WORLD;
     if (!has_handler(heir, by_default)) {
-        if (!has_handler(heir, MPI_ERRORS_RETURN))
+        call_in_progress.failed = true;
+        if (has_handler(heir, MPI_ERRORS_RETURN))
+            call_in_progress.owed_error = *code;
+        else
             PMPI_Comm_call_errhandler(heir, *code);
         return;
     }

@@ -1,7 +1,9 @@
 // OpenMP time for programs built with GCC. libgomp has no tool interface, so its entry points are
 // wrapped. Only those whose caller can be told are exported; runtimes.h says how the rest are
 // reached.
-#include <stddef.h>
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "instrument/pmpi/routine.h"
 #include "instrument/preload/runtimes.h"
@@ -105,23 +107,42 @@ static FAST_THREAD_LOCAL AnyFunction chosen;
     EXPORTED Result name parameters;                                                               \
     Result name parameters                                                                         \
     {                                                                                              \
-        chosen = runtimes_bind(HOOKS, &name##_hook, (uintptr_t)body,                               \
-                               (uintptr_t)__builtin_return_address(0));                            \
+        chosen = target_of(&name##_hook, body, __builtin_return_address(0));                       \
         give timed_##name arguments;                                                               \
     }
 
 WITH_BODY(DEFINE)
 WITHOUT_BODY(DEFINE)
 static Hook *const HOOKS[] = {WITH_BODY(ADDRESS) WITHOUT_BODY(ADDRESS) NULL};
-WITH_BODY(EXPORT)
 // clang-format on
 // NOLINTEND(bugprone-macro-parentheses)
+
+static void run_alone(Body body, void *data, unsigned threads, unsigned flags)
+{
+    (void)threads, (void)flags;
+    body(data);
+}
+
+static AnyFunction target_of(const Hook *hook, Body body, const void *caller)
+{
+    AnyFunction target = runtimes_bind(HOOKS, hook, (uintptr_t)body, (uintptr_t)caller);
+    if (target)
+        return target;
+    // A program that looks for a runtime by this name finds the profiler, and gets a team of one.
+    if (hook == &GOMP_parallel_hook)
+        return (AnyFunction)run_alone;
+    fprintf(stderr, "gridmul: error: %s called %s, but has loaded no OpenMP runtime with it\n",
+            program_invocation_short_name, hook->name);
+    // The dynamic linker ends a program that calls a missing function with the same code.
+    _exit(127);
+}
+
+WITH_BODY(EXPORT)
 
 // The start of a region has redirected its end, unless the program calls both through pointers.
 EXPORTED void GOMP_parallel_end(void);
 void GOMP_parallel_end(void)
 {
-    chosen =
-        runtimes_bind(HOOKS, &GOMP_parallel_end_hook, 0, (uintptr_t)__builtin_return_address(0));
+    chosen = target_of(&GOMP_parallel_end_hook, NULL, __builtin_return_address(0));
     timed_GOMP_parallel_end();
 }

@@ -63,29 +63,31 @@ static bool is_first_present(int rank)
     return true;
 }
 
+// Another rank's verdict may have come first, and then it stands.
+static bool give_verdict(int first_missing, int size)
+{
+    char verdict[MPI_MAX_PORT_NAME];
+    bool given = publish(VERDICT, first_missing == size ? COMPLETE : INCOMPLETE);
+    bool known = look_up(VERDICT, verdict), complete = known && strcmp(verdict, COMPLETE) == 0;
+    if (!complete && (given || !known))
+        report_missing(first_missing == size ? -1 : first_missing, "the program runs without one");
+    return complete;
+}
+
 // The first rank that is present gives the verdict, and all go by what they read back. So a rank
 // that comes too late costs the profile, and nothing else.
 static bool call_by_name(const Exchange *world)
 {
     char verdict[MPI_MAX_PORT_NAME];
     double begin = clock_now();
-    int present = 0;
-    while (!look_up(VERDICT, verdict)) {
+    for (int present = 0; !look_up(VERDICT, verdict);) {
         double waited = clock_now() - begin;
         while (world->rank == 0 && present < world->size && is_present(present))
             present++;
-        bool complete = present == world->size;
-        if (complete || (waited > PATIENCE_SECONDS && is_first_present(world->rank))) {
-            bool given = publish(VERDICT, complete ? COMPLETE : INCOMPLETE);
-            if (!given && look_up(VERDICT, verdict))
-                break;
-            if (!given || !complete) {
-                report_missing(complete ? -1 : present, "the program runs without one");
-                return false;
-            }
-        } else {
-            usleep((useconds_t)(1e6 * (waited < 1 ? waited / 4 : 0.25)) + 20 * world->size);
-        }
+        if (present == world->size || (waited > PATIENCE_SECONDS && is_first_present(world->rank)))
+            return give_verdict(present, world->size);
+        // Ever more seldom, so that the launcher has time for the rank that is counting.
+        usleep((useconds_t)(1e6 * (waited < 1 ? waited / 4 : 0.25)) + 20 * world->size);
     }
     return strcmp(verdict, COMPLETE) == 0;
 }
@@ -119,7 +121,8 @@ bool roll_call(const Exchange *world)
         return true;
     EXCHANGE(Comm_get_parent, &parent);
     if ((getenv("MPI_LOCALNRANKS") || getenv("OMPI_COMM_WORLD_SIZE")) && parent == MPI_COMM_NULL &&
-        world->size <= MOST_RANKS_BY_NAME && publish(label("%d", world->rank).text, "present"))
+        world->size <= MOST_RANKS_BY_NAME && publish(label("%d", world->rank).text, "present") &&
+        is_present(world->rank))
         return call_by_name(world);
     call_by_message(world);
     return true;

@@ -1,7 +1,6 @@
 #include "instrument/preload/runtimes.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -300,12 +299,6 @@ AnyFunction runtimes_bind(Hook *const *hooks, const Hook *called, uintptr_t body
         binding.global = linker_ask(NULL, called->name);
         binding.knows_global = true;
         dl_iterate_phdr(bind_while_locked, &binding);
-    }
-    if (!binding.found) {
-        // The dynamic linker ends such a program with the same code.
-        fprintf(stderr, "gridmul: error: %s called %s, but has loaded no OpenMP runtime with it\n",
-                program_invocation_short_name, called->name);
-        _exit(127);
     }
     *answer = (Answer){called, body, caller, changes, binding.found};
     errno = error;

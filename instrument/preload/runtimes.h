@@ -18,7 +18,8 @@ typedef struct {
     AnyFunction _Atomic targets[MOST_RUNTIMES]; // what each wrapper hands on to
 } Hook;
 
-// Returns the function that a call of `called` was meant for. `hooks` ends with NULL.
+// Returns the function that a call of `called` was meant for, or NULL if no runtime has it. `hooks`
+// ends with NULL.
 AnyFunction runtimes_bind(Hook *const *hooks, const Hook *called, uintptr_t body, uintptr_t caller);
 
 #endif

@@ -83,7 +83,8 @@ void team_open_split(Body *body)
     if (split_depth > 0) {
         split_depth++;
     } else if (team_open(body)) {
-        split_depth = members = 1;
+        split_depth = 1;
+        members = 1;
         split_begin = clock_now();
         member_state = WORKING;
     }

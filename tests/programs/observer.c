@@ -180,14 +180,17 @@ static int send_farewell(MPI_Comm comm, int keyval, void *value, void *extra)
     return MPI_Send(&ranks, 1, MPI_INT, 0, 5, WORLD);
 }
 
-// Rank 1 sends from inside MPI_Finalize, and leaves a message that nobody receives.
+// Rank 1 sends from inside MPI_Finalize. It also leaves a receive open, which any message would
+// meet.
 static void farewell(void)
 {
     int keyval, number = 0;
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, send_farewell, &keyval, NULL);
     if (rank == 1) {
         MPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);
-        MPI_Send(&number, 0, MPI_INT, 0, 32767, WORLD);
+#if !defined(MPICH_NUMVERSION) || MPICH_NUMVERSION < 40100000
+        MPI_Irecv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &(MPI_Request){0});
+#endif
     } else {
         MPI_Recv(&number, 1, MPI_INT, 1, 5, WORLD, MPI_STATUS_IGNORE);
     }
