@@ -120,6 +120,18 @@ test_expect_success "a message from inside MPI_Finalize arrives, and a receive t
 	as_alone 2 "$OBSERVER" farewell && grep -x "number: 2" out && event Recv 4 1 4
 '
 
+test_expect_success "MPI_Finalize in the destructor of a library is a proper end" '
+	"$MPICC" -fPIC -shared "$PLUGINS/guard.c" -o libguard.so && echo "int start(void); int main(void) { return start(); }" >guarded.c &&
+	cc guarded.c ./libguard.so -o guarded && as_alone 1 ./guarded && event Barrier 0 1 0 && ! grep -i unfinished err
+'
+
+test_expect_success "the first rank decides whether there is a trace" '
+	set -- -n 1 "$GRIDMUL" profile &&
+	capture "$MPIEXEC" "$@" --output.trace=first.json -- "$OBSERVER" wildcards : "$@" -- "$OBSERVER" wildcards &&
+	holds "[.traceEvents[].pid] | unique == [0, 1]" first.json &&
+	capture "$MPIEXEC" "$@" -- "$OBSERVER" wildcards : "$@" --output.trace=second.json -- "$OBSERVER" wildcards && grep ^Verdict err
+'
+
 test_expect_success MPICH "sessions work without MPI_Init, and beside it" '
 	as_alone 2 "$OBSERVER" only_sessions && grep -x "sum: 2" out && as_alone 2 "$OBSERVER" sessions && event Allreduce 4 2 8
 '

@@ -30,14 +30,6 @@ static bool has_session;
 static Exchange *exchange;
 static Outputs outputs;
 
-__attribute__((constructor)) static void on_load(void)
-{
-    int error = errno;
-    arguments_are_trusted = false;
-    counters_open();
-    errno = error;
-}
-
 static const char *why_not_started(void)
 {
     struct rusage children;
@@ -55,13 +47,24 @@ static const char *why_not_started(void)
     return is_the_program ? "did not call MPI_Init from a shared library" : NULL;
 }
 
-__attribute__((destructor)) static void on_unload(void)
+static void on_end(int code, void *unused)
 {
     static const Ending EXIT = {"ended without MPI_Finalize", true, NULL};
+    (void)code, (void)unused;
     if (state == RUNNING)
         watcher_report_ending(&EXIT);
     else if (state == NOT_STARTED && launcher_rank() == 0 && why_not_started())
         fprintf(stderr, "gridmul: warning: no profile, since the program %s\n", why_not_started());
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    int error = errno;
+    arguments_are_trusted = false;
+    counters_open();
+    // Unlike a destructor, this runs after those of all libraries, which may still end MPI.
+    on_exit(on_end, NULL);
+    errno = error;
 }
 
 static int count_mpi_library(struct dl_phdr_info *library, size_t size, void *count)
@@ -95,9 +98,13 @@ static void leave_child_alone(void)
     state = FINISHED;
 }
 
-static void start_profile(void)
+static void start_profile(const Exchange *world)
 {
-    snprintf(outputs.trace, sizeof outputs.trace, "%s", setting(SETTING_TRACE, ""));
+    // All ranks take part in a trace, though each may have been given other options.
+    int traced = world->rank == 0 && setting(SETTING_TRACE, NULL);
+    exchange_reduce(world, &traced, 1, MPI_INT, MPI_MAX);
+    snprintf(outputs.trace, sizeof outputs.trace, "%s",
+             traced ? setting(SETTING_TRACE, "the root's") : "");
     capture_prepare();
     exchange = profile_start(&(ProfileOptions){strcmp(setting(SETTING_DETAIL, ""), "off") != 0,
                                                NULL, outputs.trace, watcher_describe});
@@ -189,7 +196,7 @@ static void start_if_all_can(void)
     EXCHANGE(Comm_free_keyval, &keyval);
     state = roll_call(&world) ? RUNNING : INCOMPLETE;
     if (state == RUNNING) {
-        start_profile();
+        start_profile(&world);
         roll_call_end();
     }
     errors_return_end();
