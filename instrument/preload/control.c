@@ -6,6 +6,7 @@
 
 #include "instrument/base/text.h"
 #include "instrument/code/capture.h"
+#include "instrument/pmpi/peers.h"
 #include "instrument/preload/guest.h"
 #include "instrument/profile/timekeeping.h"
 #include "instrument/region.h"
@@ -23,11 +24,22 @@ static bool read_name(const char *untrusted, size_t length, char name[REGION_NAM
     return name[0] != '\0';
 }
 
+// Traffic that is added up during the pause would be left out, even if it is from before.
+static void pause_profile(void)
+{
+    ledger_lock();
+    peers_flush();
+    ledger_unlock();
+    ledger_pause(true);
+}
+
 static void control(int level, const char *untrusted, size_t length, bool padded)
 {
     char name[REGION_NAME_SIZE];
-    if (level == 0 || (level == 1 && ledger_is_paused()))
-        ledger_pause(level == 0);
+    if (level == 0)
+        pause_profile();
+    else if (level == 1 && ledger_is_paused())
+        ledger_pause(false);
     else if ((level == 1 || level == -1) && read_name(untrusted, length, name))
         (level == 1 ? region_enter : region_leave)(padded ? text_trim(name) : name);
 }

@@ -178,6 +178,8 @@ static void paused(void)
         usleep(round == 100 ? 500000 : 0);
         MPI_Allreduce(MPI_IN_PLACE, block, 1, MPI_INT, MPI_SUM, WORLD);
     }
+    // What came before still counts if the job ends in a pause.
+    MPI_Pcontrol(0);
 }
 
 static int copies;
