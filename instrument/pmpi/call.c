@@ -14,12 +14,12 @@ void call_start(Call *call, const void *caller, Partner partner)
     call->begin = ledger_enter_mpi();
     whereabouts_enter(call->site, call->begin, partner, call->watched, call->watched_count);
     ledger_unlock();
-    errno = call->error;
+    *call->error = call->kept_error;
 }
 
 void call_stop(Call *call)
 {
-    call->error = errno;
+    call->kept_error = *call->error;
     ledger_lock();
     ledger.site = call->site;
     call->end = ledger_leave_mpi();
@@ -32,5 +32,5 @@ void call_record(Call *call)
     ledger_unlock();
     if (call->heap)
         free(call->heap);
-    errno = call->error;
+    *call->error = call->kept_error;
 }

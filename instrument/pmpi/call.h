@@ -35,7 +35,8 @@ typedef struct {
     const Routine *routine;
     int site;
     bool counted;
-    int error; // errno, as the program or MPI left it
+    int *error,
+        kept_error; // errno, which takes a call to find, and what the program or MPI left there
     int64_t bytes;
     double begin, end;
     Amounts amounts;
@@ -56,7 +57,8 @@ static inline void call_open(Call *call, const Routine *routine)
     call_in_progress = (CallInProgress){.routine = routine};
     call->routine = routine;
     call->counted = ledger.counting;
-    call->error = errno;
+    call->error = &errno;
+    call->kept_error = *call->error;
     call->bytes = 0;
     call->amounts.given = false;
     call->watched_count = 0;

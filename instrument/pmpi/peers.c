@@ -37,7 +37,7 @@ static void unlist(const Peers *peers)
         peers->next->previous = peers->previous;
 }
 
-static Peers *bring_forward(Peers *peers)
+static inline Peers *bring_forward(Peers *peers)
 {
     if (peers && peers != living) {
         unlist(peers);
@@ -247,6 +247,8 @@ Peers *peers_of_known_comm(MPI_Comm comm)
 Peers *peers_of_comm(MPI_Comm comm)
 {
     int found;
+    if (living && living->comm == comm && comm != MPI_COMM_NULL)
+        return living;
     Peers *peers = peers_of_known_comm(comm);
     if (peers || comm == MPI_COMM_NULL || comm_keyval == MPI_KEYVAL_INVALID ||
         !answered(PMPI_Comm_get_attr(comm, comm_keyval, (void *)&peers, &found)))
