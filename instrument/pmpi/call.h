@@ -2,6 +2,7 @@
 #ifndef INSTRUMENT_PMPI_CALL_H
 #define INSTRUMENT_PMPI_CALL_H
 
+#include <errno.h>
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -34,6 +35,8 @@ typedef struct {
     const Routine *routine;
     int site;
     bool counted;
+    int *error,
+        kept_error; // errno, which takes a call to find, and what the program or MPI left there
     int64_t bytes;
     double begin, end;
     Amounts amounts;
@@ -46,11 +49,17 @@ typedef struct {
     MPI_Status stack_statuses[REQUESTS_ON_STACK];
 } Call;
 
+// True in gridmul itself, whose crash reports give the size of the call in progress.
+extern bool arguments_are_trusted;
+
 static inline void call_open(Call *call, const Routine *routine)
 {
-    call_in_progress = (CallInProgress){routine, 0};
+    call_in_progress = (CallInProgress){.routine = routine};
     call->routine = routine;
     call->counted = ledger.counting;
+    call->error = &errno;
+    call->kept_error = *call->error;
+    call->bytes = 0;
     call->amounts.given = false;
     call->watched_count = 0;
     call->watched = NULL;

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "instrument/code/linker.h"
+
 typedef enum {
     KIND_POINT_TO_POINT,
     KIND_COMPLETION,
@@ -16,7 +18,6 @@ typedef enum {
 
 typedef enum { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE, ACCESS_OTHER, ACCESSES } FileAccess;
 typedef enum { ENTRY_MPI, ENTRY_PMPI } Entry;
-typedef void (*AnyFunction)(void);
 
 typedef struct {
     const char *name;
@@ -28,6 +29,8 @@ typedef struct {
 typedef struct {
     const Routine *routine; // NULL while the thread runs the program's own code
     int64_t bytes;
+    bool failed;    // an error handler has run, whatever the call goes on to return
+    int owed_error; // what it would have returned but for a handler of the profiler's
 } CallInProgress;
 
 // The initial-exec model is the fast one, and the only one that a signal handler may read.
@@ -36,7 +39,7 @@ typedef struct {
 
 extern FAST_THREAD_LOCAL CallInProgress call_in_progress;
 
-// The definition of `name` in the next library that has one, or NULL.
+// The definition of `name` in the next library that has one, or NULL. Async-signal-safe.
 AnyFunction next_definition(const char *name);
 void find_next_function(Routine *routine);
 

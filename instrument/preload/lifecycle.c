@@ -1,5 +1,4 @@
-// The profile of another program runs from the end of its MPI_Init to the start of its
-// MPI_Finalize.
+// The profile of another program runs from the end of its MPI_Init to its MPI_Finalize.
 #include <errno.h>
 #include <link.h>
 #include <math.h>
@@ -18,6 +17,7 @@
 #include "instrument/preload/fatal_errors.h"
 #include "instrument/preload/guest.h"
 #include "instrument/preload/outputs.h"
+#include "instrument/preload/roll_call.h"
 #include "instrument/preload/settings.h"
 #include "instrument/preload/watcher.h"
 #include "instrument/profile/profile.h"
@@ -25,15 +25,10 @@
 #include "instrument/record/program.h"
 #include "instrument/region.h"
 
-static enum { NOT_STARTED, RUNNING, FINISHED } state;
+static enum { NOT_STARTED, RUNNING, INCOMPLETE, FINISHED } state;
 static bool has_session;
 static Exchange *exchange;
 static Outputs outputs;
-
-__attribute__((constructor)) static void on_load(void)
-{
-    counters_open();
-}
 
 static const char *why_not_started(void)
 {
@@ -52,13 +47,24 @@ static const char *why_not_started(void)
     return is_the_program ? "did not call MPI_Init from a shared library" : NULL;
 }
 
-__attribute__((destructor)) static void on_unload(void)
+static void on_end(int code, void *unused)
 {
     static const Ending EXIT = {"ended without MPI_Finalize", true, NULL};
+    (void)code, (void)unused;
     if (state == RUNNING)
         watcher_report_ending(&EXIT);
     else if (state == NOT_STARTED && launcher_rank() == 0 && why_not_started())
         fprintf(stderr, "gridmul: warning: no profile, since the program %s\n", why_not_started());
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    int error = errno;
+    arguments_are_trusted = false;
+    counters_open();
+    // Unlike a destructor, this runs after those of all libraries, which may still end MPI.
+    on_exit(on_end, NULL);
+    errno = error;
 }
 
 static int count_mpi_library(struct dl_phdr_info *library, size_t size, void *count)
@@ -92,41 +98,20 @@ static void leave_child_alone(void)
     state = FINISHED;
 }
 
-static void start_profile(void)
+static void start_profile(const Exchange *world)
 {
-    int size;
-    Status status = {0};
-    Visit visit = visit_begin();
-    on_main_thread = true;
-    PMPI_Comm_size(MPI_COMM_WORLD, &size);
-    if (!launcher_matches(size, mpi_library_name(), &status) && launcher_rank() == 0)
-        fprintf(stderr, "gridmul: warning: %s\n", status.message);
-    snprintf(outputs.trace, sizeof outputs.trace, "%s", setting(SETTING_TRACE, ""));
+    // All ranks take part in a trace, though each may have been given other options.
+    int traced = world->rank == 0 && setting(SETTING_TRACE, NULL);
+    exchange_reduce(world, &traced, 1, MPI_INT, MPI_MAX);
+    snprintf(outputs.trace, sizeof outputs.trace, "%s",
+             traced ? setting(SETTING_TRACE, "the root's") : "");
     capture_prepare();
     exchange = profile_start(&(ProfileOptions){strcmp(setting(SETTING_DETAIL, ""), "off") != 0,
                                                NULL, outputs.trace, watcher_describe});
     rescue_start(exchange);
     watcher_start();
     endings_watch();
-    fatal_errors_watch();
     pthread_atfork(NULL, NULL, leave_child_alone);
-    state = RUNNING;
-    visit_end(&visit);
-}
-
-static int initialise(Entry entry, int *argc, char ***argv, int required, int *provided)
-{
-    static Routine plain = {.name = "MPI_Init"}, threaded = {.name = "MPI_Init_thread"};
-    const Routine *outer = call_in_progress.routine;
-    refuse_other_mpi();
-    call_in_progress.routine = &plain;
-    int outcome = provided ? ((int (*)(int *, char ***, int, int *))next_function(
-                                 &threaded, entry))(argc, argv, required, provided)
-                           : ((int (*)(int *, char ***))next_function(&plain, entry))(argc, argv);
-    call_in_progress.routine = outer;
-    if (!outer && outcome == MPI_SUCCESS && state == NOT_STARTED)
-        start_profile();
-    return outcome;
 }
 
 // The others may never come, so the job is watched until they have.
@@ -140,17 +125,15 @@ static void await_the_others(const Routine *routine, const void *caller)
     ledger_unlock();
     exchange_reduce(exchange, &nothing, 1, MPI_INT, MPI_SUM);
     endings_unwatch();
-    fatal_errors_unwatch();
     watcher_stop();
 }
 
 static void finish_profile(const Routine *routine, const void *caller)
 {
     Status status = {0};
-    Visit visit = visit_begin();
     profile_stop();
     await_the_others(routine, caller);
-    state = FINISHED;
+    exchange_leave_world(exchange);
     bool is_root = exchange->rank == 0;
     json_t *record =
         is_root ? outputs_begin_record("gridmul-profile", exchange->size) : json_object();
@@ -167,15 +150,83 @@ static void finish_profile(const Routine *routine, const void *caller)
     json_decref(record);
     exchange_settle_connections(exchange);
     exchange_close(exchange);
+}
+
+static Routine finalize_routine = {.name = "MPI_Finalize"};
+static const void *finalize_caller;
+
+static void finish(void)
+{
+    if (state != RUNNING && state != INCOMPLETE)
+        return;
+    Visit visit = visit_begin();
+    fatal_errors_unwatch();
+    errors_return_begin();
+    if (state == RUNNING)
+        finish_profile(&finalize_routine, finalize_caller);
+    state = FINISHED;
+    roll_call_end();
+    errors_return_end();
     visit_end(&visit);
+}
+
+// MPI_Finalize starts by deleting the attributes of MPI_COMM_SELF, the oldest last. The program's
+// callbacks for its own may still communicate, so the profile must not wait for other ranks
+// earlier.
+static int on_finalize(MPI_Comm comm, int keyval, void *value, void *extra)
+{
+    (void)comm, (void)keyval, (void)value, (void)extra;
+    finish();
+    return MPI_SUCCESS;
+}
+
+static void start_if_all_can(void)
+{
+    int keyval;
+    Exchange world;
+    Status status = {0};
+    Visit visit = visit_begin();
+    on_main_thread = true;
+    errors_return_begin();
+    exchange_borrow_world(&world);
+    if (!launcher_matches(world.size, mpi_library_name(), &status) && launcher_rank() == 0)
+        fprintf(stderr, "gridmul: warning: %s\n", status.message);
+    EXCHANGE(Comm_create_keyval, MPI_COMM_NULL_COPY_FN, on_finalize, &keyval, NULL);
+    EXCHANGE(Comm_set_attr, MPI_COMM_SELF, keyval, NULL);
+    EXCHANGE(Comm_free_keyval, &keyval);
+    state = roll_call(&world) ? RUNNING : INCOMPLETE;
+    if (state == RUNNING) {
+        start_profile(&world);
+        roll_call_end();
+    }
+    errors_return_end();
+    if (state == RUNNING)
+        fatal_errors_watch();
+    visit_end(&visit);
+}
+
+static int initialise(Entry entry, int *argc, char ***argv, int required, int *provided)
+{
+    static Routine plain = {.name = "MPI_Init"}, threaded = {.name = "MPI_Init_thread"};
+    const Routine *outer = call_in_progress.routine;
+    refuse_other_mpi();
+    call_in_progress.routine = &plain;
+    int outcome = provided ? ((int (*)(int *, char ***, int, int *))next_function(
+                                 &threaded, entry))(argc, argv, required, provided)
+                           : ((int (*)(int *, char ***))next_function(&plain, entry))(argc, argv);
+    call_in_progress.routine = outer;
+    if (!outer && outcome == MPI_SUCCESS && state == NOT_STARTED)
+        start_if_all_can();
+    return outcome;
 }
 
 static int finalise(Entry entry, const void *caller)
 {
-    static Routine routine = {.name = "MPI_Finalize"};
-    if (state == RUNNING)
-        finish_profile(&routine, caller);
-    return ((int (*)(void))next_function(&routine, entry))();
+    finalize_caller = finalize_caller ? finalize_caller : caller;
+    // MPICH puts the callbacks off until the last session has ended.
+    if (has_session)
+        finish();
+    return ((int (*)(void))next_function(&finalize_routine, entry))();
 }
 
 #define ENTRIES(prefix)                                                                            \
