@@ -28,24 +28,24 @@ SOURCE_FLAGS := -std=c11 -I. -I$(BUILD) $(INCLUDES) $(DEFINES) $(CPPFLAGS) -fope
 COMPILE := $(MPICC) $(SOURCE_FLAGS) $(CFLAGS) -fPIC
 LINK := $(MPICC) $(CFLAGS) $(LIBRARY_PATHS) $(LDFLAGS)
 INSTRUMENT_LIBS := -ljansson -ldl -lpthread -lm
-# A prefix may bring GNU libiconv, whose header then hides the C library's.
-ICONV = $(shell $(MPICC) $(SOURCE_FLAGS) -E -include iconv.h -x c /dev/null | grep -q libiconv_open && echo -liconv)
-LIBS = -fopenmp -liniparser -lhwloc -ldw -lzip -lz $(HDF5_LIBS) $(ICONV) $(INSTRUMENT_LIBS)
+LIBS = -fopenmp -liniparser -lhwloc -ldw -lzip -lz $(HDF5_LIBS) -lrt $(INSTRUMENT_LIBS)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard $(addsuffix /*.c,$(1)) $(addsuffix /*/*.c,$(1)))))
 PRELOAD := $(call objects,instrument/preload)
 SILENT := $(call objects,instrument/silent)
-INSTRUMENT := $(filter-out $(PRELOAD) $(SILENT),$(call objects,instrument)) $(BUILD)/wrappers.o
+TALLY := $(call objects,instrument/tally)
+INSTRUMENT := $(filter-out $(PRELOAD) $(SILENT) $(TALLY),$(call objects,instrument)) $(BUILD)/wrappers.o
 FORMATS := $(if $(HDF5_LIBS),$(call objects,app/io/hdf5),$(BUILD)/app/io/without_hdf5.o)
 BLIS_CALLERS := $(addprefix $(BUILD)/kernels/micro/,blis_kernel.o blis_library.o)
-ENGINE_OBJECTS := $(filter-out $(BUILD)/comm/pgemm/% $(BLIS_CALLERS),$(call objects,comm kernels)) $(BUILD)/blis.o
+ENGINE_OBJECTS := $(filter-out $(BUILD)/comm/scalapack/% $(BLIS_CALLERS),$(call objects,comm kernels)) $(BUILD)/blis.o
 LIBRARY := $(ENGINE_OBJECTS) $(SILENT) \
-	$(addprefix $(BUILD)/instrument/,base/clock.o base/parse.o base/status.o base/system_file.o machine/cpu.o machine/limits.o)
-LIBRARY_LIBS := -fopenmp -lpthread -lm
-DROP_IN := $(patsubst %.c,$(BUILD)/%.o,$(wildcard comm/pgemm/*.c instrument/base/*.c)) $(BUILD)/comm/layout/axis.o \
+	$(addprefix $(BUILD)/instrument/,base/clock.o base/option.o base/parse.o base/status.o base/system_file.o machine/cpu.o machine/limits.o)
+LIBRARY_LIBS := -fopenmp -lpthread -lrt -lm
+DROP_IN := $(patsubst %.c,$(BUILD)/%.o,$(wildcard comm/scalapack/*.c instrument/base/*.c)) $(TALLY) $(BUILD)/kernels/matrix/axis.o \
 	$(addprefix $(BUILD)/instrument/,machine/launcher.o text/line.o text/pgemm_text.o)
+CORE := $(call objects,comm/scalapack/core)
 SONAME := libgridmul.so.1
-PROGRAM := $(filter-out %/without_hdf5.o,$(call objects,app)) $(ENGINE_OBJECTS) $(BUILD)/comm/pgemm/settings.o $(FORMATS) $(INSTRUMENT)
+PROGRAM := $(filter-out %/without_hdf5.o,$(call objects,app)) $(ENGINE_OBJECTS) $(BUILD)/comm/scalapack/settings.o $(FORMATS) $(INSTRUMENT)
 
 .PHONY: all library run clean install install-library uninstall dist always
 all: $(BUILD)/gridmul $(BUILD)/libgridmul-profile.so $(BUILD)/libgridmul-pgemm.so library
@@ -56,14 +56,14 @@ $(BUILD)/libgridmul.so: $(LIBRARY) comm/api/exports.map
 	@$(LINK) -shared -Wl,-z,defs,-soname,$(SONAME),--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) $(LIBRARY_LIBS)
 	@ln -sf libgridmul.so $(BUILD)/$(SONAME)
 
-# --as-needed drops the MPI that the compiler adds; comm/pgemm/request.h says why.
-$(BUILD)/libgridmul-pgemm.so: $(DROP_IN) comm/pgemm/exports.map $(BUILD)/libgridmul-pgemm-core.so
+# --as-needed drops the MPI that the compiler adds; comm/scalapack/request.h says why.
+$(BUILD)/libgridmul-pgemm.so: $(DROP_IN) comm/scalapack/exports.map $(BUILD)/libgridmul-pgemm-core.so
 	@echo "  LD $@"
 	@$(LINK) -shared -Wl,--as-needed,-soname,$(@F),--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) $(INSTRUMENT_LIBS)
 
-$(BUILD)/libgridmul-pgemm-core.so: $(BUILD)/comm/pgemm/core/handle.o $(BUILD)/libgridmul.so
+$(BUILD)/libgridmul-pgemm-core.so: $(CORE) $(LIBRARY) comm/scalapack/core/exports.map
 	@echo "  LD $@"
-	@$(LINK) -shared -Wl,-rpath,'$$ORIGIN' -o $@ $^ -lpthread
+	@$(LINK) -shared -Wl,-z,defs,--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) $(LIBRARY_LIBS)
 
 # A private copy of BLIS. Its symbols are local, so that it cannot take the place of a program's BLAS, and
 # kernels/micro/blis_library.c answers its questions about the environment.
@@ -173,4 +173,4 @@ clean:
 	rm -rf $(BUILD)
 
 include tests/rules.mk
--include $(PROGRAM:.o=.d) $(BLIS_CALLERS:.o=.d) $(PRELOAD:.o=.d) $(SILENT:.o=.d) $(DROP_IN:.o=.d) $(BUILD)/comm/pgemm/core/handle.d
+-include $(PROGRAM:.o=.d) $(BLIS_CALLERS:.o=.d) $(PRELOAD:.o=.d) $(SILENT:.o=.d) $(DROP_IN:.o=.d) $(CORE:.o=.d)

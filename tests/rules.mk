@@ -26,17 +26,20 @@ $(BUILD)/tests/gridmul-faulty: $(BUILD)/tests/lib/faults.o $(PROGRAM)
 COMMA := ,
 
 $(BUILD)/tests/guest: $(BUILD)/tests/lib/guest.o $(BUILD)/libgridmul.a
-	@$(LINK) -Wl,--wrap=mmap64,--wrap=MPI_Win_allocate_shared -o $@ $^ $(LIBRARY_LIBS)
+	@$(LINK) -Wl,--wrap=mmap64 -o $@ $^ $(LIBRARY_LIBS)
+
+$(BUILD)/tests/hardship: $(BUILD)/tests/lib/hardship.o $(BUILD)/libgridmul.a
+	@$(LINK) -o $@ $^ $(LIBRARY_LIBS)
 
 KERNEL_SOURCES := tests/unit/kernels/check.c instrument/silent/regions.c instrument/base/clock.c \
-	$(filter-out kernels/micro/blis_% kernels/micro/kernel_choice.c kernels/micro/rate.c,$(wildcard kernels/*/*.c))
+	$(filter-out kernels/matrix/cores.c kernels/micro/blis_% kernels/micro/kernel_choice.c kernels/micro/rate.c,$(wildcard kernels/*/*.c))
 $(BUILD)/tests/kernels: $(patsubst %.c,$(BUILD)/%.o,$(KERNEL_SOURCES))
 	@$(LINK) -o $@ $^ -fopenmp -lm
 $(BUILD)/tests/kernels-aarch64: $(KERNEL_SOURCES) $(wildcard kernels/*/*.h)
 	@aarch64-linux-gnu-gcc -std=c11 -I. -D_GNU_SOURCE -O2 -fopenmp $(WARNINGS) -Werror -o $@ $(filter %.c,$^) -lm
 
 TEST_PROGRAMS := $(BUILD)/tests/kernels $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c)) $(BUILD)/tests/units \
-	$(BUILD)/tests/gridmul-faulty $(BUILD)/tests/saboteur.so $(BUILD)/tests/other_tool.so $(BUILD)/tests/troubled_mpi.so $(BUILD)/tests/mpi_for_python.so $(BUILD)/tests/guest $(BUILD)/tests/bench/yielding.so
+	$(BUILD)/tests/gridmul-faulty $(BUILD)/tests/saboteur.so $(BUILD)/tests/other_tool.so $(BUILD)/tests/troubled_mpi.so $(BUILD)/tests/mpi_for_python.so $(BUILD)/tests/guest $(BUILD)/tests/hardship $(BUILD)/tests/bench/yielding.so
 
 test:
 	@$(NEEDS) build hdf5 test
@@ -62,7 +65,7 @@ $(BUILD)/tests/bench/%.so: tests/bench/%.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	@$(MPICC) $(SOURCE_FLAGS) -O2 -Wl,--as-needed -fPIC -shared -o $@ $< -ldl
 
-$(BUILD)/tests/bench/peak: $(BUILD)/tests/bench/peak.o $(ENGINE)
+$(BUILD)/tests/bench/peak $(BUILD)/tests/bench/planning: %: %.o $(ENGINE)
 	@$(LINK) -o $@ $^ $(LIBS)
 
 bench:
@@ -73,7 +76,7 @@ bench-readers: all
 	$(TEST_ENVIRONMENT) $(PYTHON) -u tests/bench/readers.py
 PYTHON ?= /usr/bin/python3
 
-bench-built: all $(addprefix $(BUILD)/tests/bench/,blas_peer pdgemm_peer dropin_peer peak call_cost own_clock.so yielding.so)
+bench-built: all $(addprefix $(BUILD)/tests/bench/,blas_peer pdgemm_peer dropin_peer peak planning call_cost own_clock.so yielding.so)
 	$(TEST_ENVIRONMENT) python3 -u tests/bench/bench.py $(PARTS)
 
 # One fuzzer for each reader. FUZZ_SECONDS is for each, and `make -j2 fuzz` runs two at once.

@@ -2,7 +2,7 @@
 test_description="Pure functions"
 . "$(dirname "$0")/lib/harness.sh"
 
-for unit in axes layouts decimals extensions buckets ticks odd-nodes tournaments slow-links sockets missing-stalls; do
+for unit in axes layouts cached-plans decimals extensions buckets ticks odd-nodes tournaments slow-links sockets missing-stalls; do
 	test_expect_success "$unit" 'capture "$BUILD/tests/units" $unit'
 done
 

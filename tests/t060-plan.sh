@@ -67,10 +67,21 @@ test_expect_success "Strassen is off by default, and its rate is labelled" '
 	sized 1 99 99 99 --summa.strassen=1 && grep "^Distributed Gemm.*effective" out && holds ".multiply.effective"
 '
 
-test_expect_success "Strassen takes smaller slabs when memory is short, on one rank too" '
+test_expect_success "Strassen takes smaller sections when memory is short, on one rank too" '
 	set -- --matrix.m=1200 --matrix.n=1200 --matrix.k=600 --summa.strassen=1 --grid.threads=1 --run.sequential=off --output.json=r.json &&
 	alone plan --ranks=1 "$@" && roomy=$(jq .plan.node_memory_bytes r.json) &&
 	alone "$@" --run.memory=$((roomy - 25000000)) && holds ".verify.status == \"passed\""
+'
+
+test_expect_success MPICH "a run whose ranks are dealt round-robin to nodes follows the same plan, and writes its result in parallel" '
+	for shape in "600 600 600" "900 200 1500" "200 1200 300"; do
+		set -- $shape && set -- --matrix.m=$1 --matrix.n=$2 --matrix.k=$3 --grid.threads=1 --matrix.populate=local &&
+		alone plan --ranks=6 --ranks-per-node=3 "$@" --output.json=plan.json &&
+		capture env MPIR_CVAR_NUM_CLIQUES=2 LD_PRELOAD="$YIELDING" "$MPIEXEC" -n 6 "$GRIDMUL" "$@" --output.json=r.json --output.c=six.npy &&
+		jq -e -s "map([.config.grid, .config.summa, .plan.routes, .plan.busiest_link_bytes]) | .[0] == .[1]" plan.json r.json &&
+		holds ".multiply.network_bytes == .plan.network_bytes and .multiply.shared_bytes == .plan.shared_bytes" &&
+		alone "$@" --output.c=one.npy && numpy "assert np.allclose(np.load(\"one.npy\"), np.load(\"six.npy\"))" || return 1
+	done
 '
 
 test_done

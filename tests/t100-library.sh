@@ -15,6 +15,8 @@ for seed in ${SEEDS:-1 2}; do
 	for machine in "2 1" "4 2" "6 $((seed % 2 + 2))"; do
 		test_expect_success "random layouts on ranks and nodes $machine, seed $seed" 'library $machine layouts $seed 60'
 	done
+	test_expect_success "a product that is cut into slabs is right, and keeps to the limit, seed $seed" 'library 2 1 slabs $seed 8'
+	test_expect_success "a verdict depends on its arguments alone, and allows for subnormal entries, seed $seed" 'library 2 1 verdicts $seed 12'
 	test_expect_success "neither kernel reads past the end of a small matrix, seed $seed" 'library 1 1 edges $seed 2000'
 	test_expect_success "however operands are scaled, right results pass and wrong ones fail, seed $seed" 'library 2 1 scales $seed 150'
 done
@@ -32,7 +34,7 @@ test_expect_success "the libraries export gridmul_ names only, and cannot exit, 
 	readelf -d "$BUILD/libgridmul.so" | grep "soname.*libgridmul.so.1" &&
 	nm -D --defined-only "$BUILD/libgridmul.so" >names && nm -g --defined-only "$BUILD/libgridmul.a" | grep " " >>names &&
 	test "$(grep -c " gridmul_gemm$" names)" = 2 && ! grep -v " gridmul_" names &&
-	nm -D --undefined-only "$BUILD/libgridmul.so" >needs && grep " MPI_Isend" needs &&
+	find "$BUILD/comm" "$BUILD/kernels" -name "*.o" ! -path "*/scalapack/*" | xargs nm -u >needs && grep " MPI_Isend" needs &&
 	! grep -wE "_?exit|MPI_Abort|f?puts|f?printf|fork|setenv|sched_setaffinity|sigaction|malloc|realloc|MPI_Comm_split" needs
 '
 

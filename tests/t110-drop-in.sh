@@ -1,30 +1,7 @@
 #!/bin/sh
 test_description="The drop-in p?gemm, under ScaLAPACK's testers and in awkward programs"
 . "$(dirname "$0")/lib/harness.sh"
-
-MPICC=${MPICC:-mpicc.mpich}
-FLAVOUR=openmpi OTHER=mpich
-test_have_prereq MPICH && FLAVOUR=mpich OTHER=openmpi
-TESTERS=$(echo /usr/lib/*/scalapack/$FLAVOUR-tests)
-# Debian's ScaLAPACK goes only with Debian's MPI.
-ls /usr/lib/*/libscalapack-$FLAVOUR.so >/dev/null 2>&1 && ldd "$GRIDMUL" | grep -qE "libmpi(ch)?\.so.* => (/usr)?/lib/" &&
-	test_have_prereq UNSANITIZED && test_set_prereq SCALAPACK
-ls /usr/lib/*/libscalapack-$OTHER.so >/dev/null 2>&1 && command -v mpicc.$OTHER >/dev/null && test_set_prereq OTHER_MPI
-[ -d "$TESTERS" ] && test_set_prereq TESTERS
-export GRIDMUL_PGEMM=always GRIDMUL_PGEMM_REPORT=r.json OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
-
-# Usage: accelerated RANKS PROGRAM ARGS...
-accelerated() {
-	accelerated_ranks=$1
-	shift
-	rm -f r.json && capture "$MPIEXEC" -n "$accelerated_ranks" env LD_PRELOAD="$YIELDING" "$GRIDMUL" accelerate -- "$@"
-}
-
-compile() {
-	compiler=$1
-	shift
-	$compiler -O2 -D_GNU_SOURCE -I"$ROOT" "$ROOT/tests/scalapack/client.c" "$@" -lm
-}
+. "$ROOT/tests/lib/scalapack.sh"
 
 for type in s d c z; do
 	test_expect_success SCALAPACK,TESTERS "PBLAS's level 3 tester for type $type, with its error exits" '
@@ -44,11 +21,15 @@ for tester in xdlu:LU xzllt:LLT xdqr:QR xdsep:SEP; do
 done
 
 test_expect_success SCALAPACK "row-major, permuted and disjoint grids on five ranks; offsets, guards and NaN" '
-	compile "$MPICC" -o client -lscalapack-$FLAVOUR && accelerated 5 ./client grids && holds ".handled == 27 and .forwarded == 0" &&
+	compile "$MPICC" client -o client -lscalapack-$FLAVOUR && accelerated 5 ./client grids && holds ".handled == 27 and .forwarded == 0" &&
 	grep "^p?gemm on rank 0: gridmul ran 27 calls" err && alone report r.json && grep "^pdgemm .* gridmul$" out
 '
 
 test_expect_success SCALAPACK "5000 grids in turn leak nothing" 'accelerated 2 ./client churn && holds ".handled == 5000"'
+
+test_expect_success SCALAPACK "auto takes a large call, and forwards a small one on the same grid" '
+	accelerated 2 env GRIDMUL_PGEMM=auto ./client mixed && holds "[.shapes[] | [.m >= 480, .ran_by]] | sort == [[false, \"scalapack\"], [true, \"gridmul\"]]"
+'
 
 while read -r name reason setting; do
 	test_expect_success SCALAPACK "a call is forwarded on all ranks as $reason" '
@@ -72,7 +53,7 @@ test_expect_success SCALAPACK "preloaded, it is silent however the program ends,
 '
 
 test_expect_success SCALAPACK "linked before ScaLAPACK, with traps on and every product checked" '
-	compile "$MPICC" -o linked -L"$BUILD" -Wl,-rpath,"$BUILD" -lgridmul-pgemm -lscalapack-$FLAVOUR && rm -f r.json &&
+	compile "$MPICC" client -o linked -L"$BUILD" -Wl,-rpath,"$BUILD" -lgridmul-pgemm -lscalapack-$FLAVOUR && rm -f r.json &&
 	capture "$MPIEXEC" -n 2 env GRIDMUL_PGEMM_VERIFY=on ./linked traps && holds ".handled == 1"
 '
 
@@ -87,7 +68,7 @@ test_expect_success SCALAPACK "together with the profiler, in either order" '
 '
 
 test_expect_success SCALAPACK,OTHER_MPI "a program on another MPI is forwarded" '
-	compile mpicc.$OTHER -o other -lscalapack-$OTHER && capture mpiexec.$OTHER -n 2 "$GRIDMUL" accelerate -- ./other plain &&
+	compile mpicc.$OTHER client -o other -lscalapack-$OTHER && capture mpiexec.$OTHER -n 2 "$GRIDMUL" accelerate -- ./other plain &&
 	holds ".handled == 0 and (.shapes[0].reason | test(\"another MPI\"))"
 '
 

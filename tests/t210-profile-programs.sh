@@ -5,7 +5,7 @@ test_description="Profiles of other programs"
 
 PROGRAM=$BUILD/tests/programs/behaviours
 unshare -rT --monotonic 9 true 2>/dev/null && test_set_prereq TIME_NAMESPACES
-test_have_prereq MPICH && ls /usr/lib/*/libscalapack-mpich.so >/dev/null 2>&1 && ldd "$GRIDMUL" | grep -q "/usr/lib.*libmpich\| /lib.*libmpich" &&
+test_have_prereq MPICH && ls /usr/lib/*/libscalapack-mpich.so >/dev/null 2>&1 && command -v "$MPICC" | grep -qE "^(/usr)?/bin/" &&
 	test_set_prereq SCALAPACK
 
 test_expect_success "point-to-point calls and bytes are exact" '

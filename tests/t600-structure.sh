@@ -10,9 +10,14 @@ includes_only() {
 test_expect_success "includes point one way" '
 	includes_only instrument "instrument/" &&
 	includes_only instrument/base "instrument/region.h" &&
-	includes_only kernels "instrument/(region|machine/cpu).h" &&
-	includes_only comm "kernels/|instrument/(region|base/parse|base/status|base/version|machine/limits).h" pgemm &&
-	includes_only comm/pgemm "comm/(api/gridmul|layout/axis).h|instrument/" &&
+	includes_only kernels "instrument/(region|base/system_file|machine/cpu).h" &&
+	includes_only comm "kernels/|instrument/(region|base/(option|parse|status|system_file|version)|machine/limits).h" scalapack &&
+	includes_only comm/scalapack "comm/api/arguments.h|instrument/" core &&
+	includes_only comm/ranks "kernels/|instrument/" &&
+	includes_only comm/layout "comm/ranks/|kernels/|instrument/" &&
+	includes_only comm/panels "comm/(ranks|layout)/|kernels/|instrument/" &&
+	includes_only comm/plan "comm/(ranks|layout|panels)/|kernels/|instrument/" &&
+	includes_only comm/summa "comm/(ranks|layout|panels|plan)/|comm/api/gridmul.h|kernels/|instrument/" &&
 	includes_only app "comm/|kernels/|instrument/"
 '
 
@@ -26,7 +31,7 @@ dependencies() {
 }
 
 test_expect_success "no files depend on each other in a circle" '
-	dependencies >pairs && grep -x "comm/api/gemm comm/summa/staging" pairs && tsort pairs >/dev/null
+	dependencies >pairs && grep -x "comm/api/products comm/summa/staging" pairs && tsort pairs >/dev/null
 '
 
 test_expect_success "the run multiplies through the public API" '
@@ -34,7 +39,7 @@ test_expect_success "the run multiplies through the public API" '
 '
 
 test_expect_success "kernels know no MPI, and two files know BLIS" '
-	test_expect_code 1 grep -rn "mpi\.h" "$ROOT/kernels" && test_expect_code 1 grep -rnw MPI_COMM_WORLD "$ROOT/comm" &&
+	test_expect_code 1 grep -rn "mpi\.h" "$ROOT/kernels" && test "$(grep -rlw MPI_COMM_WORLD "$ROOT/comm")" = "$ROOT/comm/api/context.c" &&
 	test "$(cd "$ROOT" && grep -rl "<blis.h>" app comm kernels instrument | sort | xargs)" = "kernels/micro/blis_kernel.c kernels/micro/blis_library.c"
 '
 

@@ -3,9 +3,10 @@
 
 #include "app/commands/commands.h"
 #include "app/commands/program.h"
-#include "comm/pgemm/settings.h"
+#include "comm/scalapack/settings.h"
 #include "instrument/base/output_file.h"
 #include "instrument/base/text.h"
+#include "instrument/tally/tally.h"
 
 static bool instruct_drop_in(const Config *config, Status *status)
 {

@@ -30,12 +30,12 @@ static bool passes(Job *job)
 static bool check_run(Job *job)
 {
     Planning planning;
-    const Layout *layout = &planning.plan.summa.layout;
+    const Grid *grid = &planning.plan.summa.grid;
     if (job_plan(job, "output.c output.trace", &planning))
         add_finding(job->record, "ok",
                     "a run of %lld x %lld x %lld fits, on a grid of %d x %d x %d",
-                    (long long)layout->m, (long long)layout->n, (long long)layout->k, layout->rows,
-                    layout->cols, layout->layers);
+                    (long long)grid->m, (long long)grid->n, (long long)grid->k, grid->rows.size,
+                    grid->cols.size, grid->layers.size);
     return passes(job);
 }
 

@@ -1,10 +1,10 @@
 #include <math.h>
 
 #include "app/commands/commands.h"
+#include "app/job/machine.h"
 #include "app/job/outputs.h"
 #include "app/job/plan_record.h"
 #include "app/job/problem.h"
-#include "app/job/site.h"
 #include "instrument/base/json.h"
 #include "instrument/machine/host.h"
 #include "instrument/record/record.h"
@@ -28,7 +28,7 @@ static Machine imagine_machine(const Config *config, const json_t *calibration)
                        : ASSUMED_RANKS_PER_NODE;
     placement_survey(&placement);
     Machine machine = machine_imagined(config, &placement, (int)ranks, (int)per_node);
-    site_calibrate(&machine.site, config, calibration);
+    machine_calibrate(&machine, config, calibration);
     return machine;
 }
 
@@ -56,24 +56,23 @@ static bool fill_record(json_t *record, Config *config, const json_t *calibratio
     if (!problem_resolve(config, files, warnings, status))
         return false;
     Machine imagined = imagine_machine(config, calibration);
-    Site *site = &imagined.site;
     if (!plan_make(config, &imagined, &plan, status) ||
         !check_memory(config, &imagined, &plan, warnings, status))
         return false;
     calibration_add_warnings(calibration, warnings);
     if (kernel_choice()->warning[0])
         append_text(warnings, "%s", kernel_choice()->warning);
-    plan_add_warnings(config, site, &plan, warnings);
+    plan_add_warnings(config, &imagined, &plan, warnings);
     plan_resolve_config(&plan, &imagined, config);
     put(record, "config", config_to_json(config, RUN_SECTIONS));
     // The choice rests on a fixed rate, so that it is the one a run makes. The time need not.
     if (!calibration)
-        site_set_rate(site, config, kernel_rate(0.03));
+        machine_set_rate(&imagined, config, kernel_rate(0.03));
     put(record, "plan", plan_describe(&plan, &imagined));
     json_t *machine = member_object(record, "machine");
-    put_count(machine, "ranks", site->ranks);
-    put_count(machine, "nodes", ceil_div(site->ranks, site->ranks_per_node));
-    put_count(machine, "threads", site->threads);
+    put_count(machine, "ranks", imagined.ranks);
+    put_count(machine, "nodes", ceil_div(imagined.ranks, imagined.ranks_per_node));
+    put_count(machine, "threads", imagined.threads);
     kernel_describe(machine);
     machine_describe(machine);
     return true;

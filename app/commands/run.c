@@ -1,10 +1,10 @@
 #include "app/commands/commands.h"
+#include "app/job/movement.h"
 #include "app/job/plan_record.h"
 #include "app/run/acceptance.h"
 #include "app/run/advice.h"
 #include "app/run/phase.h"
 #include "app/run/repetitions.h"
-#include "app/run/signals.h"
 #include "app/run/snapshot.h"
 #include "instrument/base/json.h"
 #include "instrument/profile/profile.h"
@@ -71,7 +71,7 @@ static void execute(Job *job, Planning *planning, bool quiet_start)
 {
     const Config *config = job->config;
     const RunPlan *plan = &planning->plan;
-    const Layout *layout = &plan->summa.layout;
+    const Grid *grid = &plan->summa.grid;
     Multiplier multiplier;
     Operands operands = {0};
     History history;
@@ -94,7 +94,7 @@ static void execute(Job *job, Planning *planning, bool quiet_start)
         show(job, &snapshot, print_run_result);
         conclude(job, &snapshot,
                  (double)history.repetitions *
-                     plan_rank_flops(&plan->summa, layout_position(layout, job->world.rank)));
+                     plan_rank_flops(&plan->summa, grid_position(grid, job->place)));
     }
     snapshot_close(&snapshot, job);
     exchange_close(exchange);
@@ -107,7 +107,6 @@ static void plan_and_execute(Job *job)
 {
     Config *config = job->config;
     Planning planning;
-    signals_connect(&job->world);
     job_survey(job);
     if (!job_plan(job, "output", &planning))
         return;

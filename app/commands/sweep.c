@@ -27,8 +27,8 @@ static void print_dry_run(Study *study, Status *status)
             printf("# %s\n", point->name);
         else
             printf("# %s: grid %d x %d x %d, memory %s per rank%s, predicted %s per multiply\n",
-                   point->name, point->layout.rows, point->layout.cols, point->layout.layers,
-                   label_bytes(point->memory_bytes).text,
+                   point->name, point->planned.rows.size, point->planned.cols.size,
+                   point->planned.layers.size, label_bytes(point->memory_bytes).text,
                    point->fits ? "" : " (too much for this node)",
                    label_seconds(point->predicted_seconds).text);
         words_quote(stdout, &command);

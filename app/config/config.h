@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <stdint.h>
 
-#include "comm/summa/settings.h"
+#include "comm/plan/settings.h"
 #include "kernels/matrix/element.h"
 
 enum { TRANS_NONE, TRANS_TRANSPOSE, TRANS_CONJUGATE };

@@ -3,8 +3,7 @@
 #include "instrument/base/text.h"
 
 #define AT(field) offsetof(Config, field)
-#define LARGEST_SIZE ((int64_t)1 << 50)
-#define MOST_RANKS ((int64_t)1 << 24)
+#define IN_SECTION(section, key) offsetof(Config, section.key) // NOLINT(bugprone-macro-parentheses)
 
 // clang-format off
 const Option OPTIONS[] = {
@@ -34,29 +33,13 @@ const Option OPTIONS[] = {
     {"matrix.populate", VALUE_CHOICE, AT(matrix.populate), "root", 0, 0, "root|local",
      "Fill on rank 0 and spread, or let each rank generate or read its own part"},
 
-    {"grid.rows", VALUE_INTEGER, AT(grid.rows), "auto", 1, MOST_RANKS, NULL, "Process rows"},
-    {"grid.cols", VALUE_INTEGER, AT(grid.cols), "auto", 1, MOST_RANKS, NULL, "Process columns"},
-    {"grid.layers", VALUE_INTEGER, AT(grid.layers), "auto", 1, MOST_RANKS, NULL,
-     "Copies of the grid that split k; 1 when rows and cols are both given"},
     {"grid.block", VALUE_INTEGER, AT(grid.block), "auto", 1, LARGEST_SIZE, NULL,
      "Tile size of the block-cyclic layout; 1 is element-cyclic"},
     {"grid.kblock", VALUE_INTEGER, AT(grid.kblock), "auto", 1, LARGEST_SIZE, NULL,
      "Tile size along k; equal to block when that is given"},
-    {"grid.threads", VALUE_INTEGER, AT(grid.threads), "auto", 1, 1024, NULL,
-     "Per rank; auto is OMP_NUM_THREADS, else the rank's fair share of its cores"},
     {"grid.bind", VALUE_CHOICE, AT(grid.bind), "on", 0, 0, "off|on",
      "Give unbound ranks and threads cores of their own when they fill the node"},
-
-    {"summa.panel", VALUE_INTEGER, AT(summa.panel), "auto", 1, LARGEST_SIZE, NULL,
-     "Columns of op(A) per step, independent of block"},
-    {"summa.overlap", VALUE_CHOICE, AT(summa.overlap), "on", 0, 0, "off|on",
-     "Move the next panels during the current product"},
-    {"summa.transport", VALUE_CHOICE, AT(summa.transport), "auto", 0, 0, "mpi|shared",
-     "MPI calls only, or shared memory within a node and MPI between nodes"},
-    {"summa.kernel", VALUE_CHOICE, AT(summa.kernel), "auto", 0, 0, "packed|blis",
-     "BLIS micro-kernels on panels packed once, or BLIS's public gemm"},
-    {"summa.strassen", VALUE_INTEGER, AT(summa.strassen), "0", 0, 3, NULL,
-     "Levels of Strassen's algorithm in the local product, 0 to 3"},
+    ENGINE_OPTIONS(IN_SECTION),
 
     {"run.repeat", VALUE_INTEGER, AT(run.repeat), "1", 1, 10000000, NULL,
      "Timed multiplies, each from the same initial C"},

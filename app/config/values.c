@@ -109,12 +109,6 @@ static bool parse_list(const Option *option, const char *text, List *list)
     return !has_thousands_separator(option, text);
 }
 
-static void describe_range(const Option *option, const char *what, char *expected, size_t size)
-{
-    snprintf(expected, size, "%s from %lld to %lld", what, (long long)option->low,
-             (long long)option->high);
-}
-
 bool value_parse(const Option *option, const char *text, void *field, char *expected, size_t size)
 {
     int64_t *integer = field;
@@ -130,15 +124,14 @@ bool value_parse(const Option *option, const char *text, void *field, char *expe
     }
     switch (option->kind) {
     case VALUE_INTEGER:
-        describe_range(option, "a whole number without separators,", expected, size);
-        return parse_integer(text, integer) && in_range(option, *integer);
+    case VALUE_BYTES:
+    case VALUE_CHOICE:
+        return option_parse_integer(option, text, integer, expected, size);
     case VALUE_SIZE:
-        describe_range(option, "a share of memory such as 80%, or a whole number", expected, size);
+        option_describe_range(option, "a share of memory such as 80%, or a whole number", expected,
+                              size);
         return parse_share(text, field) ||
                (parse_integer(text, integer) && in_range(option, *integer));
-    case VALUE_BYTES:
-        describe_range(option, "a size such as 4096, 64MB or 8GiB, in bytes", expected, size);
-        return parse_bytes(text, integer) && in_range(option, *integer);
     case VALUE_REAL:
         snprintf(expected, size, "a number that is not negative");
         return take_real(&text, field) && (!*text || strcmp(text, "%") == 0) &&
@@ -150,19 +143,17 @@ bool value_parse(const Option *option, const char *text, void *field, char *expe
     case VALUE_SCALAR:
         snprintf(expected, size, "a finite number such as 1.5, 1e-3 or 2-4i");
         return parse_scalar(text, field);
-    case VALUE_CHOICE:
-        snprintf(expected, size, "one of %s", option->choices);
-        return parse_choice(option->choices, text, integer);
     case VALUE_TEXT:
         snprintf(field, sizeof(Text), "%s",
                  *text && strcmp(text, "none") != 0 ? text : option->fallback);
         return true;
     default:
-        describe_range(option,
-                       option->kind == VALUE_GRIDS
-                           ? "a comma list of up to 128 grids such as 2x4, with sides"
-                           : "a comma list of up to 128 numbers without thousands separators,",
-                       expected, size);
+        option_describe_range(
+            option,
+            option->kind == VALUE_GRIDS
+                ? "a comma list of up to 128 grids such as 2x4, with sides"
+                : "a comma list of up to 128 numbers without thousands separators,",
+            expected, size);
         return parse_list(option, text, field);
     }
 }

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "app/io/local_rows.h"
 #include "app/io/source.h"
 #include "instrument/base/memory.h"
 #include "kernels/matrix/integers.h"

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "app/job/split.h"
+#include "app/io/local_rows.h"
 #include "comm/ranks/world.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/output_file.h"
@@ -169,7 +169,7 @@ void npy_write_parallel(const char *path, const Matrix *c, Status *status)
     Writing writing = writing_make(c);
     int rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    writing.column = comm_split(MPI_COMM_WORLD, c->part.cols.me, c->part.rows.owners);
+    MPI_Comm_split(MPI_COMM_WORLD, c->part.cols.me, c->part.rows.me, &writing.column);
     // A rank that ran out of memory has ended the job by now, before there is a file to leave
     // behind.
     all_barrier(MPI_COMM_WORLD);
@@ -186,7 +186,7 @@ void npy_write_parallel(const char *path, const Matrix *c, Status *status)
     }
     if (file.stream)
         output_file_close(&file, status);
-    comm_release(&writing.column);
+    MPI_Comm_free(&writing.column);
     free(writing.send_counts);
     free(writing.received);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "app/job/signals.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/report.h"
@@ -33,6 +34,19 @@ static void abort_for_memory(void)
     abort_job(EXIT_MACHINE);
 }
 
+static void take_place(Job *job)
+{
+    const Groups *nodes = &job->world.nodes;
+    int size = job->world.size, *tables = allocate(2 * (size_t)size, sizeof(int));
+    job->place = nodes->starts[groups_mine(nodes)] + job->world.node_rank;
+    job->nodes_by_place =
+        (Groups){{0, 1, size, job->place}, nodes->count, tables, tables + size, nodes->starts};
+    for (int place = 0; place < size; place++) {
+        job->nodes_by_place.group_of[place] = nodes->group_of[nodes->members[place]];
+        job->nodes_by_place.members[place] = place;
+    }
+}
+
 bool job_start(Job *job, const Syntax *syntax, char **argv, const char *record_format)
 {
     int threading;
@@ -47,6 +61,8 @@ bool job_start(Job *job, const Syntax *syntax, char **argv, const char *record_f
         out_of_memory();
     crash_handlers_install(job->world.rank);
     job->is_root = job->world.rank == 0;
+    take_place(job);
+    signals_connect(&job->world);
     job->config = config_create();
     job->record = record_create(record_format);
     if (launcher_matches(job->world.size, mpi_library_name(), &job->status) && job->is_root)
@@ -193,6 +209,7 @@ int job_finish(Job *job)
         (job->world.size > 1 ? status_report : launcher_report_once)(&job->status);
     json_decref(job->record);
     free(job->config);
+    free(job->nodes_by_place.group_of);
     placement_release(&job->placement);
     world_close(&job->world);
     all_barrier(MPI_COMM_WORLD);

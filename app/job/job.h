@@ -9,6 +9,10 @@
 
 typedef struct {
     World world;
+    // Ranks take their places on the process grid node after node, however the launcher numbered
+    // them. So a plan depends on the sizes of the nodes alone, as `gridmul plan` assumes.
+    int place;
+    Groups nodes_by_place;
     bool is_root;
     Status status;
     Config *config;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "app/job/split.h"
+#include "comm/api/survey.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/system_file.h"
@@ -14,24 +15,20 @@
 #include "kernels/matrix/integers.h"
 #include "kernels/matrix/team.h"
 
-// With OMP_PROC_BIND, libgomp narrows the main thread's mask before main, but its places remember.
-static hwloc_bitmap_t cpus_of_process(void)
+static hwloc_bitmap_t bitmap_of_process(void)
 {
-    hwloc_bitmap_t cpus = cpus_of_thread();
-    for (int place = 0; omp_get_proc_bind() != omp_proc_bind_false && place < omp_get_num_places();
-         place++) {
-        int count = omp_get_place_num_procs(place), *numbers = allocate((size_t)count, sizeof(int));
-        omp_get_place_proc_ids(place, numbers);
-        for (int i = 0; i < count; i++)
-            hwloc_bitmap_set(cpus, (unsigned)numbers[i]);
-        free(numbers);
-    }
+    bool allowed[MOST_CPUS];
+    hwloc_bitmap_t cpus = cpus_none();
+    cpus_of_process(allowed);
+    for (unsigned cpu = 0; cpu < MOST_CPUS; cpu++)
+        if (allowed[cpu])
+            hwloc_bitmap_set(cpus, cpu);
     return cpus;
 }
 
 void placement_survey(Placement *placement)
 {
-    placement->cpus = cpus_of_process();
+    placement->cpus = bitmap_of_process();
     placement->topology = topology_load();
     placement->limits = limits_read();
 }
@@ -60,17 +57,10 @@ static MPI_Comm ranks_on_my_machine(const World *world)
     return comm_split(MPI_COMM_WORLD, first, count == world->size ? count : 0);
 }
 
-static int default_threads(const Placement *placement, double share_of_cores, int ranks)
-{
-    if (getenv("OMP_NUM_THREADS"))
-        return omp_get_max_threads();
-    return (int)fmax(1, fmin(share_of_cores + 1e-6, placement->limits.cgroup_cpus / ranks));
-}
-
 int placement_predict_threads(const Placement *placement, int ranks)
 {
-    return default_threads(placement,
-                           (double)core_count(placement->topology, placement->cpus) / ranks, ranks);
+    return default_threads((double)core_count(placement->topology, placement->cpus) / ranks,
+                           placement->limits.cgroup_cpus, ranks);
 }
 
 // The ranks of one machine, and the cores that each may use.
@@ -108,17 +98,13 @@ static void leave_neighbours(Neighbours *all)
     comm_release(&all->comm);
 }
 
-// A core that several ranks may use counts as a fraction for each.
-static double fair_share(const Neighbours *all)
+static int threads_by_default(const Placement *placement, const Neighbours *all, int *scratch)
 {
-    double share = 0;
-    for (int core = -1; (core = hwloc_bitmap_next(all->cores[all->me], core)) >= 0;) {
-        int others = 0;
-        for (int rank = 0; rank < all->ranks; rank++)
-            others += rank != all->me && hwloc_bitmap_isset(all->cores[rank], (unsigned)core);
-        share += 1.0 / (1 + others);
-    }
-    return share;
+    bool cores[MOST_CPUS];
+    for (unsigned core = 0; core < MOST_CPUS; core++)
+        cores[core] = hwloc_bitmap_isset(all->cores[all->me], core);
+    return default_threads(share_of_cores(cores, all->comm, scratch), placement->limits.cgroup_cpus,
+                           all->ranks);
 }
 
 // Only when the ranks that share their CPUs fill them exactly: a job that leaves cores free may
@@ -241,7 +227,7 @@ void placement_settle(Placement *placement, const World *world, int64_t threads,
     Neighbours all = meet_neighbours(placement, world);
     int *all_threads = allocate((size_t)all.ranks, sizeof *all_threads);
     int wanted =
-        threads != AUTO ? (int)threads : default_threads(placement, fair_share(&all), all.ranks);
+        threads != AUTO ? (int)threads : threads_by_default(placement, &all, world->scratch);
     int allowed = (int)min64(wanted, omp_get_thread_limit());
     all_gather(&allowed, sizeof allowed, all_threads, all.comm);
     if (bind)

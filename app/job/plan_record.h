@@ -6,7 +6,7 @@
 
 // Replaces the config's autos by the plan's choices.
 void plan_resolve_config(const RunPlan *run, const Machine *machine, Config *config);
-void plan_add_warnings(const Config *config, const Site *site, const RunPlan *run,
+void plan_add_warnings(const Config *config, const Machine *machine, const RunPlan *run,
                        json_t *warnings);
 // A record's `plan`.
 json_t *plan_describe(const RunPlan *run, const Machine *machine);

@@ -3,16 +3,14 @@
 #include "app/job/outputs.h"
 #include "app/job/plan_record.h"
 #include "app/job/problem.h"
-#include "comm/ranks/window.h"
 #include "instrument/base/json.h"
 
 // The transport is printed before the panels are allocated, so it is best settled now.
 static bool fit_shared_memory(Job *job, const Machine *machine, RunPlan *plan)
 {
-    const Site *site = &machine->site;
-    Workspace workspace = cost_workspace(&plan->summa, site);
+    Workspace workspace = cost_workspace(&plan->summa, machine);
     if (workspace.ring_share == workspace.rings ||
-        workspace.ring_share * site->ranks_per_node + SHARED_MEMORY_MARGIN <=
+        workspace.ring_share * machine->ranks_per_node + SHARED_MEMORY_MARGIN <=
             machine->shared_memory)
         return true;
     append_text(member_array(job->record, "warnings"), TOO_LITTLE_SHARED_MEMORY);
@@ -23,13 +21,13 @@ static bool fit_shared_memory(Job *job, const Machine *machine, RunPlan *plan)
 static void make_plan(Job *job, Machine *machine, RunPlan *plan)
 {
     json_t *calibration = calibration_load(job->config, &job->status);
-    site_calibrate(&machine->site, job->config, calibration);
+    machine_calibrate(machine, job->config, calibration);
     calibration_add_warnings(calibration, member_array(job->record, "warnings"));
     json_decref(calibration);
     if (job->status.code == 0 && plan_make(job->config, machine, plan, &job->status) &&
         fit_shared_memory(job, machine, plan) &&
         plan_check_memory(job->config, machine, plan, &job->status))
-        plan_add_warnings(job->config, &machine->site, plan, member_array(job->record, "warnings"));
+        plan_add_warnings(job->config, machine, plan, member_array(job->record, "warnings"));
 }
 
 bool job_plan(Job *job, const char *output_keys, Planning *planning)
@@ -51,9 +49,6 @@ bool job_plan(Job *job, const char *output_keys, Planning *planning)
     if (!job_agree(job))
         return false;
     all_broadcast(config, sizeof *config, 0, MPI_COMM_WORLD);
-    all_broadcast(&machine->site.flop_rate, sizeof(double), 0, MPI_COMM_WORLD);
-    all_broadcast(&machine->site.within_node, sizeof(Link), 0, MPI_COMM_WORLD);
-    all_broadcast(&machine->site.between_nodes, sizeof(Link), 0, MPI_COMM_WORLD);
     all_broadcast(plan, sizeof *plan, 0, MPI_COMM_WORLD);
     return true;
 }

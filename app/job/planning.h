@@ -2,9 +2,9 @@
 #define APP_JOB_PLANNING_H
 
 #include "app/io/matrix_file.h"
-#include "app/job/site.h"
+#include "app/job/machine.h"
 
-// The same on every rank.
+// The same on every rank, but that only the root's machine is calibrated.
 typedef struct {
     MatrixFile files[OPERANDS];
     Machine machine;
@@ -12,8 +12,7 @@ typedef struct {
 } Planning;
 
 // Checks the inputs, the outputs in `output_keys` and the memory, and gives every rank the plan.
-// Everything that a run can refuse is refused here. Collective, after job_survey. Free the site's
-// `node_of` whatever it returns.
+// Everything that a run can refuse is refused here. Collective, after job_survey.
 bool job_plan(Job *job, const char *output_keys, Planning *planning);
 
 #define TOO_LITTLE_SHARED_MEMORY                                                                   \

@@ -4,6 +4,7 @@
 
 #include "app/config/options.h"
 #include "app/io/matrix_file.h"
+#include "comm/plan/grid.h"
 
 // Probes the input files and settles the config's sizes and type. Adds to `warnings`. Sizes
 // that go by a share of memory are left as SHARE_OF_MEMORY, for the plan.

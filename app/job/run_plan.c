@@ -12,58 +12,60 @@
 static const double BASE_BYTES = 26e6, SEQUENTIAL_BYTES = 12e6;
 static const double LONGEST_BASELINE_SECONDS = 3;
 
-Part plan_stored_part(const RunPlan *plan, Operand operand, int rank)
+Layout plan_stored_layout(const RunPlan *plan, Operand operand, bool whole)
 {
-    const Layout *layout = &plan->summa.layout;
-    Part part = rank < 0 ? layout_whole(layout, operand) : layout_part(layout, operand, rank);
-    return plan->transposed[operand] ? part_transposed(part) : part;
+    Layout layout = grid_layout(&plan->summa.grid, operand);
+    layout = plan->transposed[operand] ? layout_transposed(layout) : layout;
+    return whole ? layout_on_one_rank(layout.rows.extent, layout.cols.extent, 0, 1) : layout;
 }
 
+// Of rank 0's part, or with a rank of -1 of the whole.
 static double stored_bytes(const RunPlan *plan, Operand operand, int rank)
 {
     ElementType type = plan->summa.type;
-    Part part = plan_stored_part(plan, operand, rank);
+    Layout layout = plan_stored_layout(plan, operand, rank < 0);
+    Part part = layout_part(&layout, 0);
     int64_t rows = axis_count(part.rows);
     return (double)(rank < 0 || rows == 0 ? rows : view_padded_rows(type, rows)) *
            (double)axis_count(part.cols) * (double)ELEMENTS[type].size;
 }
 
-double plan_check_bytes(const RunPlan *plan)
+static double checking_bytes(const RunPlan *plan)
 {
-    const Layout *layout = &plan->summa.layout;
-    return plan->verify * (double)verify_bytes(plan->summa.type, layout->m, layout->n, layout->k);
+    const Grid *grid = &plan->summa.grid;
+    return plan->verify * (double)verify_bytes(plan->summa.type, grid->m, grid->n, grid->k);
 }
 
-MemoryCost plan_memory(const RunPlan *plan, const Site *site)
+MemoryCost plan_memory(const RunPlan *plan, const Machine *machine)
 {
     double whole_c = stored_bytes(plan, OPERAND_C, -1), own_c = stored_bytes(plan, OPERAND_C, 0);
     double inputs = stored_bytes(plan, OPERAND_A, -1) + stored_bytes(plan, OPERAND_B, -1) +
                     plan->reads_c * whole_c;
     // Beyond this the exact arithmetic would overflow, and the answer is plain anyway.
-    if ((inputs + whole_c) / site->ranks > 0x1p52) {
-        double share = (inputs + !plan->reads_c * whole_c) / site->ranks;
-        return (MemoryCost){share, share, share * site->ranks_per_node};
+    if ((inputs + whole_c) / machine->ranks > 0x1p52) {
+        double share = (inputs + !plan->reads_c * whole_c) / machine->ranks;
+        return (MemoryCost){share, share, share * machine->ranks_per_node};
     }
     double parts = stored_bytes(plan, OPERAND_A, 0) + stored_bytes(plan, OPERAND_B, 0) + own_c;
-    Workspace workspace = cost_workspace(&plan->summa, site);
+    Workspace workspace = cost_workspace(&plan->summa, machine);
     double other = BASE_BYTES + parts + workspace.own + workspace.rings + plan->keeps_c * own_c +
-                   plan_check_bytes(plan);
+                   checking_bytes(plan);
     // A lone rank multiplies the root's copies where they are.
-    bool copies = site->ranks > 1;
+    bool copies = machine->ranks > 1;
     double root = other + (plan->root_gathers && copies) *
-                              (whole_c + (double)redistribute_bytes(site->ranks, whole_c));
+                              (whole_c + (double)redistribute_bytes(machine->ranks, whole_c));
     if (plan->root_populates && copies)
         root = fmax(root, BASE_BYTES + inputs + parts);
     if (plan->sequential)
         root = fmax(root, BASE_BYTES + inputs + whole_c) + SEQUENTIAL_BYTES;
-    double node = root + (site->ranks_per_node - 1) * other -
-                  site->ranks_per_node * (workspace.rings - workspace.ring_share);
+    double node = root + (machine->ranks_per_node - 1) * other -
+                  machine->ranks_per_node * (workspace.rings - workspace.ring_share);
     return (MemoryCost){root, other, node};
 }
 
 static double load_on(const RunPlan *plan, const Machine *machine)
 {
-    MemoryCost memory = plan_memory(plan, &machine->site);
+    MemoryCost memory = plan_memory(plan, machine);
     return fmax(memory.node / fmax(1, machine->node_memory),
                 memory.root / fmax(1, machine->rank_memory));
 }
@@ -75,23 +77,17 @@ bool plan_fits(const RunPlan *plan, const Machine *machine)
 
 static Settings settings_of(const Config *config)
 {
-    return (Settings){config->grid.rows,     config->grid.cols,       config->grid.layers,
-                      config->grid.block,    config->grid.kblock,     config->summa.panel,
-                      config->summa.overlap, config->summa.transport, config->summa.kernel,
-                      config->summa.strassen};
+    return (Settings){config->grid.rows,    config->grid.cols,     config->grid.layers,
+                      config->grid.block,   config->grid.kblock,   config->grid.threads,
+                      config->summa.panel,  config->summa.overlap, config->summa.transport,
+                      config->summa.kernel, config->summa.strassen};
 }
 
-typedef struct {
-    RunPlan outline;
-    const Machine *machine;
-} Surroundings;
-
-static double memory_load(const Planner *planner, const Plan *summa)
+static double memory_load(const Problem *problem, const Plan *summa)
 {
-    const Surroundings *surroundings = planner->context;
-    RunPlan plan = surroundings->outline;
+    RunPlan plan = *(const RunPlan *)problem->context;
     plan.summa = *summa;
-    return load_on(&plan, surroundings->machine);
+    return load_on(&plan, problem->machine);
 }
 
 // False when the settings allow no grid.
@@ -107,16 +103,14 @@ static bool plan_best(const Config *config, const Machine *machine, RunPlan *pla
         plan->root_populates || (config->output.c[0] && !text_ends_with(config->output.c, ".npy"));
     plan->keeps_c = plan->reads_c && (plan->verify || config->run.repeat + config->run.warmup > 1 ||
                                       isfinite(config->run.seconds));
-    Surroundings surroundings = {*plan, machine};
-    Planner planner = {.settings = settings_of(config),
-                       .site = &machine->site,
-                       .memory_load = memory_load,
-                       .context = &surroundings};
-    Plan outline = plan_outline(&planner, (ElementType)config->matrix.type, config->matrix.m,
-                                config->matrix.n, config->matrix.k, config->matrix.alpha);
-    Contest contest = contest_hold(&planner, contest_enter_grids, &outline);
-    plan->summa = contest.best;
-    return contest.found;
+    int64_t m = config->matrix.m, n = config->matrix.n, k = config->matrix.k;
+    Best best =
+        plan_search(&(Problem){(ElementType)config->matrix.type, m, n, k,
+                               .idle = m == 0 || n == 0 || k == 0 || config->matrix.alpha == 0,
+                               .settings = settings_of(config), .machine = machine,
+                               .memory_load = memory_load, .context = plan});
+    plan->summa = best.plan;
+    return best.found;
 }
 
 static Label side_label(int64_t side)
@@ -165,8 +159,7 @@ static bool fill_share(Config *config, const Machine *share, Status *status)
 
 bool plan_make(Config *config, const Machine *machine, RunPlan *plan, Status *status)
 {
-    const Site *site = &machine->site;
-    const Layout *layout = &plan->summa.layout;
+    const Grid *grid = &plan->summa.grid;
     Machine within = *machine;
     if (config->matrix.size.count == SHARE_OF_MEMORY) {
         within.node_memory *= config->matrix.size.share;
@@ -175,12 +168,13 @@ bool plan_make(Config *config, const Machine *machine, RunPlan *plan, Status *st
     if (!fill_share(config, &within, status))
         return false;
     if (!plan_best(config, &within, plan))
-        return refuse_grid(config, site->ranks, status);
+        return refuse_grid(config, machine->ranks, status);
     if (config->run.sequential == AUTO && plan->root_populates) {
-        double flops = element_flops(plan->summa.type, layout->m, layout->n, layout->k);
+        double flops = element_flops(plan->summa.type, grid->m, grid->n, grid->k);
         plan->sequential = true;
-        plan->sequential = flops / (site->flop_rate * site->threads) <= LONGEST_BASELINE_SECONDS &&
-                           plan_fits(plan, &within);
+        plan->sequential =
+            flops / (machine->flop_rate * machine->threads) <= LONGEST_BASELINE_SECONDS &&
+            plan_fits(plan, &within);
     }
     return true;
 }
@@ -188,9 +182,9 @@ bool plan_make(Config *config, const Machine *machine, RunPlan *plan, Status *st
 static bool would_fit(Config *trial, const Machine *machine, const RunPlan *chosen)
 {
     RunPlan plan;
-    trial->grid.rows = chosen->summa.layout.rows;
-    trial->grid.cols = chosen->summa.layout.cols;
-    trial->grid.layers = chosen->summa.layout.layers;
+    trial->grid.rows = chosen->summa.grid.rows.size;
+    trial->grid.cols = chosen->summa.grid.cols.size;
+    trial->grid.layers = chosen->summa.grid.layers.size;
     return plan_best(trial, machine, &plan) && plan_fits(&plan, machine);
 }
 
@@ -209,7 +203,7 @@ bool plan_check_memory(const Config *config, const Machine *machine, const RunPl
 {
     if (plan_fits(plan, machine))
         return true;
-    MemoryCost memory = plan_memory(plan, &machine->site);
+    MemoryCost memory = plan_memory(plan, machine);
     bool by_node = memory.node > machine->node_memory;
     double needed = by_node ? memory.node : memory.root,
            limit = by_node ? machine->node_memory : machine->rank_memory;

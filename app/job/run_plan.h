@@ -3,14 +3,7 @@
 #define APP_JOB_RUN_PLAN_H
 
 #include "app/config/options.h"
-#include "comm/summa/planner.h"
-
-// A site, with its limits in bytes.
-typedef struct {
-    Site site;
-    double node_memory, rank_memory;
-    double shared_memory;
-} Machine;
+#include "comm/plan/search.h"
 
 typedef struct {
     Plan summa;
@@ -29,14 +22,12 @@ typedef struct {
 // The config's sizes and type must be resolved; this settles those that go by a share of memory.
 // Fails for a grid that cannot exist, and a share that holds nothing.
 bool plan_make(Config *config, const Machine *machine, RunPlan *plan, Status *status);
-// What verification needs on each rank.
-double plan_check_bytes(const RunPlan *plan);
-MemoryCost plan_memory(const RunPlan *plan, const Site *site);
+MemoryCost plan_memory(const RunPlan *plan, const Machine *machine);
 bool plan_fits(const RunPlan *plan, const Machine *machine);
 // Fails with what is needed, what there is, and what would fit.
 bool plan_check_memory(const Config *config, const Machine *machine, const RunPlan *plan,
                        Status *status);
-// A rank's part of an operand as it is stored. A rank of -1 has the whole.
-Part plan_stored_part(const RunPlan *plan, Operand operand, int rank);
+// Of an operand as it is stored: spread over the grid, or whole on one rank.
+Layout plan_stored_layout(const RunPlan *plan, Operand operand, bool whole);
 
 #endif

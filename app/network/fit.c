@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "app/job/split.h"
-#include "comm/ranks/probe.h"
+#include "comm/ranks/world.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/statistics.h"

@@ -3,6 +3,7 @@
 #define APP_RUN_MULTIPLIER_H
 
 #include "app/job/planning.h"
+#include "app/run/owned_matrix.h"
 #include "comm/api/gridmul.h"
 
 typedef struct {
@@ -15,18 +16,19 @@ typedef struct {
     gridmul_matrix layouts[OPERANDS];
 } Multiplier;
 
-// Tells the library what the plan has settled. Close it whatever the result.
+// Hands the plan to the library. Close it whatever the result.
 bool multiplier_open(Multiplier *multiplier, Job *job, const Planning *planning);
 void multiplier_close(Multiplier *multiplier);
 // Local. A rank's part, in the library's terms.
-gridmul_matrix multiplier_matrix(const Multiplier *multiplier, Operand operand, const Matrix *part);
+gridmul_matrix multiplier_matrix(const Multiplier *multiplier, Operand operand,
+                                 const OwnedMatrix *part);
 // Local. Makes the library's code the job's. True for success.
 bool multiplier_check(const Multiplier *multiplier, Job *job, int code);
 
 // These take the rank's parts of A, B and C, and return the library's code.
-int multiplier_prepare(const Multiplier *multiplier, const Matrix parts[OPERANDS]);
-int multiplier_multiply(const Multiplier *multiplier, const Matrix parts[OPERANDS]);
-int multiplier_verify(const Multiplier *multiplier, const Matrix parts[OPERANDS],
-                      const Matrix *initial_c);
+int multiplier_prepare(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS]);
+int multiplier_multiply(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS]);
+int multiplier_verify(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS],
+                      const OwnedMatrix *initial_c);
 
 #endif

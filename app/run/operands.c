@@ -9,17 +9,18 @@
 #include "kernels/micro/blis_library.h"
 
 // A rank of -1 has the whole.
-static bool allocate_matrix(Matrix *matrix, Job *job, const RunPlan *plan, Operand operand,
+static bool allocate_matrix(OwnedMatrix *matrix, Job *job, const RunPlan *plan, Operand operand,
                             int rank, const char *what)
 {
-    return matrix_allocate(matrix, plan_stored_part(plan, operand, rank), plan->summa.type) ||
+    return owned_matrix_allocate(matrix, plan_stored_layout(plan, operand, rank < 0),
+                                 rank < 0 ? 0 : rank, plan->summa.type) ||
            status_fail(&job->status, EXIT_MACHINE,
                        "out of memory for %s; raise the job's memory limit, use more nodes, or set "
                        "matrix.populate = local",
                        what);
 }
 
-static bool allocate_touched(Matrix *matrix, Job *job, const RunPlan *plan, Operand operand,
+static bool allocate_touched(OwnedMatrix *matrix, Job *job, const RunPlan *plan, Operand operand,
                              int rank, const char *what)
 {
     if (!allocate_matrix(matrix, job, plan, operand, rank, what))
@@ -33,7 +34,7 @@ static int input_count(const RunPlan *plan)
     return plan->reads_c ? OPERANDS : OPERAND_C;
 }
 
-static void fill_inputs(Matrix *matrices, Job *job, const Planning *planning, int rank)
+static void fill_inputs(OwnedMatrix *matrices, Job *job, const Planning *planning, int rank)
 {
     int threads = job->placement.threads;
     for (int operand = 0; operand < input_count(&planning->plan) && job->status.code == 0;
@@ -44,17 +45,17 @@ static void fill_inputs(Matrix *matrices, Job *job, const Planning *planning, in
                 &matrices[operand], job, &planning->plan, operand, rank, "an operand"))
             return;
         if (file->format == FORMAT_NONE)
-            matrix_generate(&matrices[operand], (uint64_t)job->config->matrix.seed, operand,
+            matrix_generate(&matrices[operand].matrix, (uint64_t)job->config->matrix.seed, operand,
                             threads);
         else
-            matrix_file_read(file, &matrices[operand], threads, &job->status);
+            matrix_file_read(file, &matrices[operand].matrix, threads, &job->status);
     }
 }
 
 static void free_wholes(Operands *operands)
 {
     for (int operand = 0; operand < OPERANDS; operand++)
-        matrix_free(&operands->whole[operand]);
+        owned_matrix_free(&operands->whole[operand]);
 }
 
 bool operands_populate(Operands *operands, Job *job, const Planning *planning)
@@ -63,7 +64,7 @@ bool operands_populate(Operands *operands, Job *job, const Planning *planning)
     Phase phase = phase_begin("populate");
     if (works)
         fill_inputs(on_root ? operands->whole : operands->mine, job, planning,
-                    on_root ? -1 : job->world.rank);
+                    on_root ? -1 : job->place);
     phase_end(job, phase, works);
     return job_agree(job);
 }
@@ -78,24 +79,24 @@ static double time_whole_product(Operands *operands, Job *job, const Planning *p
 {
     const Config *config = job->config;
     const RunPlan *plan = &planning->plan;
-    const Matrix *whole = operands->whole;
+    const OwnedMatrix *whole = operands->whole;
     int threads = job->placement.threads;
-    Matrix c;
+    OwnedMatrix c;
     if (!plan->root_populates)
         fill_inputs(operands->whole, job, planning, -1);
     if (job->status.code != 0 ||
         !allocate_touched(&c, job, plan, OPERAND_C, -1, "the sequential baseline"))
         return NAN;
     if (plan->reads_c)
-        view_copy_parallel(c.view, whole[OPERAND_C].view, threads);
+        view_copy_parallel(c.matrix.view, whole[OPERAND_C].matrix.view, threads);
     double begin = clock_now();
     parallel_begin();
-    blis_gemm(config->matrix.alpha, applied(whole[OPERAND_A].view, config->matrix.transa),
-              applied(whole[OPERAND_B].view, config->matrix.transb), config->matrix.beta, c.view,
-              threads);
+    blis_gemm(config->matrix.alpha, applied(whole[OPERAND_A].matrix.view, config->matrix.transa),
+              applied(whole[OPERAND_B].matrix.view, config->matrix.transb), config->matrix.beta,
+              c.matrix.view, threads);
     parallel_end();
     double seconds = clock_now() - begin;
-    matrix_free(&c);
+    owned_matrix_free(&c);
     if (!plan->root_populates)
         free_wholes(operands);
     return seconds;
@@ -122,12 +123,12 @@ static bool spread_inputs(Operands *operands, Job *job, const RunPlan *plan,
                           const Multiplier *multiplier)
 {
     for (int operand = 0; operand < input_count(plan) && job->status.code == 0; operand++)
-        allocate_touched(&operands->mine[operand], job, plan, operand, job->world.rank,
+        allocate_touched(&operands->mine[operand], job, plan, operand, job->place,
                          "a part of an operand");
     bool well = job_agree(job);
     for (int operand = 0; operand < input_count(plan) && well; operand++) {
         gridmul_matrix part = multiplier_matrix(multiplier, operand, &operands->mine[operand]);
-        View whole = operands->whole[operand].view;
+        View whole = operands->whole[operand].matrix.view;
         well = multiplier_check(
             multiplier, job,
             gridmul_spread(multiplier->context, 0, whole.data, whole.col_stride, &part));
@@ -146,7 +147,7 @@ bool operands_spread(Operands *operands, Job *job, const RunPlan *plan,
     // A lone rank's part is the whole.
     for (int operand = 0; operand < OPERANDS && alone; operand++) {
         operands->mine[operand] = operands->whole[operand];
-        operands->whole[operand] = (Matrix){0};
+        operands->whole[operand] = (OwnedMatrix){0};
     }
     phase_end(job, phase, true);
     free_wholes(operands);
@@ -155,14 +156,14 @@ bool operands_spread(Operands *operands, Job *job, const RunPlan *plan,
 
 static bool allocate_results(Operands *operands, Job *job, const RunPlan *plan)
 {
-    int rank = job->world.rank;
-    Matrix *c = &operands->mine[OPERAND_C];
+    int rank = job->place;
+    OwnedMatrix *c = &operands->mine[OPERAND_C];
     if ((!plan->reads_c && !allocate_touched(c, job, plan, OPERAND_C, rank, "the result")) ||
         (plan->keeps_c &&
          !allocate_matrix(&operands->initial_c, job, plan, OPERAND_C, rank, "the result")))
         return false;
     if (plan->keeps_c)
-        view_copy_parallel(operands->initial_c.view, c->view, job->placement.threads);
+        view_copy_parallel(operands->initial_c.matrix.view, c->matrix.view, job->placement.threads);
     bool gathers_here = plan->root_gathers && job->is_root && job->world.size > 1;
     return !gathers_here ||
            allocate_touched(&operands->whole[OPERAND_C], job, plan, OPERAND_C, -1, "the result");
@@ -191,11 +192,11 @@ bool operands_gather(Operands *operands, Job *job, const RunPlan *plan,
     if (!plan->root_gathers)
         return true;
     gridmul_matrix part = multiplier_matrix(multiplier, OPERAND_C, &operands->mine[OPERAND_C]);
-    View *whole = &operands->whole[OPERAND_C].view;
+    View *whole = &operands->whole[OPERAND_C].matrix.view;
     int code = GRIDMUL_SUCCESS;
     Phase phase = phase_begin("gather");
     if (job->world.size == 1)
-        *whole = operands->mine[OPERAND_C].view;
+        *whole = operands->mine[OPERAND_C].matrix.view;
     else
         code = gridmul_gather(multiplier->context, 0, whole->data, whole->col_stride, &part);
     phase_end(job, phase, true);
@@ -209,9 +210,9 @@ bool operands_write_result(const Operands *operands, Job *job, const RunPlan *pl
         return true;
     Phase phase = phase_begin("write");
     if (!plan->root_gathers)
-        npy_write_parallel(path, &operands->mine[OPERAND_C], &job->status);
+        npy_write_parallel(path, &operands->mine[OPERAND_C].matrix, &job->status);
     else if (job->is_root)
-        matrix_file_write(path, operands->whole[OPERAND_C].view, &job->status);
+        matrix_file_write(path, operands->whole[OPERAND_C].matrix.view, &job->status);
     phase_end(job, phase, job->is_root || !plan->root_gathers);
     return job_agree(job);
 }
@@ -220,6 +221,6 @@ void operands_free(Operands *operands)
 {
     free_wholes(operands);
     for (int operand = 0; operand < OPERANDS; operand++)
-        matrix_free(&operands->mine[operand]);
-    matrix_free(&operands->initial_c);
+        owned_matrix_free(&operands->mine[operand]);
+    owned_matrix_free(&operands->initial_c);
 }

@@ -6,8 +6,8 @@
 #include "app/run/multiplier.h"
 
 typedef struct {
-    Matrix whole[OPERANDS]; // on the root
-    Matrix mine[OPERANDS], initial_c;
+    OwnedMatrix whole[OPERANDS]; // on the root
+    OwnedMatrix mine[OPERANDS], initial_c;
 } Operands;
 
 bool operands_populate(Operands *operands, Job *job, const Planning *planning);

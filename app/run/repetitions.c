@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "app/job/movement.h"
 #include "app/run/acceptance.h"
 #include "app/run/phase.h"
 #include "app/run/progress.h"
@@ -118,7 +119,7 @@ static void record_repetitions(Job *job, const Planning *planning, const Multipl
     all_reduce(moved, 2, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     phase_record(job, "multiply", history_own_median(history));
     phase_record(job, "verify", job->config->run.verify ? history->verify_seconds : NAN);
-    double flops = plan_rank_flops(plan, layout_position(&plan->layout, job->world.rank));
+    double flops = plan_rank_flops(plan, grid_position(&plan->grid, job->place));
     if (job->is_root) {
         history_describe(history, job->record);
         record_steps(job->record, plan, &last, watch->steps, watch->step_count);
@@ -141,8 +142,8 @@ bool repetitions_run(Job *job, const Planning *planning, const Multiplier *multi
     for (int64_t round = 0, goes_on = true; goes_on; round++) {
         int64_t number = round - config->run.warmup + 1;
         if (round > 0 && planning->plan.reads_c)
-            view_copy_parallel(operands->mine[OPERAND_C].view, operands->initial_c.view,
-                               job->placement.threads);
+            view_copy_parallel(operands->mine[OPERAND_C].matrix.view,
+                               operands->initial_c.matrix.view, job->placement.threads);
         watch.step_count = 0;
         start = number == 1 ? clock_now() : start;
         goes_on = repeat_once(job, multiplier, operands, history, number, start, &done) &&

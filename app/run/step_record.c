@@ -7,7 +7,7 @@
 static int64_t extent_of(const Plan *plan, Operand operand)
 {
     return axis_count(
-        (operand == OPERAND_A ? layout_m_axis : layout_n_axis)(&plan->layout, (Position){0}));
+        (operand == OPERAND_A ? grid_m_axis : grid_n_axis)(&plan->grid, (Position){0}));
 }
 
 static void put_panel(json_t *step, const Plan *plan, const gridmul_step *timing, Operand operand)
@@ -16,7 +16,7 @@ static void put_panel(json_t *step, const Plan *plan, const gridmul_step *timing
     double seconds = timing->panel_seconds[operand], blocked = timing->blocked_seconds[operand];
     int64_t extent = extent_of(plan, operand),
             bytes = extent * timing->depth * ELEMENTS[plan->type].size;
-    bool travels = layout_line(&plan->layout, operand, 0).size > 1;
+    bool travels = grid_line(&plan->grid, operand, 0).size > 1;
     put_count(panel, "rows", operand == OPERAND_A ? extent : timing->depth);
     put_count(panel, "cols", operand == OPERAND_A ? timing->depth : extent);
     put_count(panel, "bytes", bytes);

@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "comm/api/gridmul.h"
-#include "comm/summa/plan.h"
+#include "comm/plan/plan.h"
 
 void record_steps(json_t *record, const Plan *plan, const gridmul_timings *timings,
                   const gridmul_step *steps, int64_t count);

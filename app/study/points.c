@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "app/job/site.h"
+#include "app/job/machine.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/text.h"
@@ -98,17 +98,17 @@ static bool plan_point(const Study *study, Point *point, const Forecast *forecas
     Machine machine = machine_imagined(
         config, &study->here, (int)point->ranks,
         (int)(cores == AUTO ? point->ranks : max64(1, cores / point->planned_threads)));
-    site_calibrate(&machine.site, config, forecast->calibration);
+    machine_calibrate(&machine, config, forecast->calibration);
     if (!plan_make(config, &machine, &plan, &(Status){0}))
         return false;
     // Only now, since the run chooses its grid without measuring.
     if (!forecast->calibration)
-        site_set_rate(&machine.site, config, forecast->rate);
-    point->layout = plan.summa.layout;
-    point->memory_bytes = plan_memory(&plan, &machine.site).root;
+        machine_set_rate(&machine, config, forecast->rate);
+    point->planned = plan.summa.grid;
+    point->memory_bytes = plan_memory(&plan, &machine).root;
     point->fits = plan_fits(&plan, &machine);
-    LinkLoad load = traffic_link_load(&plan.summa, &machine.site, PLANNER_SAMPLE);
-    point->predicted_seconds = cost_time(&plan.summa, &machine.site, &load).total;
+    LinkLoad load = traffic_link_load(&plan.summa, &machine, SAMPLED_RANKS);
+    point->predicted_seconds = cost_time(&plan.summa, &machine, &load).total;
     return true;
 }
 
@@ -132,9 +132,15 @@ static void add_point(Study *study, Point point, const Forecast *forecast)
 
 static Label planned_run(const Point *point)
 {
-    const int64_t facts[] = {point->sizes[0],        point->sizes[1],    point->sizes[2],
-                             point->planned_threads, point->block,       point->panel,
-                             point->layout.rows,     point->layout.cols, point->layout.layers};
+    const int64_t facts[] = {point->sizes[0],
+                             point->sizes[1],
+                             point->sizes[2],
+                             point->planned_threads,
+                             point->block,
+                             point->panel,
+                             point->planned.rows.size,
+                             point->planned.cols.size,
+                             point->planned.layers.size};
     uint64_t key = 0;
     for (int i = 0; i < COUNT_OF(facts); i++)
         key = key_mix(key_mix(key, (uint64_t)facts[i]), (uint64_t)point->ranks);

@@ -18,11 +18,11 @@ json_t *point_describe(const Study *study, const Point *point)
         put_whole(facts, "n", point->sizes[0] == AUTO ? NAN : (double)point->sizes[0]);
         return facts;
     }
-    put_count(facts, "rows", point->layout.rows);
-    put_count(facts, "cols", point->layout.cols);
-    put_count(facts, "layers", point->layout.layers);
+    put_count(facts, "rows", point->planned.rows.size);
+    put_count(facts, "cols", point->planned.cols.size);
+    put_count(facts, "layers", point->planned.layers.size);
     put_count(facts, "threads", point->planned_threads);
-    put_count(facts, "block", point->layout.m_cycle.block);
+    put_count(facts, "block", point->planned.m_cycle.block);
     put_whole(facts, "panel", point->panel == AUTO ? NAN : (double)point->panel);
     put_count(facts, "m", point->sizes[0]);
     put_count(facts, "n", point->sizes[1]);

@@ -13,7 +13,7 @@ typedef struct {
     char file[180]; // the name and a fingerprint of everything else that shapes the run
     int64_t ranks, grid[3], threads, block, panel; // AUTO where left to the run
     int64_t sizes[3], base_size;                   // base_size is m before weak scaling
-    Layout layout;                                 // as planned
+    Grid planned;                                  // as planned
     int planned_threads;
     double memory_bytes, predicted_seconds;
     bool fits;                   // on nodes like this one

@@ -1,23 +1,27 @@
-// Checks the caller's arguments, and puts them in the engine's terms. All of it is local, and fails
-// the context's status.
+// The arguments of a call as the caller gave them, and their translation into the engine's terms.
+// Everything here is local, and fails the context's status for a bad argument.
 #ifndef COMM_API_ARGUMENTS_H
 #define COMM_API_ARGUMENTS_H
 
 #include "comm/api/context.h"
+#include "comm/layout/matrix.h"
 
-// The array that the matrix is the last corner of, as it is stored. It does not look at the data.
+// A routine reads only the fields that its function in gridmul.h has.
+typedef struct {
+    char transa, transb;
+    const void *alpha, *beta;
+    const gridmul_matrix *a, *b, *c, *initial_c;
+    // Of a matrix that one rank holds whole.
+    int root;
+    void *whole;
+    int64_t ld;
+} Arguments;
+
+// The layout of the larger array that the matrix is part of, up to the matrix's last entry.
 bool arguments_array(gridmul_context *context, const char *name, const gridmul_matrix *matrix,
-                     Distribution *array);
-// `is_read` is false when the data may be missing.
-bool arguments_matrix(gridmul_context *context, const char *name, const gridmul_matrix *matrix,
-                      bool is_read, Distributed *result);
-bool arguments_call(gridmul_context *context, char transa, char transb, const void *alpha,
-                    const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
-                    const gridmul_matrix *c, Call *call);
-
-// Keys of what must be the same on every rank. A plan does not depend on the scalars.
-uint64_t arguments_matrix_key(uint64_t key, const Distributed *matrix);
-uint64_t arguments_plan_key(const gridmul_context *context, const Call *call);
-uint64_t arguments_call_key(const gridmul_context *context, const Call *call);
+                     Layout *array);
+// op(matrix). `is_read` is false when the data may be missing.
+bool arguments_matrix(gridmul_context *context, const char *name, char op,
+                      const gridmul_matrix *matrix, bool is_read, Matrix *result);
 
 #endif

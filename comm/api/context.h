@@ -1,74 +1,40 @@
-// What a gridmul_context holds.
+// What a gridmul_context holds, and what the drop-in and the executable may do with one besides
+// what gridmul.h offers.
 #ifndef COMM_API_CONTEXT_H
 #define COMM_API_CONTEXT_H
 
-#include "comm/api/gridmul.h"
-#include "comm/summa/staging.h"
-#include "instrument/base/status.h"
-
-// Every rank must have the same. It has no padding, so that its bytes can be compared.
-typedef struct {
-    Settings settings;
-    int64_t verify, memory, rank_memory, slabs;
-    double flop_rate;
-    gridmul_link within_node, between_nodes;
-} Options;
-
-enum { REMEMBERED_PLANS = 32 };
+#include "comm/api/options.h"
+#include "comm/plan/cache.h"
+#include "comm/summa/account.h"
 
 struct gridmul_context {
     World world;
-    Side grid[3];
+    GridDim dims[3]; // the caller's rows, columns and layers
     Options options;
-    int64_t threads; // this rank's setting
-    int default_threads, most_threads;
-    double default_memory;
-    bool lacks_shared_memory;
-    // By type: the site that all ranks plan for, and this rank's own kernel.
-    Site sites[ELEMENT_TYPES];
+    // By type: the machine that all ranks plan for, and this rank's own kernel.
+    Machine machines[ELEMENT_TYPES];
     Microkernel kernels[ELEMENT_TYPES];
     Blocking blockings[ELEMENT_TYPES];
-    Engine engine;
-    double own_bytes, ring_bytes, copy_bytes; // that it has grown to on a node, by the plans
-    Buffer initial_c;                         // for run.verify
-    struct {
-        uint64_t key;
-        Placing placing;
-    } plans[REMEMBERED_PLANS];
-    struct {
-        void (*flops_done)(void *data, double flops);
-        void (*step_done)(void *data, const gridmul_step *step);
-        void *data;
-    } observer;
-    // Of the latest calls.
+    int default_threads;
+    int most_threads; // of any rank in the latest call, which is the guess for the next one
+    Engine *engine;
+    bool owns_engine, has_plan, mpi_failed;
+    Plan plan;                  // see context_use_plan
+    uint64_t verification_seed; // the executable sets another for each repetition
+    PlanCache plans;
+    // Of the latest call.
     Status status;
-    gridmul_timings timings;
+    Account account;
     gridmul_verification verification;
-    uint64_t checks;
-    struct {
-        int64_t k, sum_depth;
-        int strassen;
-    } rounding;
 };
 
-int context_threads(const gridmul_context *context);
-// The limit for a node.
-double context_memory(const gridmul_context *context);
-Site context_site(const gridmul_context *context, ElementType type);
-
-// What a rank brings to the one collective that every call starts with.
-typedef struct {
-    uint64_t arguments; // a key of those that must be the same everywhere
-    Readiness readiness;
-} Vote;
-
-// Collective. False when any rank's status has a failure or the arguments differ, and then all hold
-// the same status. Otherwise the vote gets the gravest readiness. Also settles `most_threads`.
-bool context_agree(gridmul_context *context, Vote *vote);
-// Fails the status for want of workspace, unless `reserved`.
-bool context_require_memory(gridmul_context *context, bool reserved);
-// Workspace for a call that is no multiply.
-void context_reserve(gridmul_context *context, int64_t bytes);
-uint64_t key_of_bytes(uint64_t key, const void *bytes, size_t count);
+// As gridmul_create_layered. The context works in `engine`, or with NULL in one of its own.
+int context_create(MPI_Comm comm, int rows, int cols, int layers, Engine *engine,
+                   gridmul_context **context);
+// The sizes must multiply to the number of ranks.
+void context_set_grid(gridmul_context *context, int rows, int cols, int layers);
+// Makes every multiply follow `plan`, without a search or a limit on memory. The matrices must
+// have the plan's sizes and layouts.
+void context_use_plan(gridmul_context *context, const Plan *plan);
 
 #endif

@@ -53,7 +53,7 @@ int gridmul_create_layered(MPI_Comm comm, int rows, int cols, int layers,
                            gridmul_context **context);
 /* For languages that hold a communicator as a Fortran handle. */
 int gridmul_create_fortran(MPI_Fint comm, int rows, int cols, gridmul_context **context);
-/* Collective. */
+/* Waits for no other rank, so ranks may end their contexts in any order. */
 void gridmul_destroy(gridmul_context *context);
 /* Why the latest call failed. For NULL, why gridmul_create can. */
 const char *gridmul_error(const gridmul_context *context);
@@ -63,7 +63,7 @@ const char *gridmul_error(const gridmul_context *context);
 int gridmul_set(gridmul_context *context, const char *key, const char *value);
 
 /* Collective. C = alpha op(A) op(B) + beta C, where op is 'N', 'T' or 'C'. alpha and beta point to
-   values of the matrices' type. After code 1 or 2, C is as it was. */
+   values of the matrices' type. After code 1 or 2, C is as it was, unless MPI failed. */
 int gridmul_gemm(gridmul_context *context, char transa, char transb, const void *alpha,
                  const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
                  gridmul_matrix *c);
@@ -72,11 +72,11 @@ int gridmul_prepare(gridmul_context *context, char transa, char transb, const vo
                     const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
                     const gridmul_matrix *c);
 /* Collective. Checks that c holds alpha op(A) op(B) + beta C0. initial_c may be NULL if beta is 0.
- */
+   The bound is that of the context's summa.strassen. */
 int gridmul_verify(gridmul_context *context, char transa, char transb, const void *alpha,
                    const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
                    const gridmul_matrix *initial_c, const gridmul_matrix *c);
-/* Collective. Frees the workspace, which otherwise only grows. */
+/* Frees this rank's workspace, which otherwise only grows. */
 void gridmul_release(gridmul_context *context);
 
 /* The rows and columns that this rank stores of the array, up to the end of the matrix. */

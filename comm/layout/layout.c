@@ -1,103 +1,74 @@
 #include "comm/layout/layout.h"
 
+#include <assert.h>
+#include <string.h>
+
 #include "kernels/matrix/integers.h"
 
-Part part_transposed(Part part)
+int distribution_owners(const Distribution *distribution)
 {
-    return (Part){part.cols, part.rows};
+    return distribution->fast.size * distribution->slow.size;
 }
 
-void layout_set_grid(Layout *layout, int rows, int cols, int layers)
+Distribution distribution_normal(Distribution distribution)
 {
-    layout->rows = layout->col_stride = rows;
-    layout->cols = cols;
-    layout->layers = layers;
-    layout->row_stride = 1;
-    layout->layer_stride = rows * cols;
+    GridDim *fast = &distribution.fast, *slow = &distribution.slow;
+    if (fast->size == 1 || slow->size == 1 || slow->stride == fast->stride * fast->size) {
+        *fast = (GridDim){fast->size * slow->size, fast->size > 1 ? fast->stride : slow->stride};
+        *slow = NO_DIM;
+    }
+    distribution.ranges = distribution.ranges.size > 1 ? distribution.ranges : NO_DIM;
+    if (fast->size == 1)
+        return (Distribution){distribution.extent, {1, 0}, 0, distribution.ranges, NO_DIM, NO_DIM};
+    if (distribution.cycle.shift > 0)
+        distribution.cycle.shift %= distribution.cycle.block * distribution_owners(&distribution);
+    return distribution;
 }
 
-Layout layout_aligned(Layout layout)
+Axis distribution_axis(const Distribution *distribution, int rank)
 {
-    layout.m_cycle.shift = layout.n_cycle.shift = 0;
-    layout.k_cycles[OPERAND_A].shift = layout.k_cycles[OPERAND_B].shift = 0;
-    return layout;
+    GridDim ranges = distribution->ranges, fast = distribution->fast;
+    Range range = {0, distribution->extent};
+    if (ranges.size > 1)
+        range = (Range){split_start(range.end, ranges.size, coordinate_in(ranges, rank)),
+                        split_start(range.end, ranges.size, coordinate_in(ranges, rank) + 1)};
+    return (Axis){range.first,
+                  range.end - range.first,
+                  distribution->cycle.block,
+                  distribution_owners(distribution),
+                  coordinate_in(fast, rank) + fast.size * coordinate_in(distribution->slow, rank),
+                  distribution->cycle.shift,
+                  distribution->excess};
 }
 
-int layout_ranks(const Layout *layout)
+Distribution distribution_within(Distribution distribution, Range range)
 {
-    return layout->rows * layout->cols * layout->layers;
+    assert(distribution.ranges.size == 1 || (range.first == 0 && range.end == distribution.extent));
+    distribution.extent = range.end - range.first;
+    distribution.cycle.shift += max64(0, range.first - distribution.excess);
+    distribution.excess = max64(0, distribution.excess - range.first);
+    return distribution_normal(distribution);
 }
 
-Position layout_position(const Layout *layout, int rank)
+Layout layout_transposed(Layout layout)
 {
-    return (Position){rank / layout->row_stride % layout->rows,
-                      rank / layout->col_stride % layout->cols,
-                      rank / layout->layer_stride % layout->layers};
+    return (Layout){layout.cols, layout.rows};
 }
 
-Line layout_line(const Layout *layout, Operand operand, int rank)
+Part layout_part(const Layout *layout, int rank)
 {
-    int sizes[OPERANDS] = {layout->cols, layout->rows, layout->layers};
-    int strides[OPERANDS] = {layout->col_stride, layout->row_stride, layout->layer_stride};
-    int me = rank / strides[operand] % sizes[operand];
-    return (Line){rank - me * strides[operand], strides[operand], sizes[operand], me};
+    return (Part){distribution_axis(&layout->rows, rank), distribution_axis(&layout->cols, rank)};
 }
 
-static Axis axis_of(int64_t extent, Cycle cycle, int owners, int me)
+bool layouts_match(const Layout *first, const Layout *second)
 {
-    return (Axis){0, extent, cycle.block, owners, me, cycle.shift, 0};
+    Layout normal[] = {{distribution_normal(first->rows), distribution_normal(first->cols)},
+                       {distribution_normal(second->rows), distribution_normal(second->cols)}};
+    return memcmp(&normal[0], &normal[1], sizeof(Layout)) == 0;
 }
 
-Axis layout_m_axis(const Layout *layout, Position at)
+Layout layout_on_one_rank(int64_t rows, int64_t cols, int rank, int ranks)
 {
-    return axis_of(layout->m, layout->m_cycle, layout->rows, at.row);
-}
-
-Axis layout_n_axis(const Layout *layout, Position at)
-{
-    return axis_of(layout->n, layout->n_cycle, layout->cols, at.col);
-}
-
-// The global k of a layer, dealt in blocks that its ranks take in turn.
-static Axis k_of_layer(const Layout *layout, Operand operand, int layer)
-{
-    if (layout->cyclic_layers)
-        return axis_of(layout->k, layout->k_cycles[operand], layout->layers, layer);
-    Axis range = axis_of(0, layout->k_cycles[operand], 1, 0);
-    range.offset = split_start(layout->k, layout->layers, layer);
-    range.extent = split_start(layout->k, layout->layers, layer + 1) - range.offset;
-    return range;
-}
-
-Axis layout_k_axis(const Layout *layout, Operand operand, Position at)
-{
-    Axis k = k_of_layer(layout, operand, at.layer);
-    return operand == OPERAND_A ? axis_within(k, layout->cols, at.col)
-                                : axis_within(k, layout->rows, at.row);
-}
-
-Part layout_portion(const Layout *layout, Position at)
-{
-    Axis m = layout_m_axis(layout, at), n = layout_n_axis(layout, at);
-    return layout->deals_rows
-               ? (Part){axis_within(m, layout->layers, at.layer), axis_within(n, 1, 0)}
-               : (Part){axis_within(m, 1, 0), axis_within(n, layout->layers, at.layer)};
-}
-
-Part layout_part(const Layout *layout, Operand operand, int rank)
-{
-    Position at = layout_position(layout, rank);
-    Axis m = layout_m_axis(layout, at), n = layout_n_axis(layout, at);
-    if (operand == OPERAND_A)
-        return (Part){m, axis_refined(k_of_layer(layout, operand, at.layer), layout->cols, at.col)};
-    if (operand == OPERAND_B)
-        return (Part){axis_refined(k_of_layer(layout, operand, at.layer), layout->rows, at.row), n};
-    return layout->deals_rows ? (Part){axis_refined(m, layout->layers, at.layer), n}
-                              : (Part){m, axis_refined(n, layout->layers, at.layer)};
-}
-
-Part layout_whole(const Layout *layout, Operand operand)
-{
-    return (Part){axis_whole(operand == OPERAND_B ? layout->k : layout->m),
-                  axis_whole(operand == OPERAND_A ? layout->k : layout->n)};
+    return (Layout){{rows, {1, 0}, 0, NO_DIM, NO_DIM, NO_DIM},
+                    {cols, {1, rank}, cols, NO_DIM, {ranks, 1}, NO_DIM}};
 }

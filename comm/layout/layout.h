@@ -1,64 +1,53 @@
-// Which rank holds what during a multiply. No MPI.
+// Where the entries of a block-cyclic matrix lie, for every rank. No MPI.
 #ifndef COMM_LAYOUT_LAYOUT_H
 #define COMM_LAYOUT_LAYOUT_H
 
 #include <stdbool.h>
 
-#include "comm/layout/axis.h"
+#include "kernels/matrix/axis.h"
 
-typedef enum { OPERAND_A, OPERAND_B, OPERAND_C, OPERANDS } Operand;
+// One dimension of a process grid: rank r has the coordinate r / stride % size in it.
+typedef struct {
+    int size, stride;
+} GridDim;
 
-// How a dimension is dealt, as in an Axis.
+#define NO_DIM ((GridDim){1, 1})
+
+// A block size and a shift, as in an Axis.
 typedef struct {
     int64_t block, shift;
 } Cycle;
 
-// Layers split k. Within a layer, op(A) and op(B) are block-cyclic over the process grid. The
-// columns of C are dealt over process columns and then over layers.
+// How the rows, or the columns, of a matrix are spread over ranks. The indices are first cut into
+// even ranges, one for each coordinate of `ranges`. Within a range, blocks go to the coordinates of
+// `fast` in turn, and after each round to the next coordinate of `slow`. A ScaLAPACK matrix has
+// only `fast`.
 typedef struct {
-    int64_t m, n, k;
-    int rows, cols, layers;
-    int row_stride, col_stride, layer_stride; // between the ranks of neighbours in the grid
-    Cycle m_cycle, n_cycle, k_cycles[2];
-    bool cyclic_layers; // layers take blocks of k in turn, not ranges; both k_cycles are alike
-    bool deals_rows;    // it is C's rows that go on to the layers
+    int64_t extent;
+    Cycle cycle;
+    int64_t excess; // as in an Axis
+    GridDim ranges, fast, slow;
+} Distribution;
+
+typedef struct {
+    Distribution rows, cols;
 } Layout;
 
-typedef struct {
-    int row, col, layer;
-} Position;
+static inline int coordinate_in(GridDim dim, int rank)
+{
+    return dim.size > 1 ? rank / dim.stride % dim.size : 0;
+}
 
-// One rank's part of a matrix.
-typedef struct {
-    Axis rows, cols;
-} Part;
+// Distributions that put every index in the same place are equal, byte for byte, in normal form.
+Distribution distribution_normal(Distribution distribution);
+int distribution_owners(const Distribution *distribution);
+Axis distribution_axis(const Distribution *distribution, int rank);
+// The indices in `range`, numbered from 0. The distribution must not be cut into ranges.
+Distribution distribution_within(Distribution distribution, Range range);
 
-// Ranks that are evenly spaced.
-typedef struct {
-    int first, stride, size, me;
-} Line;
-
-Part part_transposed(Part part);
-
-// Ranks run down the columns of the grid, layer after layer.
-void layout_set_grid(Layout *layout, int rows, int cols, int layers);
-// Without its shifts, so that rank 0 has as much of everything as any rank has with them.
-Layout layout_aligned(Layout layout);
-int layout_ranks(const Layout *layout);
-Position layout_position(const Layout *layout, int rank);
-// The ranks that share an operand with `rank`: a process row for A, a process column for B, and
-// the same place in every layer for C.
-Line layout_line(const Layout *layout, Operand operand, int rank);
-
-Axis layout_m_axis(const Layout *layout, Position at);
-Axis layout_n_axis(const Layout *layout, Position at);
-// The columns of op(A) or the rows of op(B), with the layer's share of k numbered from 0.
-Axis layout_k_axis(const Layout *layout, Operand operand, Position at);
-// The part of its layer's product that a rank ends up with, in that product's local indices.
-Part layout_portion(const Layout *layout, Position at);
-
-// Of op(A), op(B) or C.
-Part layout_part(const Layout *layout, Operand operand, int rank);
-Part layout_whole(const Layout *layout, Operand operand);
+Layout layout_transposed(Layout layout);
+Part layout_part(const Layout *layout, int rank);
+bool layouts_match(const Layout *first, const Layout *second);
+Layout layout_on_one_rank(int64_t rows, int64_t cols, int rank, int ranks);
 
 #endif

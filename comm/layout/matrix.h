@@ -1,27 +1,24 @@
-// One rank's part of a matrix. The root's whole copy is the part that has every index.
+// A distributed matrix, as one rank holds it. No MPI.
 #ifndef COMM_LAYOUT_MATRIX_H
 #define COMM_LAYOUT_MATRIX_H
 
 #include "comm/layout/layout.h"
+#include "kernels/matrix/arena.h"
 #include "kernels/matrix/view.h"
 
 typedef struct {
-    Part part;
-    View view;     // column-major
-    Buffer buffer; // empty when the values belong to another Matrix
+    Layout layout;
+    Part part;       // this rank's rows and columns
+    View view;       // their values
+    bool transposed; // the view's rows are contiguous, and not its columns
 } Matrix;
 
-int64_t matrix_bytes(Part part, ElementType type);
-// The values start as zeros. False when there is no memory for them.
-bool matrix_allocate(Matrix *matrix, Part part, ElementType type);
-void matrix_free(Matrix *matrix);
-void matrix_generate(const Matrix *matrix, uint64_t seed, Operand operand, int threads);
-
-// Copies `count` elements between a dense run of local rows from `first` on, and the places that
-// they have in a column whose first element is global row `column_start`.
-void rows_collect(char *dense, const char *column, int64_t column_start, Axis rows, int64_t first,
-                  int64_t count, int64_t size);
-void rows_place(char *column, int64_t column_start, const char *dense, Axis rows, int64_t first,
-                int64_t count, int64_t size);
+// With its columns padded as view_padded does.
+int64_t part_bytes(Part part, ElementType type);
+// A matrix in `layout`, of the same type and storage order as `like`, with memory from the arena.
+Matrix matrix_like(const Matrix *like, Layout layout, int rank, Arena *arena);
+Matrix matrix_transposed(const Matrix *matrix);
+// The sub-matrix in these ranges of global indices.
+Matrix matrix_block(const Matrix *matrix, int rank, Range rows, Range cols);
 
 #endif

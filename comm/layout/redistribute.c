@@ -5,12 +5,11 @@
 #include <assert.h>
 #include <math.h>
 
-#include "comm/layout/overlap.h"
-#include "comm/ranks/mail.h"
-#include "comm/ranks/probe.h"
+#include "comm/ranks/requests.h"
 #include "kernels/matrix/integers.h"
+#include "kernels/matrix/overlap.h"
 
-enum { MOST_LANES = 4, CHUNK_BYTES = 256 << 10, LONG_CHUNKS = 2, MOST_CHUNKS = 32, TAG = 0 };
+enum { MOST_LANES = 4, CHUNK_BYTES = 256 << 10, LONG_CHUNKS = 2, MOST_CHUNKS = 32 };
 
 typedef struct {
     bool sends;
@@ -25,9 +24,9 @@ typedef struct {
 
 typedef struct {
     const World *world;
-    Distributed to, from;
+    Matrix to, from;
     double keep;
-    Mail mail;
+    Requests requests;
     int lanes_each_way, chunks;
     int64_t chunk, sent_bytes; // a chunk is in entries
     Lane lanes[2 * MOST_LANES];
@@ -45,8 +44,8 @@ static void arrange(Move *move, int ranks, const int64_t runs_bytes[2],
                                     .runs = arena_take(arena, runs_bytes[sends]),
                                     .buffers = arena_take(arena, buffer_bytes[sends])};
     }
-    mail_arrange(&move->mail, move->world ? move->world->comm : MPI_COMM_NULL,
-                 2 * move->lanes_each_way * MOST_CHUNKS, arena);
+    requests_arrange(&move->requests, move->world ? move->world->comm : MPI_COMM_NULL,
+                     2 * move->lanes_each_way * MOST_CHUNKS, arena);
 }
 
 int64_t redistribute_bytes(int ranks, double bytes)
@@ -72,8 +71,8 @@ static bool next_peer(const Move *move, Lane *lane)
     lane->distance += move->lanes_each_way;
     lane->peer = (rank + (lane->sends ? lane->distance : ranks - lane->distance)) % ranks;
     lane->overlap = overlap_begin(
-        distribution_part(lane->sends ? move->from.where : move->to.where, rank),
-        distribution_part(lane->sends ? move->to.where : move->from.where, lane->peer), lane->runs);
+        lane->sends ? move->from.part : move->to.part,
+        layout_part(lane->sends ? &move->to.layout : &move->from.layout, lane->peer), lane->runs);
     lane->unposted = lane->overlap.left;
     lane->posted = lane->finished = 0;
     return true;
@@ -87,11 +86,11 @@ static void post_chunk(Move *move, Lane *lane)
     int *pending = &lane->pending[lane->posted++ % move->chunks];
     lane->unposted -= count;
     if (!lane->sends) {
-        mail_receive(&move->mail, buffer, bytes, lane->peer, TAG, pending);
+        requests_receive(&move->requests, buffer, bytes, lane->peer, REDISTRIBUTE_TAG, pending);
         return;
     }
     overlap_collect(&lane->overlap, move->from.view, buffer, count);
-    mail_send(&move->mail, buffer, bytes, lane->peer, TAG, pending);
+    requests_send(&move->requests, buffer, bytes, lane->peer, REDISTRIBUTE_TAG, pending);
     move->sent_bytes += bytes;
 }
 
@@ -109,18 +108,18 @@ static void advance(Move *move, Lane *lane)
     } while (lane->finished == lane->posted && next_peer(move, lane));
 }
 
-int64_t redistribute(const World *world, Distributed to, double keep, Distributed from, bool eager,
+int64_t redistribute(const World *world, Matrix to, double keep, Matrix from, bool eager,
                      char *memory)
 {
     assert(to.transposed == from.transposed);
     Move move = {.world = world,
-                 .to = to.transposed ? distributed_transposed(to) : to,
-                 .from = to.transposed ? distributed_transposed(from) : from,
+                 .to = to.transposed ? matrix_transposed(&to) : to,
+                 .from = to.transposed ? matrix_transposed(&from) : from,
                  .keep = keep,
                  .chunks = eager ? MOST_CHUNKS : LONG_CHUNKS,
                  .chunk = (eager ? EAGER_BYTES : CHUNK_BYTES) / ELEMENTS[to.view.type].size};
-    Part new_part = distribution_part(move.to.where, world->rank);
-    Part old_part = distribution_part(move.from.where, world->rank);
+    Part new_part = move.to.part;
+    Part old_part = move.from.part;
     arrange(&move, world->size,
             (int64_t[]){view_bytes(to.view) ? overlap_runs_bytes(new_part) : 0,
                         view_bytes(from.view) ? overlap_runs_bytes(old_part) : 0},
@@ -129,10 +128,10 @@ int64_t redistribute(const World *world, Distributed to, double keep, Distribute
             &(Arena){memory, 0});
     Overlap own = overlap_begin(new_part, old_part, move.lanes[0].runs);
     overlap_copy(&own, move.to.view, keep, move.from.view);
-    for (;; mail_await(&move.mail)) {
+    for (;; requests_await(&move.requests)) {
         for (int index = 0; index < 2 * move.lanes_each_way; index++)
             advance(&move, &move.lanes[index]);
-        if (move.mail.count == 0)
+        if (move.requests.count == 0)
             return move.sent_bytes;
     }
 }

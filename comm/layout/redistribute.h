@@ -2,7 +2,7 @@
 #ifndef COMM_LAYOUT_REDISTRIBUTE_H
 #define COMM_LAYOUT_REDISTRIBUTE_H
 
-#include "comm/layout/distribution.h"
+#include "comm/layout/matrix.h"
 #include "comm/ranks/world.h"
 
 // The memory that a rank needs for a move, when its two parts have at most `bytes` each.
@@ -10,7 +10,7 @@ int64_t redistribute_bytes(int ranks, double bytes);
 
 // to = keep * to + from. Both are stored the same way round, and conjugation is left alone. With
 // `eager`, messages are short enough to need no handshake. Collective. Returns the bytes sent.
-int64_t redistribute(const World *world, Distributed to, double keep, Distributed from, bool eager,
+int64_t redistribute(const World *world, Matrix to, double keep, Matrix from, bool eager,
                      char *memory);
 
 #endif

@@ -1,42 +1,44 @@
-// The part of a team's leader: moving a ring's pieces between nodes. Each piece enters a node once,
-// and passes on down the tree of its owner's team. Nothing here blocks.
+// Moves a ring's pieces between nodes. Only a group's leader does this, so each piece enters a node
+// once, and passes on down the broadcast tree whose root is its owner's group. Nothing here blocks.
 #ifndef COMM_PANELS_RELAY_H
 #define COMM_PANELS_RELAY_H
 
 #include "comm/panels/ring.h"
-#include "comm/ranks/mail.h"
+#include "comm/ranks/requests.h"
 
-// Neighbouring pieces from one team, which travel together in chunks.
+// Neighbouring pieces from one group, which travel together in chunks.
 typedef struct {
     int first_piece, pieces;
     Branch branch;
     int64_t offset, bytes, chunk;
     int chunks, posted, arrived, forwarded;
     int *receiving; // by chunk
-} Parcel;
+} Transfer;
 
-// The parcels of one slot.
+// The transfers of one slot.
 typedef struct {
     int64_t step; // -1 before the first
-    Parcel *parcels;
-    int *receiving; // the memory for theirs
+    Transfer *transfers;
+    int *receiving; // the memory for the transfers' counters
     int count, sending;
-    bool forwarded; // all have been, though MPI may still be sending
+    bool forwarded; // every chunk has been handed to MPI, which may still be sending
     double begin;
-} Consignment;
+} SlotRelay;
 
 typedef struct {
     Ring *ring;
-    Mail *mail;
+    Requests *requests;
     Route route;
     int first_tag;
-    Consignment consignments[MAX_SLOTS];
+    SlotRelay slots[MAX_SLOTS];
 } Relay;
 
 // It uses the tags from `first_tag` on, in steps of OPERANDS. Returns the most messages that it can
 // have in flight.
-int64_t relay_arrange(Relay *relay, Ring *ring, Route route, Mail *mail, int first_tag,
+int64_t relay_arrange(Relay *relay, Ring *ring, Route route, Requests *requests, int first_tag,
                       Arena *arena);
+// Before each multiply.
+void relay_reset(Relay *relay);
 // Receives, announces and forwards what it can of these steps, the oldest first.
 void relay_advance(Relay *relay, Range steps);
 // True once MPI has no more use for the step's slot.

@@ -1,12 +1,20 @@
 // One operand's panels in flight: a ring of slots, the pieces in each, and the flags that say which
-// are there. The ranks of a line that share a node form a team, with one ring in shared memory.
+// are there. The ranks of a line that share a node form a group, with one ring in shared memory.
+//
+// Step s uses slot s % slots. The asserts below hold the ring to three rules:
+// - A piece is written only when its slot is free: every rank of the group has finished step
+//   s - slots.
+// - One rank writes a piece, once, and it is read only after its flag has passed s.
+// - Flags only count up during a multiply. The leader clears them before the next one, once the
+//   whole group has finished.
 #ifndef COMM_PANELS_RING_H
 #define COMM_PANELS_RING_H
 
+#include <assert.h>
 #include <stdatomic.h>
 
 #include "comm/panels/shape.h"
-#include "comm/ranks/teams.h"
+#include "comm/ranks/groups.h"
 #include "instrument/region.h"
 
 enum { MAX_SLOTS = 3 };
@@ -28,7 +36,7 @@ typedef struct {
     PanelTiming timing;
 } Slot;
 
-// Counts the steps of a multiply for which something has happened.
+// Counts the steps for which something has happened.
 typedef struct {
     _Alignas(CACHE_LINE) atomic_int_fast64_t steps;
     double begin, end; // of a piece's packing or transfer, on the node's clock
@@ -36,13 +44,13 @@ typedef struct {
 
 typedef struct {
     PanelShape shape;
-    const Teams *teams;
-    int mates, most_pieces;
+    const Groups *groups;
+    int group_size, most_pieces;
     int64_t slot_bytes;
     Slot slots[MAX_SLOTS];
-    // These three are the team's.
+    // These three are the group's.
     Flag *arrived;  // by slot and piece
-    Flag *finished; // by place in the team: the steps that the rank has done with
+    Flag *finished; // by place in the group: the steps that the rank no longer reads
     char *data;
 } Ring;
 
@@ -68,12 +76,22 @@ static inline bool has_passed(Flag *flag, int64_t step)
 
 static inline void mark_passed(Flag *flag, int64_t step)
 {
+    assert(!has_passed(flag, step));
     atomic_store_explicit(&flag->steps, step + 1, memory_order_release);
+}
+
+static inline bool slot_is_free(const Ring *ring, const Slot *slot)
+{
+    for (int member = 0; member < ring->group_size; member++)
+        if (!has_passed(&ring->finished[member], slot->step - ring->shape.slots))
+            return false;
+    return true;
 }
 
 static inline void announce_piece(const Ring *ring, const Slot *slot, int piece, double begin)
 {
     Flag *flag = arrival_of(ring, slot, piece);
+    assert(slot_is_free(ring, slot) && piece < slot->pieces);
     flag->begin = begin;
     flag->end = clock_now();
     mark_passed(flag, slot->step);
@@ -95,18 +113,9 @@ static inline int piece_of(const Ring *ring, const Slot *slot, int owner)
     return (owner + ring->shape.k.owners - slot->first_owner) % ring->shape.k.owners;
 }
 
-static inline bool in_my_team(const Ring *ring, int member)
+static inline bool in_my_group(const Ring *ring, int member)
 {
-    return ring->teams->team_of[member] == teams_mine(ring->teams);
-}
-
-// Free means that the whole team has done with the step that had the slot before.
-static inline bool slot_is_free(const Ring *ring, const Slot *slot)
-{
-    for (int mate = 0; mate < ring->mates; mate++)
-        if (!has_passed(&ring->finished[mate], slot->step - ring->shape.slots))
-            return false;
-    return true;
+    return ring->groups->group_of[member] == groups_mine(ring->groups);
 }
 
 #endif

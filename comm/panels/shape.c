@@ -41,12 +41,12 @@ int64_t piece_bytes(const PanelShape *shape, int64_t depth)
            slivers_make(NULL, shape->sliver, depth, size).sliver_step;
 }
 
-Factor piece_factor(const PanelShape *shape, char *data, int64_t depth)
+Panel piece_panel(const PanelShape *shape, char *data, int64_t depth)
 {
-    Factor factor = factor_of(view_padded(data, shape->type, shape->extent, depth));
+    Panel panel = panel_of(view_padded(data, shape->type, shape->extent, depth));
     if (shape->sliver > 0)
-        factor.slivers = slivers_make(data, shape->sliver, depth, ELEMENTS[shape->type].size);
-    return factor;
+        panel.slivers = slivers_make(data, shape->sliver, depth, ELEMENTS[shape->type].size);
+    return panel;
 }
 
 int panel_most_pieces(const PanelShape *shape)

@@ -1,12 +1,14 @@
-// The sizes of an operand's panels. No MPI: the planner and the stream share this arithmetic.
+// The sizes of an operand's panels. No MPI: the cost model and the broadcast share this arithmetic.
 //
 // A panel is `extent` x a step's range of k. Each owner of some of that range contributes one
 // piece, which holds its columns in local order.
 #ifndef COMM_PANELS_SHAPE_H
 #define COMM_PANELS_SHAPE_H
 
-#include "comm/layout/axis.h"
-#include "kernels/matrix/factor.h"
+#include "kernels/matrix/axis.h"
+#include "kernels/matrix/panel.h"
+
+typedef enum { OPERAND_A, OPERAND_B, OPERAND_C, OPERANDS } Operand;
 
 // Pieces start on multiples of this, as micro-kernels need.
 enum { PIECE_UNIT = CACHE_LINE };
@@ -29,7 +31,7 @@ int panel_pieces(const PanelShape *shape, int64_t step);
 int panel_first_owner(const PanelShape *shape, int64_t step);
 int64_t piece_depth(const PanelShape *shape, int64_t step, int owner);
 int64_t piece_bytes(const PanelShape *shape, int64_t depth);
-Factor piece_factor(const PanelShape *shape, char *data, int64_t depth);
+Panel piece_panel(const PanelShape *shape, char *data, int64_t depth);
 
 // A merged panel needs a copy, unless its pieces already lie in the order of k.
 bool panel_needs_interleaving(const PanelShape *shape);

@@ -1,29 +1,35 @@
 #include "comm/ranks/world.h"
 
-#include <limits.h>
-#include <sched.h>
+#include <math.h>
 
 #include "instrument/region.h"
 #include "kernels/matrix/integers.h"
 
-enum { REDUCE_CHUNK = 1 << 20, SPINS_BEFORE_YIELDING = 16 };
+enum { PROBE_MESSAGE = 128 << 10 };
 
 static void arrange_tables(World *world, int **node_ids, Arena *arena)
 {
-    teams_arrange(&world->nodes, world->size, arena);
-    world->scratch = arena_take(arena, world->size * (int64_t)sizeof(int));
-    *node_ids = arena_take(arena, world->size * (int64_t)sizeof(int));
+    int64_t ints = world->size * (int64_t)sizeof(int);
+    groups_arrange(&world->nodes, world->size, arena);
+    for (int line = 0; line < 3; line++)
+        groups_arrange(&world->lines[line], world->size, arena);
+    *node_ids = arena_take(arena, ints);
+    world->scratch = arena_take(arena, max64(ints, 2 * PROBE_MESSAGE));
 }
 
 bool world_open(World *world, MPI_Comm comm)
 {
-    *world = (World){.comm = comm};
-    MPI_Comm_rank(comm, &world->rank);
-    MPI_Comm_size(comm, &world->size);
-    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &world->node);
-    MPI_Comm_rank(world->node, &world->node_rank);
-    MPI_Comm_size(world->node, &world->node_size);
-    world->node_id = (int)all_reduce_figure(world->rank, MPI_MIN, world->node);
+    MPI_Comm node;
+    *world = (World){.comm = comm, .node = MPI_COMM_NULL};
+    mpi_require(MPI_Comm_rank(comm, &world->rank));
+    mpi_require(MPI_Comm_size(comm, &world->size));
+    if (MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node) == MPI_SUCCESS)
+        world->node = node;
+    if (!all_true(world->node != MPI_COMM_NULL, comm))
+        return false;
+    mpi_require(MPI_Comm_rank(node, &world->node_rank));
+    mpi_require(MPI_Comm_size(node, &world->node_size));
+    world->node_id = (int)all_reduce_figure(world->rank, MPI_MIN, node);
     int *node_ids;
     Arena sizes = {0};
     arrange_tables(world, &node_ids, &sizes);
@@ -31,89 +37,60 @@ bool world_open(World *world, MPI_Comm comm)
         return false;
     arrange_tables(world, &node_ids, &(Arena){world->tables.data, 0});
     all_gather(&world->node_id, sizeof world->node_id, node_ids, comm);
-    teams_form(&world->nodes, (Line){0, 1, world->size, world->rank}, node_ids, world->scratch);
-    for (int node = 0; node < world->nodes.count; node++)
-        world->largest_node = (int)max64(world->largest_node, teams_size(&world->nodes, node));
+    groups_form(&world->nodes, (Line){0, 1, world->size, world->rank}, node_ids, world->scratch);
+    for (int index = 0; index < world->nodes.count; index++)
+        world->largest_node = (int)max64(world->largest_node, groups_size(&world->nodes, index));
     return true;
+}
+
+// Times a few messages around a ring of the nodes. The first round opens the connections.
+static bool links_are_slow(const World *world)
+{
+    enum { ROUNDS = 3 };
+    const Groups *nodes = &world->nodes;
+    int next = groups_member(nodes, (groups_mine(nodes) + 1) % nodes->count, 0);
+    int previous = groups_member(nodes, (groups_mine(nodes) + nodes->count - 1) % nodes->count, 0);
+    char *memory = (char *)world->scratch;
+    double least = INFINITY;
+    for (int round = 0; round < ROUNDS; round++) {
+        MPI_Request receive = MPI_REQUEST_NULL, send = MPI_REQUEST_NULL;
+        all_barrier(world->comm);
+        double begin = clock_now();
+        if (world->node_rank == 0) {
+            mpi_require(MPI_Irecv(memory + PROBE_MESSAGE, PROBE_MESSAGE, MPI_BYTE, previous,
+                                  REDISTRIBUTE_TAG, world->comm, &receive));
+            mpi_require(MPI_Isend(memory, PROBE_MESSAGE, MPI_BYTE, next, REDISTRIBUTE_TAG,
+                                  world->comm, &send));
+        }
+        wait_for(&receive);
+        wait_for(&send);
+        least = fmin(least, clock_now() - begin);
+    }
+    // The mean over nodes, since one that starts late finds its message there already.
+    double total = all_reduce_figure(world->node_rank == 0 ? least : 0, MPI_SUM, world->comm);
+    return all_true(total / nodes->count * SLOW_BYTES_PER_SECOND > PROBE_MESSAGE, world->comm);
+}
+
+void world_connect(World *world)
+{
+    world->id = unique_id();
+    all_broadcast(&world->id, sizeof world->id, 0, world->comm);
+    // Plans are the same on every node, so either all nodes share memory or none does.
+    if (!all_true(board_open(&world->board, world->node, world->node_rank, world->node_size),
+                  world->comm))
+        board_close(&world->board);
+    world->slow_links = world->nodes.count > 1 && links_are_slow(world);
+}
+
+void world_free_node(World *world)
+{
+    if (world->node != MPI_COMM_NULL)
+        mpi_note(MPI_Comm_free(&world->node));
 }
 
 void world_close(World *world)
 {
-    MPI_Comm_free(&world->node);
+    world_free_node(world);
+    board_close(&world->board);
     buffer_free(&world->tables);
-}
-
-// MPI's own waits spin, which starves the ranks that share a core. Yielding costs a rank that has
-// its core to itself almost nothing.
-void wait_pause(int64_t turn)
-{
-    if (turn >= SPINS_BEFORE_YIELDING)
-        sched_yield();
-}
-
-void wait_for(MPI_Request *request)
-{
-    if (*request == MPI_REQUEST_NULL)
-        return;
-    polling_begin();
-    int done = 0;
-    for (int64_t turn = 0; MPI_Test(request, &done, MPI_STATUS_IGNORE), !done; turn++)
-        wait_pause(turn);
-    polling_end(0);
-}
-
-void all_barrier(MPI_Comm comm)
-{
-    MPI_Request request;
-    MPI_Ibarrier(comm, &request);
-    wait_for(&request);
-}
-
-void all_broadcast(void *data, int bytes, int root, MPI_Comm comm)
-{
-    MPI_Request request;
-    MPI_Ibcast(data, bytes, MPI_BYTE, root, comm, &request);
-    wait_for(&request);
-}
-
-void all_reduce(void *data, int64_t count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
-{
-    int size;
-    MPI_Type_size(type, &size);
-    for (int64_t first = 0; first < count; first += REDUCE_CHUNK) {
-        MPI_Request request;
-        MPI_Iallreduce(MPI_IN_PLACE, (char *)data + first * size,
-                       (int)min64(REDUCE_CHUNK, count - first), type, op, comm, &request);
-        wait_for(&request);
-    }
-}
-
-double all_reduce_figure(double figure, MPI_Op op, MPI_Comm comm)
-{
-    all_reduce(&figure, 1, MPI_DOUBLE, op, comm);
-    return figure;
-}
-
-bool all_true(bool mine, MPI_Comm comm)
-{
-    return all_reduce_figure(mine, MPI_MIN, comm) != 0;
-}
-
-void all_gather(const void *mine, int bytes, void *all, MPI_Comm comm)
-{
-    MPI_Request request;
-    MPI_Iallgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, comm, &request);
-    wait_for(&request);
-}
-
-int agree_on_failure(MPI_Comm comm, int *code, char *message, int message_size, int *first)
-{
-    int rank, failures = (int)all_reduce_figure(*code != 0, MPI_SUM, comm);
-    if (failures == 0)
-        return 0;
-    MPI_Comm_rank(comm, &rank);
-    *first = (int)all_reduce_figure(*code != 0 ? rank : INT_MAX, MPI_MIN, comm);
-    all_broadcast(code, sizeof *code, *first, comm);
-    all_broadcast(message, message_size, *first, comm);
-    return failures;
 }

@@ -1,47 +1,49 @@
-// A communicator's ranks and nodes, and collectives that yield the core while they wait.
-// Everything here is collective unless it says otherwise.
+// A communicator's ranks, and the nodes that they are on.
 #ifndef COMM_RANKS_WORLD_H
 #define COMM_RANKS_WORLD_H
 
-#include <mpi.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "comm/ranks/teams.h"
+#include "comm/ranks/board.h"
+#include "comm/ranks/collectives.h"
+#include "comm/ranks/groups.h"
 #include "kernels/matrix/buffer.h"
+
+// MPI sends a message up to this size at once, and a longer one after a handshake. On a slow link
+// the handshake waits behind the data, and the link idles. On a fast one, short messages would cost
+// more of the cores than they save.
+enum { EAGER_BYTES = 16000 };
+#define SLOW_BYTES_PER_SECOND 1.5e9
 
 typedef struct {
     MPI_Comm comm;
     int rank, size;
-    MPI_Comm node; // the ranks that can share memory with this one
+    MPI_Comm node; // the ranks that can share memory with this one, until world_free_node
     int node_rank, node_size;
     int node_id; // the node's lowest rank
     int largest_node;
-    Teams nodes;
-    int *scratch; // an int for each rank
+    Groups nodes;
+    // world_connect sets these three.
+    int64_t id; // the same on every rank, and on no other world
+    Board board;
+    bool slow_links;
+    const int *names; // by rank, the numbers that the user knows them by; NULL for the same
+    Groups lines[3];  // room for the three lines of a process grid
+    uint64_t multiplies;
+    int *scratch; // at least an int for each rank, and for each core of a node
     Buffer tables;
 } World;
 
-// The world uses `comm` itself. False when there is no memory; close it either way.
+// Collective. The world uses `comm` itself. False when there is no memory or no communicator left;
+// close it either way.
 bool world_open(World *world, MPI_Comm comm);
+// Collective. Gives each node its board, and times the links between nodes.
+void world_connect(World *world);
+// These two wait for nobody.
+void world_free_node(World *world);
 void world_close(World *world);
 
-// Local. One turn of a polling loop.
-void wait_pause(int64_t turn);
-// Local.
-void wait_for(MPI_Request *request);
-
-void all_barrier(MPI_Comm comm);
-void all_broadcast(void *data, int bytes, int root, MPI_Comm comm);
-// In place, and in chunks that suit MPI's int counts.
-void all_reduce(void *data, int64_t count, MPI_Datatype type, MPI_Op op, MPI_Comm comm);
-double all_reduce_figure(double figure, MPI_Op op, MPI_Comm comm);
-bool all_true(bool mine, MPI_Comm comm);
-// `all` receives `bytes` from each rank.
-void all_gather(const void *mine, int bytes, void *all, MPI_Comm comm);
-
-// Gives every rank the code and message of the lowest rank whose code is not 0. Returns how many
-// ranks had one, and the lowest in `first`.
-int agree_on_failure(MPI_Comm comm, int *code, char *message, int message_size, int *first);
+static inline int world_name(const World *world, int rank)
+{
+    return world->names ? world->names[rank] : rank;
+}
 
 #endif

@@ -1,105 +1,118 @@
 #include "comm/summa/engine.h"
 
-#include "comm/ranks/probe.h"
+#include <math.h>
+
 #include "kernels/matrix/integers.h"
 #include "kernels/matrix/sanitizer.h"
 
-static void arrange_tables(Engine *engine, Arena *arena)
+static void forget_rings(Engine *engine)
 {
-    for (int operand = 0; operand < OPERANDS; operand++)
-        teams_arrange(&engine->teams[operand], engine->world->size, arena);
-}
-
-bool engine_open(Engine *engine, const World *world)
-{
-    Arena sizes = {0};
-    *engine = (Engine){.world = world};
-    arrange_tables(engine, &sizes);
-    if (!all_true(buffer_allocate(&engine->tables, max64(sizes.used, PROBE_BYTES)), world->comm))
-        return false;
-    engine->slow_links = links_are_slow(world, engine->tables.data);
-    arrange_tables(engine, &(Arena){engine->tables.data, 0});
-    return true;
+    engine->populated[OPERAND_A] = engine->populated[OPERAND_B] = 0;
+    engine->broadcasts[OPERAND_A].started = engine->broadcasts[OPERAND_B].started = 0;
+    engine->arranged = 0;
 }
 
 void engine_release(Engine *engine)
 {
-    window_close(&engine->window);
+    forget_rings(engine);
+    shared_release(&engine->shared);
     buffer_free(&engine->workspace);
+    buffer_free(&engine->for_checking);
     engine->touched = 0;
+    engine->held = (Footprint){0};
 }
 
-void engine_close(Engine *engine)
+static double total_of(Footprint footprint)
 {
-    engine_release(engine);
-    buffer_free(&engine->tables);
+    return footprint.own + footprint.rings + footprint.checking;
 }
 
-static bool is_shared(const PanelStream *stream)
+void engine_admit(Engine *engine, Footprint needed, double limit)
 {
-    return stream->travels && stream->ring.mates > 1;
+    Footprint held = {fmax(engine->held.own, needed.own), fmax(engine->held.rings, needed.rings),
+                      fmax(engine->held.checking, needed.checking)};
+    bool too_much = total_of(held) > fmax(total_of(needed), limit);
+    if (too_much)
+        engine_release(engine);
+    engine->held = too_much ? needed : held;
+}
+
+void engine_await_readers(Engine *engine)
+{
+    broadcast_await_readers(&engine->broadcasts[OPERAND_A]);
+    broadcast_await_readers(&engine->broadcasts[OPERAND_B]);
+}
+
+static bool is_shared(const Broadcast *broadcast)
+{
+    return broadcast->travels && broadcast->ring.group_size > 1;
 }
 
 static void arrange_workspace(Engine *engine, const ProductSpec *spec, Arena *arena)
 {
     const Plan *plan = &engine->plan;
-    Position at = layout_position(&plan->layout, engine->world->rank);
+    const World *world = engine->world;
+    Position at = grid_position(&plan->grid, world->rank);
     int64_t messages = 0;
     product_arrange(&engine->product, spec, arena);
     for (int operand = OPERAND_A; operand <= OPERAND_B; operand++) {
-        PanelStream *stream = &engine->streams[operand];
+        Broadcast *broadcast = &engine->broadcasts[operand];
         PanelShape shape = plan_panel_shape(plan, &spec->blocking, operand, at);
-        messages += stream_arrange(stream, &shape, &engine->teams[operand], plan->routes[operand],
-                                   &engine->mail, operand, arena);
-        if (!is_shared(stream))
-            stream_arrange_ring(stream, arena);
+        messages += broadcast_arrange(broadcast, &shape, &world->lines[operand],
+                                      plan->routes[operand], &engine->requests, operand, arena);
+        if (!is_shared(broadcast))
+            broadcast_arrange_ring(broadcast, arena);
     }
-    if (plan->layout.layers > 1 && !plan->idle) {
+    if (plan->grid.layers.size > 1 && !plan->idle) {
         SumShape shape = plan_sum_shape(plan, at);
-        messages += layer_sum_arrange(&engine->sum, &shape, &engine->teams[OPERAND_C],
-                                      &engine->mail, arena);
+        messages += layer_sum_arrange(&engine->sum, &shape, &world->lines[OPERAND_C],
+                                      &engine->requests, arena);
     }
-    mail_arrange(&engine->mail, engine->world->comm, messages, arena);
+    requests_arrange(&engine->requests, world->comm, messages, arena);
 }
 
-// A leader's segment starts with its ring for A and ends with its ring for B, so that a team finds
+// A leader's segment starts with its ring for A and ends with its ring for B, so that a group finds
 // one without knowing the size of the other.
-static Readiness arrange_shared_rings(Engine *engine)
+static Need place_ring(Engine *engine, Operand operand, int64_t bytes)
+{
+    const World *world = engine->world;
+    const Groups *groups = &world->lines[operand];
+    int leader = line_rank(groups->line, groups_member(groups, groups_mine(groups), 0));
+    Segment segment = shared_segment(&engine->shared, world, groups_place(&world->nodes, leader));
+    bool leads = leader == world->rank;
+    if (segment.bytes < (leads ? engine->ring_bytes : bytes))
+        return NEED_SEGMENTS;
+    char *ring = segment.data + (operand == OPERAND_A ? 0 : segment.bytes - bytes);
+    if (leads && bytes > engine->populated[operand]) {
+        if (!segment_populate(ring, bytes, bytes - engine->populated[operand]))
+            return NEED_MPI_TRANSPORT;
+        engine->populated[operand] = bytes;
+    }
+    broadcast_arrange_ring(&engine->broadcasts[operand], &(Arena){ring, 0});
+    return NEED_NOTHING;
+}
+
+static Need arrange_shared_rings(Engine *engine)
 {
     Arena sizes[2] = {{0}};
+    Need need = NEED_NOTHING;
     engine->ring_bytes = 0;
+    engine->shared_key = shared_key(&engine->shared, engine->world);
     for (int operand = OPERAND_A; operand <= OPERAND_B; operand++)
-        if (is_shared(&engine->streams[operand])) {
-            stream_arrange_ring(&engine->streams[operand], &sizes[operand]);
-            engine->ring_bytes += (engine->streams[operand].place == 0) * sizes[operand].used;
+        if (is_shared(&engine->broadcasts[operand])) {
+            broadcast_arrange_ring(&engine->broadcasts[operand], &sizes[operand]);
+            engine->ring_bytes += (engine->broadcasts[operand].place == 0) * sizes[operand].used;
         }
-    if (engine->ring_bytes > engine->window.bytes)
-        return ENGINE_NEEDS_WINDOW;
-    for (int operand = OPERAND_A; operand <= OPERAND_B; operand++) {
-        const Teams *teams = &engine->teams[operand];
-        int64_t bytes = sizes[operand].used;
-        if (bytes == 0)
-            continue;
-        Segment segment =
-            window_segment(&engine->window, engine->world,
-                           line_rank(teams->line, teams_member(teams, teams_mine(teams), 0)));
-        if (segment.bytes < bytes)
-            return ENGINE_NEEDS_WINDOW;
-        char *ring = segment.data + (operand == OPERAND_A ? 0 : segment.bytes - bytes);
-        bool leads = engine->streams[operand].place == 0;
-        if ((leads ? bytes > engine->populated[operand] : engine->window_is_new) &&
-            !window_populate(ring, bytes))
-            return ENGINE_NO_SHARED_MEMORY;
-        engine->populated[operand] = max64(engine->populated[operand], leads * bytes);
-        stream_arrange_ring(&engine->streams[operand], &(Arena){ring, 0});
-    }
-    engine->window_is_new = false;
-    return ENGINE_READY;
+    for (int operand = OPERAND_A; operand <= OPERAND_B && need == NEED_NOTHING; operand++)
+        if (sizes[operand].used > 0)
+            need = place_ring(engine, operand, sizes[operand].used);
+    return need;
 }
 
 bool engine_reserve(Engine *engine, int64_t bytes, int64_t spare, int threads)
 {
     Buffer *workspace = &engine->workspace;
+    engine->arranged = 0;
     if (bytes > workspace->bytes) {
         buffer_free(workspace);
         engine->touched = 0;
@@ -113,34 +126,59 @@ bool engine_reserve(Engine *engine, int64_t bytes, int64_t spare, int threads)
     return true;
 }
 
-Readiness engine_arrange(Engine *engine, const Plan *plan, const ProductSpec *spec, int64_t kept,
-                         int64_t spare)
+Need engine_arrange(Engine *engine, World *world, const Plan *plan, const ProductSpec *spec,
+                    int64_t kept, int64_t spare)
 {
-    const World *world = engine->world;
     Arena sizes = {.used = kept};
+    engine->world = world;
     engine->plan = *plan;
-    // The size of messages has no effect on the result, so it can follow a measurement.
-    for (int operand = 0; operand < OPERANDS && engine->slow_links; operand++)
-        engine->plan.routes[operand].chunk = EAGER_BYTES;
-    for (int operand = 0; operand < OPERANDS; operand++)
-        teams_form(&engine->teams[operand], layout_line(&plan->layout, operand, world->rank),
-                   plan->shared || operand == OPERAND_C ? world->nodes.team_of : NULL,
-                   world->scratch);
+    for (int operand = 0; operand < OPERANDS; operand++) {
+        // The size of messages has no effect on the result, so it can follow a measurement.
+        if (world->slow_links)
+            engine->plan.routes[operand].chunk = EAGER_BYTES;
+        groups_form(&world->lines[operand], grid_line(&plan->grid, operand, world->rank),
+                    plan->shared || operand == OPERAND_C ? world->nodes.group_of : NULL,
+                    world->scratch);
+    }
     arrange_workspace(engine, spec, &sizes);
     if (!engine_reserve(engine, sizes.used, spare, spec->threads))
-        return ENGINE_NO_MEMORY;
+        return NEED_MEMORY;
     arrange_workspace(engine, spec, &(Arena){engine->workspace.data, kept});
     return arrange_shared_rings(engine);
 }
 
-// Which ranks lead changes with the plan, so with any spare room every segment can hold any ring.
-bool engine_grow_window(Engine *engine, int64_t spare)
+void engine_reset(Engine *engine)
 {
-    const World *world = engine->world;
-    int64_t needed = max64(engine->ring_bytes, engine->populated[0] + engine->populated[1]);
-    int64_t roomy = (int64_t)all_reduce_figure((double)needed, MPI_MAX, world->node) + spare;
-    engine->window_is_new = true;
-    engine->populated[0] = engine->populated[1] = 0;
-    return (spare > 0 && window_resize(&engine->window, world, roomy)) ||
-           window_resize(&engine->window, world, needed);
+    engine->uses_rings |= engine->plan.shared;
+    broadcast_reset(&engine->broadcasts[OPERAND_A]);
+    broadcast_reset(&engine->broadcasts[OPERAND_B]);
+}
+
+// Which ranks lead changes with the plan, so every segment can hold the largest rings on its node.
+// Only the pages that are used cost memory.
+bool engine_grow_segments(Engine *engine, World *world, int64_t spare)
+{
+    int64_t bytes = max64(engine->ring_bytes,
+                          shared_segment(&engine->shared, world, world->node_rank).bytes);
+    forget_rings(engine);
+    engine->segments_are_new = true;
+    return shared_replace(&engine->shared, world, max64(bytes, engine->ring_bytes + spare)) ||
+           shared_replace(&engine->shared, world, bytes);
+}
+
+void engine_map_rings(Engine *engine)
+{
+    if (!engine->uses_rings || !engine->segments_are_new)
+        return;
+    for (const Broadcast *each = engine->broadcasts; each < engine->broadcasts + 2; each++)
+        if (is_shared(each))
+            segment_populate(each->ring.data, panel_ring_bytes(&each->ring.shape), 0);
+    engine->segments_are_new = false;
+}
+
+void engine_empty_segment(Engine *engine, const World *world)
+{
+    Segment own = shared_segment(&engine->shared, world, world->node_rank);
+    segment_empty(&own);
+    forget_rings(engine);
 }

@@ -1,54 +1,60 @@
-// What multiplies on one communicator keep between calls: memory that only grows, laid out afresh
-// for each plan.
+// What a rank keeps between calls: memory that only grows, and the latest plan laid out in it. One
+// engine can serve several worlds, one call at a time.
 #ifndef COMM_SUMMA_ENGINE_H
 #define COMM_SUMMA_ENGINE_H
 
-#include "comm/panels/stream.h"
-#include "comm/ranks/window.h"
-#include "comm/summa/plan.h"
+#include "comm/panels/broadcast.h"
+#include "comm/plan/plan.h"
+#include "comm/ranks/shared.h"
+
+// Bytes on a node, by the cost model: the ranks' private workspace, the rings, and verification's.
+typedef struct {
+    double own, rings, checking;
+} Footprint;
 
 typedef struct {
-    const World *world;
-    Buffer tables, workspace;
+    Buffer workspace, for_checking;
     int64_t touched; // bytes of the workspace
-    Window window;
+    SharedMemory shared;
     int64_t populated[2]; // bytes at each end of this rank's segment
-    bool window_is_new, slow_links;
-    uint64_t multiplies;
+    bool segments_are_new;
+    Footprint held;
     // Of the latest plan.
+    uint64_t arranged; // its key, or 0 once its memory has been used for something else
+    World *world;
     Plan plan;
-    Teams teams[OPERANDS];
-    Mail mail;
-    PanelStream streams[2];
+    Requests requests;
+    Broadcast broadcasts[2];
     Product product;
     LayerSum sum;
-    int64_t ring_bytes; // of the teams that this rank leads
+    int64_t ring_bytes; // of the groups that this rank leads
+    bool uses_rings;    // in shared memory, in the call that is being prepared
+    int64_t shared_key; // which all ranks of a node must agree on before they use the rings
 } Engine;
 
-// In rising order of gravity, so that ranks can agree on the largest.
-typedef enum {
-    ENGINE_READY,
-    ENGINE_NEEDS_WINDOW,
-    ENGINE_NO_SHARED_MEMORY,
-    ENGINE_OVERGROWN,
-    ENGINE_NO_MEMORY
-} Readiness;
+// What a rank lacks for a call. Ranks agree on the largest.
+typedef enum { NEED_NOTHING, NEED_SEGMENTS, NEED_MPI_TRANSPORT, NEED_MEMORY } Need;
 
-// Collective. False when any rank has no memory; close it either way.
-bool engine_open(Engine *engine, const World *world);
-// Collective. Gives back the workspace and the window.
+// Gives all memory back, and waits for nobody.
 void engine_release(Engine *engine);
-// Collective.
-void engine_close(Engine *engine);
+// Counts a call's memory. If what earlier calls left would take it past `limit`, that is released.
+void engine_admit(Engine *engine, Footprint needed, double limit);
+// Waits until no other rank reads the rings of the last multiply. Nearly always, none does.
+void engine_await_readers(Engine *engine);
 
-// Local. Grows the workspace to `bytes`, with address space for `spare` more, which costs nothing
-// until a later call needs it. Its contents are lost.
+// Grows the workspace to `bytes`, with address space for `spare` more, which costs nothing until a
+// later call needs it. Its contents are lost.
 bool engine_reserve(Engine *engine, int64_t bytes, int64_t spare, int threads);
-// Local. Lays the plan out after the first `kept` bytes of the workspace. All ranks must be known
-// to be ready before any of them multiplies, and each arrangement serves one multiply.
-Readiness engine_arrange(Engine *engine, const Plan *plan, const ProductSpec *spec, int64_t kept,
-                         int64_t spare);
-// Collective, after any rank needed it. False when shared memory is too small.
-bool engine_grow_window(Engine *engine, int64_t spare);
+// Lays the plan out after the first `kept` bytes of the workspace.
+Need engine_arrange(Engine *engine, World *world, const Plan *plan, const ProductSpec *spec,
+                    int64_t kept, int64_t spare);
+// Readies the arranged plan for one multiply. A barrier over the node must follow.
+void engine_reset(Engine *engine);
+// Collective, after NEED_SEGMENTS. False when shared memory cannot be had.
+bool engine_grow_segments(Engine *engine, World *world, int64_t spare);
+// Once all ranks are ready: maps the pages of new rings, so that the multiply meets no page faults.
+void engine_map_rings(Engine *engine);
+// After NEED_MPI_TRANSPORT: frees the rings' pages, so that a smaller call finds room for its own.
+void engine_empty_segment(Engine *engine, const World *world);
 
 #endif

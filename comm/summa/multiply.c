@@ -8,8 +8,8 @@ static void multiply_step(Pipeline *pipeline, int64_t step, Band band, Scalar al
     Runs runs = pipeline_runs(pipeline, step);
     for (int64_t run = 0; run < runs.count; run++) {
         Range k = runs_at(&runs, run);
-        Factor a = pipeline_factor(pipeline, OPERAND_A, band.rows, k); // from the process row
-        Factor b = pipeline_factor(pipeline, OPERAND_B, band.cols, k); // from the process column
+        Panel a = pipeline_panel(pipeline, OPERAND_A, band.rows, k); // from the process row
+        Panel b = pipeline_panel(pipeline, OPERAND_B, band.cols, k); // from the process column
         pipeline_product(pipeline, step, alpha, a, b, step == 0 && run == 0 ? keep : 1, band);
     }
 }

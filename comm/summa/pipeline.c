@@ -6,8 +6,8 @@
 static bool progress(Pipeline *pipeline)
 {
     Engine *engine = pipeline->engine;
-    stream_progress(&engine->streams[OPERAND_A]);
-    stream_progress(&engine->streams[OPERAND_B]);
+    broadcast_progress(&engine->broadcasts[OPERAND_A]);
+    broadcast_progress(&engine->broadcasts[OPERAND_B]);
     return !pipeline->layered || layer_sum_progress(&engine->sum);
 }
 
@@ -15,10 +15,10 @@ static void poll_during_product(void *context, double flops)
 {
     Pipeline *pipeline = context;
     Observer observer = pipeline->account->observer;
-    mail_poll(&pipeline->engine->mail);
+    requests_poll(&pipeline->engine->requests);
     progress(pipeline);
     if (observer.flops_done)
-        observer.flops_done(observer.context, flops);
+        observer.flops_done(observer.data, flops);
 }
 
 // Step by step, so that the links get A and B in the order that the products need them.
@@ -27,9 +27,9 @@ static void start_steps(Pipeline *pipeline, int64_t first, int64_t end)
     Engine *engine = pipeline->engine;
     for (int64_t step = first; step < min64(end, pipeline->steps); step++)
         for (int operand = OPERAND_A; operand <= OPERAND_B; operand++) {
-            stream_start(&engine->streams[operand], step + 1);
+            broadcast_start(&engine->broadcasts[operand], step + 1);
             if (engine->plan.slots == 1)
-                stream_complete(&engine->streams[operand], step);
+                broadcast_complete(&engine->broadcasts[operand], step);
         }
 }
 
@@ -37,42 +37,42 @@ void pipeline_open(Pipeline *pipeline, Engine *engine, Account *account, View a,
                    Scalar beta, View c)
 {
     const Plan *plan = &engine->plan;
-    Position at = layout_position(&plan->layout, engine->world->rank);
+    Position at = grid_position(&plan->grid, engine->world->rank);
     int threads = engine->product.spec.threads;
-    bool layered = plan->layout.layers > 1;
+    bool layered = plan->grid.layers.size > 1;
     int64_t steps = plan_steps(plan, at);
     *pipeline =
         (Pipeline){.engine = engine,
                    .account = account,
                    .layered = layered,
-                   .tile = layered ? engine->sum.partial : c,
+                   .target = layered ? engine->sum.partial : c,
                    .steps = steps,
                    .first_banded_step = layered ? max64(0, steps - plan->tail) : steps,
                    .bands = layered ? ceil_div(plan_banded_extent(plan, at), plan->band) : 0};
     engine->product.poll = (Poll){poll_during_product, pipeline};
-    engine->multiplies++;
-    stream_begin(&engine->streams[OPERAND_A], a, &engine->streams[OPERAND_B], threads,
-                 engine->multiplies);
-    stream_begin(&engine->streams[OPERAND_B], view_transpose(b), &engine->streams[OPERAND_A],
-                 threads, engine->multiplies);
+    engine->world->multiplies++;
+    broadcast_begin(&engine->broadcasts[OPERAND_A], engine->world, a,
+                    &engine->broadcasts[OPERAND_B], threads);
+    broadcast_begin(&engine->broadcasts[OPERAND_B], engine->world, view_transpose(b),
+                    &engine->broadcasts[OPERAND_A], threads);
     if (layered)
         layer_sum_begin(&engine->sum, beta, c, threads);
     // A layer is left without any of k when there is too little of it.
     if (steps == 0)
-        view_scale(pipeline->tile, 0, threads);
+        view_scale(pipeline->target, 0, threads);
     start_steps(pipeline, 0, plan->slots);
 }
 
 Band pipeline_whole(const Pipeline *pipeline)
 {
-    return (Band){{0, pipeline->tile.rows}, {0, pipeline->tile.cols}};
+    return (Band){{0, pipeline->target.rows}, {0, pipeline->target.cols}};
 }
 
 Band pipeline_band(const Pipeline *pipeline, int64_t index)
 {
     const Plan *plan = &pipeline->engine->plan;
     Band band = pipeline_whole(pipeline);
-    Range *cut = plan->layout.deals_rows ? &band.cols : &band.rows;
+    Range *cut = plan->grid.scatters_rows ? &band.cols : &band.rows;
     *cut = (Range){index * plan->band, min64(cut->end, (index + 1) * plan->band)};
     return band;
 }
@@ -87,14 +87,14 @@ Range runs_at(const Runs *runs, int64_t index)
 Runs pipeline_runs(const Pipeline *pipeline, int64_t step)
 {
     const Engine *engine = pipeline->engine;
-    const PanelStream *streams = engine->streams;
-    Range range = panel_range(&streams[OPERAND_A].ring.shape, step);
+    const Broadcast *broadcasts = engine->broadcasts;
+    Range range = panel_range(&broadcasts[OPERAND_A].ring.shape, step);
     int64_t length = engine->plan.merge ? engine->plan.panel : engine->plan.run, nearest = 0;
     Runs runs = {range, length, ceil_div(range.end, length) - range.first / length, 0};
     for (int64_t index = 0, least = INT64_MAX; index < runs.count; index++) {
         int64_t k = runs_at(&runs, index).first;
-        int64_t distance =
-            stream_distance(&streams[OPERAND_A], k) + stream_distance(&streams[OPERAND_B], k);
+        int64_t distance = broadcast_distance(&broadcasts[OPERAND_A], k) +
+                           broadcast_distance(&broadcasts[OPERAND_B], k);
         nearest = distance < least ? index : nearest;
         least = min64(least, distance);
     }
@@ -102,21 +102,21 @@ Runs pipeline_runs(const Pipeline *pipeline, int64_t step)
     return runs;
 }
 
-Factor pipeline_factor(Pipeline *pipeline, Operand operand, Range rows, Range k)
+Panel pipeline_panel(Pipeline *pipeline, Operand operand, Range rows, Range k)
 {
-    PanelStream *stream = &pipeline->engine->streams[operand];
-    stream_pack(stream);
-    stream_pack(stream->partner);
-    return factor_rows(stream_get(stream, k), rows.first, rows.end - rows.first);
+    Broadcast *broadcast = &pipeline->engine->broadcasts[operand];
+    broadcast_pack(broadcast);
+    broadcast_pack(broadcast->partner);
+    return panel_rows(broadcast_get(broadcast, k), rows.first, rows.end - rows.first);
 }
 
-void pipeline_product(Pipeline *pipeline, int64_t step, Scalar alpha, Factor a, Factor b,
-                      Scalar beta, Band band)
+void pipeline_product(Pipeline *pipeline, int64_t step, Scalar alpha, Panel a, Panel b, Scalar beta,
+                      Band band)
 {
     double begin = clock_now();
     product_run(
         &pipeline->engine->product, alpha, a, b, beta,
-        view_block(pipeline->tile, band.rows.first, band.cols.first, a.view.rows, b.view.rows));
+        view_block(pipeline->target, band.rows.first, band.cols.first, a.view.rows, b.view.rows));
     account_product(pipeline->account, pipeline->engine, step, begin);
 }
 
@@ -125,14 +125,14 @@ void pipeline_release(Pipeline *pipeline, int64_t step)
     Engine *engine = pipeline->engine;
     PanelTiming timings[2];
     for (int operand = OPERAND_A; operand <= OPERAND_B; operand++)
-        timings[operand] = stream_release(&engine->streams[operand]);
+        timings[operand] = broadcast_release(&engine->broadcasts[operand]);
     account_step(pipeline->account, engine, step, timings);
     start_steps(pipeline, step + engine->plan.slots, step + engine->plan.slots + 1);
 }
 
 void pipeline_sum_band(Pipeline *pipeline)
 {
-    mail_poll(&pipeline->engine->mail);
+    requests_poll(&pipeline->engine->requests);
     layer_sum_offer(&pipeline->engine->sum);
 }
 
@@ -143,8 +143,8 @@ void pipeline_close(Pipeline *pipeline)
     for (int64_t step = pipeline->first_banded_step; step < pipeline->steps; step++)
         pipeline_release(pipeline, step);
     while (!progress(pipeline))
-        mail_await(&engine->mail);
+        requests_await(&engine->requests);
     account_end(pipeline->account, engine, begin);
-    stream_drain(&engine->streams[OPERAND_A]);
-    stream_drain(&engine->streams[OPERAND_B]);
+    broadcast_end(&engine->broadcasts[OPERAND_A]);
+    broadcast_end(&engine->broadcasts[OPERAND_B]);
 }

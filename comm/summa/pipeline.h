@@ -1,4 +1,4 @@
-// Keeps one multiply's panels and sums flowing around its products, and keeps its account.
+// Keeps one multiply's panels and sums flowing around its products, and times them.
 #ifndef COMM_SUMMA_PIPELINE_H
 #define COMM_SUMMA_PIPELINE_H
 
@@ -8,11 +8,11 @@ typedef struct {
     Engine *engine;
     Account *account;
     bool layered;
-    View tile; // this layer's product: C itself, unless layers are summed
+    View target; // this layer's product: C itself, unless layers are summed
     int64_t steps, first_banded_step, bands;
 } Pipeline;
 
-// The rows and columns of the tile that a product updates.
+// The rows and columns of the target that a product updates.
 typedef struct {
     Range rows, cols;
 } Band;
@@ -33,15 +33,15 @@ Band pipeline_band(const Pipeline *pipeline, int64_t index);
 Runs pipeline_runs(const Pipeline *pipeline, int64_t step);
 Range runs_at(const Runs *runs, int64_t index);
 // Waits for op(A)[rows, k], or for the transpose of op(B)[k, rows].
-Factor pipeline_factor(Pipeline *pipeline, Operand operand, Range rows, Range k);
-// tile[band] = beta * tile[band] + alpha * a * b^T
-void pipeline_product(Pipeline *pipeline, int64_t step, Scalar alpha, Factor a, Factor b,
-                      Scalar beta, Band band);
+Panel pipeline_panel(Pipeline *pipeline, Operand operand, Range rows, Range k);
+// target[band] = beta * target[band] + alpha * a * b^T
+void pipeline_product(Pipeline *pipeline, int64_t step, Scalar alpha, Panel a, Panel b, Scalar beta,
+                      Band band);
 // Gives the oldest step's slots to a later one.
 void pipeline_release(Pipeline *pipeline, int64_t step);
 // The next band is complete, and can go into C.
 void pipeline_sum_band(Pipeline *pipeline);
-// Releases the banded steps, and waits until C is complete and nobody needs this rank.
+// Releases the banded steps, and waits until C is complete and this rank's sends are done.
 void pipeline_close(Pipeline *pipeline);
 
 #endif

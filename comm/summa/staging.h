@@ -1,20 +1,31 @@
-// Around a multiply: the copies of the matrices that its plan does not use in place.
+// Runs a multiply on the caller's matrices, slab by slab: redistributes the operands that the plan
+// does not use in place, multiplies, and brings C back.
 #ifndef COMM_SUMMA_STAGING_H
 #define COMM_SUMMA_STAGING_H
 
 #include "comm/summa/account.h"
-#include "comm/summa/placing.h"
+#include "comm/summa/slabs.h"
 
 typedef struct {
-    Distributed of[OPERANDS]; // as the engine takes them
+    // The caller sets these.
+    Engine *engine;
+    World *world;
+    Planner planner;
+    Slabs slabs;
+    const Microkernel *kernel;
+    const Blocking *blocking;
+    int threads;
+    // Of the slab that is arranged.
+    Gemm slab;
+    Matrix copies[OPERANDS]; // in the plan's layouts, of the operands that move
     char *for_moving;
+    int64_t spare;     // bytes that later calls are likely to want of the workspace
+    int64_t sum_depth; // the most of any slab so far
 } Staging;
 
-// Local.
-Staging staging_arrange(const Call *call, const Placing *placing, const World *world, Arena *arena);
-// Collective. Moves A and B in, multiplies, and moves the result out. Returns the seconds of
-// moving.
-double staging_multiply(const Staging *staging, const Call *call, const Placing *placing,
-                        Engine *engine, Account *account);
+// Local. Makes room for every slab, and leaves the first one arranged.
+Need staging_prepare(Staging *staging);
+// Collective, once every rank is known to be prepared.
+void staging_multiply(Staging *staging, Account *account);
 
 #endif

@@ -4,12 +4,12 @@
 #include <limits.h>
 #include <math.h>
 
-#include "comm/summa/matvec.h"
 #include "instrument/region.h"
 #include "kernels/matrix/integers.h"
+#include "kernels/product/matvec.h"
 
 // Vectors along k are made this much at a time.
-enum { SLAB = 1 << 16 };
+enum { K_CHUNK = 1 << 16 };
 // The check's own sums in double have at most this many terms.
 enum { OWN_SUM_DEPTH = 2 * 512 + 16 };
 // Stands for a size of 0: below any product of doubles, and far from overflowing when divided by.
@@ -31,7 +31,7 @@ static void arrange(Check *check, ElementType type, int64_t m, int64_t n, int64_
     int64_t entry = check->parts * (int64_t)sizeof(Wide);
     check->down = arena_take(arena, m * entry);
     check->across = arena_take(arena, n * entry);
-    check->inner = arena_take(arena, min64(k, SLAB) * entry);
+    check->inner = arena_take(arena, min64(k, K_CHUNK) * entry);
     check->weights = arena_take(arena, 2 * n * (int64_t)sizeof(Wide));
     check->row_has_terms = arena_take(arena, m);
     check->col_has_terms = arena_take(arena, n);
@@ -50,10 +50,16 @@ static Wide size_of(Scalar value)
     return fabsl(creal(value)) + fabsl(cimag(value));
 }
 
-static Matrix oriented(Matrix matrix, bool transposed)
+static Matrix oriented(const Matrix *matrix, bool transposed)
 {
-    return transposed ? (Matrix){part_transposed(matrix.part), view_transpose(matrix.view), {0}}
-                      : matrix;
+    return transposed ? matrix_transposed(matrix) : *matrix;
+}
+
+static void add_product(const Check *check, const Matrix *matrix, Scalar weight, Terms x, Terms y,
+                        bool unsigned_values)
+{
+    matvec_add(&(Matvec){matrix->view, matrix->part, weight, x, y, unsigned_values},
+               check->claim.threads);
 }
 
 static Terms filled(Wide *memory, Range range, int parts, Wide value)
@@ -79,24 +85,22 @@ typedef struct {
 static Wide apply(const Check *check, Manner manner, Terms x, Terms y)
 {
     const Claim *claim = &check->claim;
-    Matrix first = oriented(manner.transposed ? claim->a : claim->b, manner.transposed);
-    Matrix second = oriented(manner.transposed ? claim->b : claim->a, manner.transposed);
+    Matrix first = oriented(manner.transposed ? &claim->a : &claim->b, manner.transposed);
+    Matrix second = oriented(manner.transposed ? &claim->b : &claim->a, manner.transposed);
+    Matrix initial = oriented(&claim->initial_c, manner.transposed);
     Wide total = 0;
-    for (int64_t k = 0; k < claim->k && claim->alpha != 0; k += SLAB) {
-        Terms inner = filled(check->inner, (Range){k, min64(claim->k, k + SLAB)}, x.parts, 0);
-        matvec_add(&(Matvec){first, 1, x, inner, manner.unsigned_values}, claim->threads);
+    for (int64_t k = 0; k < claim->k && claim->alpha != 0; k += K_CHUNK) {
+        Terms inner = filled(check->inner, (Range){k, min64(claim->k, k + K_CHUNK)}, x.parts, 0);
+        add_product(check, &first, 1, x, inner, manner.unsigned_values);
         sum_over_ranks(check, inner);
         for (int64_t index = k; index < inner.range.end; index++) {
             total += *terms_at(inner, index);
             *terms_at(inner, index) += *terms_at(inner, index) > 0 ? manner.least_size : 0;
         }
-        matvec_add(&(Matvec){second, claim->alpha, inner, y, manner.unsigned_values},
-                   claim->threads);
+        add_product(check, &second, claim->alpha, inner, y, manner.unsigned_values);
     }
     if (claim->beta != 0)
-        matvec_add(&(Matvec){oriented(claim->initial_c, manner.transposed), claim->beta, x, y,
-                             manner.unsigned_values},
-                   claim->threads);
+        add_product(check, &initial, claim->beta, x, y, manner.unsigned_values);
     return total;
 }
 
@@ -179,7 +183,7 @@ static int64_t least_agreeing_row(const Check *check, int weighting)
         with_terms += check->col_has_terms[col] * weight * check->underflow;
     }
     // While the probe has no sizes, C adds none.
-    matvec_add(&(Matvec){claim->c, -1, probe, errors, false}, claim->threads);
+    add_product(check, &claim->c, -1, probe, errors, false);
     for (int64_t col = 0; col < claim->n; col++)
         terms_at(probe, col)[0] = fabsl(terms_at(probe, col)[1]);
     apply(check, (Manner){0}, probe, errors);
@@ -211,13 +215,13 @@ static double residual_of(const Check *check, const Wide *expected, Scalar found
     return unscaled * (1 + check->relative) >= ELEMENTS[claim->c.view.type].largest ? -1 : INFINITY;
 }
 
-static Verification skipped(const char *reason)
+static gridmul_verification skipped(const char *reason)
 {
-    return (Verification){.outcome = VERIFY_SKIPPED, .residual = NAN, .reason = reason};
+    return (gridmul_verification){.outcome = GRIDMUL_SKIPPED, .residual = NAN, .reason = reason};
 }
 
 // Gives every rank the largest residual, with its place.
-static Verification agree(const Check *check, Verification mine, bool overflowed)
+static gridmul_verification agree(const Check *check, gridmul_verification mine, bool overflowed)
 {
     MPI_Comm comm = check->claim.world->comm;
     double largest[3] = {mine.residual, overflowed, mine.resolution};
@@ -229,13 +233,14 @@ static Verification agree(const Check *check, Verification mine, bool overflowed
             mine.residual == largest[0] ? check->claim.world->rank : INT_MAX, MPI_MIN, comm);
         all_broadcast(&mine.col, sizeof mine.col, mine.rank, comm);
     }
+    mine.rank = world_name(check->claim.world, mine.rank);
     mine.residual = largest[0];
     mine.resolution = largest[2];
-    mine.outcome = largest[0] <= 1 ? VERIFY_PASSED : VERIFY_FAILED;
+    mine.outcome = largest[0] <= 1 ? GRIDMUL_PASSED : GRIDMUL_FAILED;
     return mine;
 }
 
-static Verification check_row(const Check *check, int64_t row)
+static gridmul_verification check_row(const Check *check, int64_t row)
 {
     const Claim *claim = &check->claim;
     const Matrix *c = &claim->c;
@@ -255,7 +260,7 @@ static Verification check_row(const Check *check, int64_t row)
         bounds += check->relative * (entry[0] + check->strassen);
         entries += fabsl(entry[1]) + (check->parts > 2 ? fabsl(entry[2]) : 0);
     }
-    Verification result = {
+    gridmul_verification result = {
         .row = row, .resolution = entries > 0 ? (double)fminl(bounds / entries, DBL_MAX) : 0};
     bool mine = axis_owner(c->part.rows, row) == c->part.rows.me, overflowed = false;
     for (int64_t local = 0; local < c->view.cols && mine; local++) {
@@ -271,13 +276,13 @@ static Verification check_row(const Check *check, int64_t row)
     return agree(check, result, overflowed);
 }
 
-Verification verify_product(const Claim *claim, char *memory)
+gridmul_verification verify_product(const Claim *claim, char *memory)
 {
     ElementType type = claim->c.view.type;
     const Element *element = &ELEMENTS[type];
     Check check = {.claim = *claim};
     if (claim->m == 0 || claim->n == 0)
-        return (Verification){.outcome = VERIFY_PASSED};
+        return (gridmul_verification){.outcome = GRIDMUL_PASSED};
     arrange(&check, type, claim->m, claim->n, claim->k, &(Arena){memory, 0});
     check.claim.alpha = element_round(type, claim->alpha);
     check.claim.beta = element_round(type, claim->beta);
@@ -288,9 +293,9 @@ Verification verify_product(const Claim *claim, char *memory)
                       (1 + 2 * size_of(check.claim.alpha)) / check.relative;
     if (!weigh_columns(&check))
         return skipped("an operand holds inf or NaN, so the IEEE result does too");
-    Verification result = check_row(&check, least_agreeing_row(&check, 0));
-    if (result.outcome != VERIFY_PASSED || !weightings_differ(&check))
+    gridmul_verification result = check_row(&check, least_agreeing_row(&check, 0));
+    if (result.outcome != GRIDMUL_PASSED || !weightings_differ(&check))
         return result;
-    Verification second = check_row(&check, least_agreeing_row(&check, 1));
-    return second.outcome != VERIFY_PASSED || second.residual > result.residual ? second : result;
+    gridmul_verification second = check_row(&check, least_agreeing_row(&check, 1));
+    return second.outcome != GRIDMUL_PASSED || second.residual > result.residual ? second : result;
 }

@@ -9,6 +9,7 @@
 #ifndef COMM_SUMMA_VERIFY_H
 #define COMM_SUMMA_VERIFY_H
 
+#include "comm/api/gridmul.h"
 #include "comm/layout/matrix.h"
 #include "comm/ranks/world.h"
 
@@ -19,20 +20,11 @@ typedef struct {
     Scalar alpha, beta;
     int64_t sum_depth;
     int strassen, threads;
-    uint64_t seed;
+    uint64_t seed; // of the random vector
 } Claim;
-
-typedef struct {
-    enum { VERIFY_PASSED, VERIFY_FAILED, VERIFY_SKIPPED } outcome;
-    double residual;   // the largest error over its bound; NaN when skipped
-    double resolution; // the bound over the size of the entries, in the row that was checked
-    int64_t row, col;
-    int rank;           // that holds that entry
-    const char *reason; // why it was skipped
-} Verification;
 
 int64_t verify_bytes(ElementType type, int64_t m, int64_t n, int64_t k);
 // Collective. `memory` has verify_bytes. Every rank gets the same result.
-Verification verify_product(const Claim *claim, char *memory);
+gridmul_verification verify_product(const Claim *claim, char *memory);
 
 #endif

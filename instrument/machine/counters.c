@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <math.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,14 +18,15 @@ typedef struct {
     uint64_t config;
     int descriptor, error;
     double at_start;
+    uint64_t id;
 } Counter;
 
 static Counter counters[] = {
-    {"cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, -1, 0, 0},
-    {"instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, -1, 0, 0},
-    {"backend_stall_cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND, -1, 0, 0},
-    {"cache_misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, -1, 0, 0},
-    {"task_clock_nanoseconds", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, -1, 0, 0},
+    {"cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, -1, 0, 0, 0},
+    {"instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, -1, 0, 0, 0},
+    {"backend_stall_cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND, -1, 0, 0, 0},
+    {"cache_misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, -1, 0, 0, 0},
+    {"task_clock_nanoseconds", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, -1, 0, 0, 0},
 };
 static struct rusage usage_at_start;
 
@@ -41,7 +43,10 @@ void counters_open(void)
                                           .exclude_hv = 1};
         counter->descriptor =
             (int)syscall(SYS_perf_event_open, &request, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-        counter->error = counter->descriptor < 0 ? errno : 0;
+        counter->error = counter->descriptor < 0 ||
+                                 ioctl(counter->descriptor, PERF_EVENT_IOC_ID, &counter->id) != 0
+                             ? errno
+                             : 0;
     }
 }
 
@@ -50,7 +55,10 @@ static double counter_read(const Counter *counter)
     struct {
         uint64_t value, enabled, running;
     } reading;
-    if (counter->descriptor < 0 || read(counter->descriptor, &reading, sizeof reading) <= 0 ||
+    // A profiled program may have closed the descriptor, and opened a file of its own in its place.
+    uint64_t id;
+    if (counter->error != 0 || ioctl(counter->descriptor, PERF_EVENT_IOC_ID, &id) != 0 ||
+        id != counter->id || read(counter->descriptor, &reading, sizeof reading) <= 0 ||
         reading.running == 0)
         return NAN;
     // When events outnumber the hardware's registers, each is counted part of the time.

@@ -3,8 +3,8 @@
 #ifndef KERNELS_MICRO_PREFETCH_H
 #define KERNELS_MICRO_PREFETCH_H
 
-#include "kernels/matrix/factor.h"
 #include "kernels/matrix/integers.h"
+#include "kernels/matrix/panel.h"
 
 // Every call has loops of the same length, which the branch predictor learns.
 typedef struct {
@@ -12,11 +12,11 @@ typedef struct {
     int64_t runs, run_bytes, run_step, runs_per_call;
 } Prefetch;
 
-// Plans to fetch some rows of `factor` over `calls` calls.
-static inline Prefetch prefetch_plan(const Factor *factor, int64_t row, int64_t rows, int64_t calls)
+// Plans to fetch some rows of `panel` over `calls` calls.
+static inline Prefetch prefetch_plan(const Panel *panel, int64_t row, int64_t rows, int64_t calls)
 {
-    const View *view = &factor->view;
-    const Slivers *slivers = &factor->slivers;
+    const View *view = &panel->view;
+    const Slivers *slivers = &panel->slivers;
     rows = min64(rows, view->rows - row);
     if (rows <= 0 || view->cols == 0 || calls == 0)
         return (Prefetch){0};

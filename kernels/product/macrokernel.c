@@ -78,7 +78,7 @@ static void execute(Product *product, Pass *pass)
 
 static Work columns_of(const Work *work, int64_t k, int64_t count)
 {
-    return (Work){work->alpha, factor_columns(work->a, k, count), factor_columns(work->b, k, count),
+    return (Work){work->alpha, panel_columns(work->a, k, count), panel_columns(work->b, k, count),
                   k > 0 ? 1 : work->beta, work->c};
 }
 
@@ -88,8 +88,8 @@ static Pass pass_at(const Pass *whole, int64_t k)
     int64_t depth = whole->tiling.depth;
     return (Pass){.product = whole->product,
                   .work = columns_of(&whole->work, k, depth),
-                  .next_a = factor_columns(whole->work.a, k + depth, depth),
-                  .next_b = factor_columns(whole->work.b, k + depth, depth),
+                  .next_a = panel_columns(whole->work.a, k + depth, depth),
+                  .next_b = panel_columns(whole->work.b, k + depth, depth),
                   .tiling = whole->tiling,
                   .blocks = whole->blocks,
                   .slivers = whole->slivers,
@@ -142,8 +142,8 @@ static void add_partial_cs(void *context, int thread, int threads)
 
 static void report_packing(Product *product, const Pass *pass)
 {
-    for (int factor = OF_A; factor <= OF_B; factor++)
-        product->pack_seconds[factor] += 1e-9 * (double)pass->pack_nanoseconds[factor];
+    for (int operand = OF_A; operand <= OF_B; operand++)
+        product->pack_seconds[operand] += 1e-9 * (double)pass->pack_nanoseconds[operand];
 }
 
 void macrokernel_run(Product *product, const Work *work)

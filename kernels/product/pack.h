@@ -5,7 +5,7 @@
 #ifndef KERNELS_PRODUCT_PACK_H
 #define KERNELS_PRODUCT_PACK_H
 
-#include "kernels/matrix/factor.h"
+#include "kernels/matrix/panel.h"
 
 // How a complex A is folded with the rest of the product.
 typedef struct {

@@ -6,16 +6,16 @@
 #include "kernels/product/inner.h"
 #include "kernels/product/macrokernel.h"
 #include "kernels/product/thin.h"
-#include "kernels/product/turn.h"
+#include "kernels/product/transposed.h"
 #include "kernels/strassen/strassen.h"
 
-// BLIS packs both factors again for each slice, so a slice must be large.
+// BLIS packs both operands again for each slice, so a slice must be large.
 enum { SLICE_EXTENT = 768 };
 
 int64_t product_workspace_bytes(const ProductSpec *spec)
 {
     return spec->packed ? max64(macrokernel_workspace_bytes(spec) + strassen_workspace_bytes(spec),
-                                turn_workspace_bytes(spec))
+                                transposed_workspace_bytes(spec))
                         : 0;
 }
 
@@ -57,11 +57,11 @@ static void multiply_classically(Product *product, const Work *work)
     View c = work->c;
     int64_t done = inner_run(product, work) ? c.rows : thin_run(product, work);
     if (done < c.rows)
-        macrokernel_run(product, &(Work){work->alpha, factor_rows(work->a, done, c.rows), work->b,
+        macrokernel_run(product, &(Work){work->alpha, panel_rows(work->a, done, c.rows), work->b,
                                          work->beta, view_block(c, done, 0, c.rows, c.cols)});
 }
 
-void product_run(Product *product, Scalar alpha, Factor a, Factor b, Scalar beta, View c)
+void product_run(Product *product, Scalar alpha, Panel a, Panel b, Scalar beta, View c)
 {
     const ProductSpec *spec = &product->spec;
     if (c.rows == 0 || c.cols == 0)
@@ -85,6 +85,6 @@ void product_run(Product *product, Scalar alpha, Factor a, Factor b, Scalar beta
         return;
     }
     Work work = {alpha, a, b, creal(beta), c};
-    if (!turn_run(product, &work, multiply_classically))
+    if (!transposed_run(product, &work, multiply_classically))
         multiply_classically(product, &work);
 }

@@ -8,8 +8,8 @@
 int64_t product_workspace_bytes(const ProductSpec *spec);
 void product_arrange(Product *product, const ProductSpec *spec, Arena *arena);
 
-// C is column-major and is not read when beta = 0. Factors are packed only for classical
+// C is column-major and is not read when beta = 0. Panels come packed only for classical
 // arithmetic on micro-kernels, and a complex A never is.
-void product_run(Product *product, Scalar alpha, Factor a, Factor b, Scalar beta, View c);
+void product_run(Product *product, Scalar alpha, Panel a, Panel b, Scalar beta, View c);
 
 #endif

@@ -7,9 +7,9 @@
 
 typedef struct {
     ElementType type;
-    bool packed;  // micro-kernels, not BLIS's public gemm
-    int strassen; // levels
-    int64_t slab; // the most rows and columns that one of its products does at a time
+    bool packed;           // micro-kernels, not BLIS's public gemm
+    int strassen;          // levels
+    int64_t strassen_side; // the most rows and columns in one of the seven products
     int threads;
     Microkernel kernel;
     Blocking blocking;
@@ -58,7 +58,7 @@ static inline Slivers product_b_slivers(const ProductSpec *spec, char *data, int
 // c = beta * c + alpha * a * b^T. A complex A that comes packed holds its part of alpha already.
 typedef struct {
     Scalar alpha;
-    Factor a, b;
+    Panel a, b;
     double beta;
     View c;
 } Work;

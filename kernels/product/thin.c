@@ -52,7 +52,7 @@ static void multiply_block(const Thin *job, View target, int64_t row, int64_t k,
             width = packed.data ? packed.width : even_chunk(cols, kernel->cols);
     Prefetch ahead[PREFETCHES] = {{0}};
     if (job->blocks.fetches_next) {
-        Factor next = factor_columns(work->a, k + depth, depth);
+        Panel next = panel_columns(work->a, k + depth, depth);
         ahead[OF_A] = prefetch_plan(&next, row, target.rows,
                                     target.rows / job->tile_rows * parts * ceil_div(cols, width));
     }
@@ -66,7 +66,7 @@ static void multiply_block(const Thin *job, View target, int64_t row, int64_t k,
         }
 }
 
-// c = beta * c + alpha * (by_real + i * by_imaginary), with the factors' conjugations.
+// c = beta * c + alpha * (by_real + i * by_imaginary), with the operands' conjugations.
 SPECIALISED void join_column(const Work *work, char *restrict c, const char *restrict by_real,
                              const char *restrict by_imaginary, int64_t rows, bool single)
 {

@@ -50,7 +50,7 @@ static bool is_long(const Blocking *blocking, int64_t k)
 }
 
 // A B that meets few rows of A is not worth packing.
-static bool suits_in_place(const Blocking *blocking, int64_t rows, const Factor *b)
+static bool suits_in_place(const Blocking *blocking, int64_t rows, const Panel *b)
 {
     enum { ROWS = 256, ROWS_FOR_A_LONG_K = 512, ROWS_ACROSS_K = 64, DEPTH_ACROSS_K = 32 };
     int64_t reals = ELEMENTS[b->view.type].reals, k = b->view.cols;
@@ -61,7 +61,7 @@ static bool suits_in_place(const Blocking *blocking, int64_t rows, const Factor 
     return rows * reals <= (is_long(blocking, k) ? ROWS_FOR_A_LONG_K : ROWS);
 }
 
-Tiling tiling_choose(const Blocking *blocking, const Factor *a, const Factor *b)
+Tiling tiling_choose(const Blocking *blocking, const Panel *a, const Panel *b)
 {
     const Element *element = &ELEMENTS[a->view.type];
     int64_t rows = a->view.rows, cols = b->view.rows, k = a->view.cols;

@@ -6,7 +6,8 @@
 
 // No kernel adds more terms than this before it adds their sum to C.
 enum { LONGEST_RUN = 1024 };
-// With no more rows or columns of C than this, a product takes as long as reading its large factor.
+// With no more rows or columns of C than this, a product takes as long as reading its large
+// operand.
 enum { THIN_SIDE = 16 };
 
 // What suits a core. Sizes are in elements.
@@ -32,7 +33,7 @@ Blocking blocking_choose(ElementType type, const Microkernel *kernel, int64_t l1
                          int64_t l2_bytes);
 Blocking blocking_here(ElementType type, const Microkernel *kernel);
 int64_t tiling_longest_run(const Blocking *blocking, int64_t cols, int64_t k);
-// Reads only the factors' shapes and layouts.
-Tiling tiling_choose(const Blocking *blocking, const Factor *a, const Factor *b);
+// Reads only the operands' shapes and layouts.
+Tiling tiling_choose(const Blocking *blocking, const Panel *a, const Panel *b);
 
 #endif

@@ -31,7 +31,7 @@ static void hold_block(const Pass *pass, Worker *worker, int64_t block)
     const ProductSpec *spec = &pass->product->spec;
     const Element *element = &ELEMENTS[spec->type];
     int64_t height = pass->tiling.block_rows;
-    Factor rows = factor_rows(work->a, block * height, height);
+    Panel rows = panel_rows(work->a, block * height, height);
     Slivers a = rows.slivers;
     if (!a.data) {
         Expansion expansion = {work->alpha, work->b.view.conjugate};
@@ -51,7 +51,7 @@ static void hold_block(const Pass *pass, Worker *worker, int64_t block)
 static const char *hold_sliver(const Pass *pass, Worker *worker, int64_t sliver)
 {
     const ProductSpec *spec = &pass->product->spec;
-    const Factor *b = &pass->work.b;
+    const Panel *b = &pass->work.b;
     int64_t width = spec->blocking.tile_cols;
     if (b->slivers.data)
         return b->slivers.data + sliver * b->slivers.sliver_step;
@@ -67,7 +67,7 @@ static const char *hold_sliver(const Pass *pass, Worker *worker, int64_t sliver)
 static void prefetch_next_sliver(const Pass *pass, Worker *worker, int64_t sliver)
 {
     const Blocking *blocking = &pass->product->spec.blocking;
-    const Factor *b = &pass->work.b;
+    const Panel *b = &pass->work.b;
     bool wraps = sliver + 1 == pass->slivers, last_block = worker->held_block + 1 == pass->blocks;
     if (b->slivers.data && pass->tiling.fetches_slivers) {
         worker->ahead[OF_B] = worker->first_sliver;
@@ -148,6 +148,6 @@ Worker worker_of(const Pass *pass, int thread)
 
 void worker_count_packing(Pass *pass, const Worker *worker, int threads)
 {
-    for (int factor = OF_A; factor <= OF_B; factor++)
-        pass->pack_nanoseconds[factor] += (int64_t)(1e9 * worker->pack_seconds[factor] / threads);
+    for (int operand = OF_A; operand <= OF_B; operand++)
+        pass->pack_nanoseconds[operand] += (int64_t)(1e9 * worker->pack_seconds[operand] / threads);
 }

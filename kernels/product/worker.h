@@ -10,7 +10,7 @@
 typedef struct {
     const Product *product;
     Work work;
-    Factor next_a, next_b; // of the pass after this one; empty after the last
+    Panel next_a, next_b; // of the pass after this one; empty after the last
     Tiling tiling;
     int64_t blocks, slivers;
     int shares;

@@ -1,7 +1,7 @@
 // The sums cost memory traffic, which can outweigh the flops saved. So the seven products of the
 // innermost level go side by side, and share each reading of A and B and each update of C. Outer
-// levels only make the quadrants sums of several terms. Large quadrants are done a slab at a time,
-// which bounds the memory for the seven results.
+// levels only make the quadrants sums of several terms. Large quadrants are done a section at a
+// time, which bounds the memory for the seven results.
 #include "kernels/strassen/strassen.h"
 
 #include "instrument/region.h"
@@ -47,7 +47,7 @@ static ViewSum terms_of(View view, int product, int matrix, int levels, int64_t 
 
 typedef struct {
     int64_t rows, cols; // of an innermost quadrant of C
-    int64_t slab_rows, slab_cols, run;
+    int64_t section_rows, section_cols, run;
     int64_t offsets[MATRICES], steps[MATRICES]; // in the workspace, of seven of each
     int64_t end;
 } Geometry;
@@ -63,14 +63,14 @@ static Geometry geometry_of(const ProductSpec *spec)
                       .cols = ceil_div(spec->cols, parts),
                       .run = min64(spec->blocking.depth, ceil_div(spec->longest_depth, parts)),
                       .end = spec->threads * strassen_scratch_bytes(spec)};
-    sizes.slab_rows = round_up(even_chunk(sizes.rows, spec->slab), tile);
-    sizes.slab_cols = even_chunk(sizes.cols, spec->slab);
+    sizes.section_rows = round_up(even_chunk(sizes.rows, spec->strassen_side), tile);
+    sizes.section_cols = even_chunk(sizes.cols, spec->strassen_side);
     Slivers a = product_a_slivers(spec, NULL, sizes.run),
             b = product_b_slivers(spec, NULL, sizes.run);
-    int64_t bytes[MATRICES] = {sizes.slab_rows / a.width * a.sliver_step,
-                               ceil_div(sizes.slab_cols, b.width) * b.sliver_step,
-                               view_padded_rows(spec->type, sizes.slab_rows) * sizes.slab_cols *
-                                   ELEMENTS[spec->type].size};
+    int64_t bytes[MATRICES] = {sizes.section_rows / a.width * a.sliver_step,
+                               ceil_div(sizes.section_cols, b.width) * b.sliver_step,
+                               view_padded_rows(spec->type, sizes.section_rows) *
+                                   sizes.section_cols * ELEMENTS[spec->type].size};
     for (int matrix = 0; matrix < MATRICES; matrix++) {
         sizes.offsets[matrix] = sizes.end;
         sizes.steps[matrix] = round_up(bytes[matrix], CACHE_LINE) + STAGGER;
@@ -84,7 +84,7 @@ int64_t strassen_workspace_bytes(const ProductSpec *spec)
     return spec->strassen > 0 ? geometry_of(spec).end : 0;
 }
 
-// One product of the outer levels, and the slab of its quadrants that is being done.
+// One product of the outer levels, and the section of its quadrants that is being done.
 typedef struct {
     Product *product;
     Geometry sizes;
@@ -93,7 +93,7 @@ typedef struct {
     ViewSum terms[MATRICES];
     double betas[MAX_TERMS]; // of the terms of C
     int64_t row, col, rows, cols;
-} Slab;
+} Section;
 
 // The same block of a quadrant of each term.
 static ViewSum quadrant_block(const ViewSum *terms, int quadrant, int64_t row, int64_t col,
@@ -104,123 +104,126 @@ static ViewSum quadrant_block(const ViewSum *terms, int quadrant, int64_t row, i
                           cols);
 }
 
-static char *place_of(const Slab *slab, int matrix, int product)
+static char *place_of(const Section *section, int matrix, int product)
 {
-    return slab->workspace + slab->sizes.offsets[matrix] + product * slab->sizes.steps[matrix];
+    return section->workspace + section->sizes.offsets[matrix] +
+           product * section->sizes.steps[matrix];
 }
 
-static View result_of(const Slab *slab, int product)
+static View result_of(const Section *section, int product)
 {
-    ElementType type = slab->product->spec.type;
-    View result = view_dense(place_of(slab, OF_C, product), type, slab->rows, slab->cols);
-    result.col_stride = view_padded_rows(type, slab->sizes.slab_rows);
+    ElementType type = section->product->spec.type;
+    View result = view_dense(place_of(section, OF_C, product), type, section->rows, section->cols);
+    result.col_stride = view_padded_rows(type, section->sizes.section_rows);
     return result;
 }
 
 // Returns the first product's.
-static Factor pack_factors(const Slab *slab, int matrix, int64_t k, int64_t depth)
+static Panel pack_operands(const Section *section, int matrix, int64_t k, int64_t depth)
 {
-    const ProductSpec *spec = &slab->product->spec;
+    const ProductSpec *spec = &section->product->spec;
     bool of_a = matrix == OF_A;
-    char *place = place_of(slab, matrix, 0);
-    int64_t extent = of_a ? slab->rows : slab->cols;
-    Expansion expansion = {slab->alpha, slab->terms[OF_B].views[0].conjugate};
+    char *place = place_of(section, matrix, 0);
+    int64_t extent = of_a ? section->rows : section->cols;
+    Expansion expansion = {section->alpha, section->terms[OF_B].views[0].conjugate};
     StrassenPacking packing = {
         .matrix = matrix,
         .expansion = of_a && ELEMENTS[spec->type].reals == 2 ? &expansion : NULL,
         .to = (of_a ? product_a_slivers : product_b_slivers)(spec, place, depth),
-        .product_step = slab->sizes.steps[matrix],
-        .scratch = slab->workspace,
+        .product_step = section->sizes.steps[matrix],
+        .scratch = section->workspace,
         .scratch_step = strassen_scratch_bytes(spec)};
     for (int quadrant = 0; quadrant < QUADRANTS; quadrant++)
-        packing.quadrants[quadrant] = quadrant_block(
-            &slab->terms[matrix], quadrant, of_a ? slab->row : slab->col, k, extent, depth);
+        packing.quadrants[quadrant] =
+            quadrant_block(&section->terms[matrix], quadrant, of_a ? section->row : section->col, k,
+                           extent, depth);
     double begin = clock_now();
     strassen_pack(&packing, spec->threads);
-    slab->product->pack_seconds[matrix] += clock_now() - begin;
-    return (Factor){view_dense(place, spec->type, extent, depth), packing.to};
+    section->product->pack_seconds[matrix] += clock_now() - begin;
+    return (Panel){view_dense(place, spec->type, extent, depth), packing.to};
 }
 
-static void update_quadrant(const Slab *slab, int quadrant, View patch, int64_t col)
+static void update_quadrant(const Section *section, int quadrant, View patch, int64_t col)
 {
     ViewSum results = {.rows = patch.rows, .cols = patch.cols};
     for (int product = 0; product < PRODUCTS; product++)
         if (SIGNS[product][OF_C][quadrant] != 0) {
             results.views[results.count] =
-                view_block(result_of(slab, product), 0, col, patch.rows, patch.cols);
+                view_block(result_of(section, product), 0, col, patch.rows, patch.cols);
             results.signs[results.count++] = SIGNS[product][OF_C][quadrant];
         }
     view_sum_evaluate(patch, &results);
-    ViewSum targets = quadrant_block(&slab->terms[OF_C], quadrant, slab->row, slab->col + col,
-                                     patch.rows, patch.cols);
-    view_sum_update(&targets, slab->betas, patch);
+    ViewSum targets = quadrant_block(&section->terms[OF_C], quadrant, section->row,
+                                     section->col + col, patch.rows, patch.cols);
+    view_sum_update(&targets, section->betas, patch);
 }
 
 // A column of the results stays in cache for all four quadrants.
 static void update_share(void *context, int thread, int threads)
 {
-    const Slab *slab = context;
-    const ProductSpec *spec = &slab->product->spec;
-    View patch = view_dense(slab->workspace + thread * strassen_scratch_bytes(spec), spec->type,
-                            slab->rows, 1);
-    int64_t end = split_start(slab->cols, threads, thread + 1);
-    for (int64_t col = split_start(slab->cols, threads, thread); col < end; col++)
+    const Section *section = context;
+    const ProductSpec *spec = &section->product->spec;
+    View patch = view_dense(section->workspace + thread * strassen_scratch_bytes(spec), spec->type,
+                            section->rows, 1);
+    int64_t end = split_start(section->cols, threads, thread + 1);
+    for (int64_t col = split_start(section->cols, threads, thread); col < end; col++)
         for (int quadrant = 0; quadrant < QUADRANTS; quadrant++)
-            update_quadrant(slab, quadrant, patch, col);
+            update_quadrant(section, quadrant, patch, col);
 }
 
 // The micro-kernel has one output, so the products are summed over k before they go to C.
-static void multiply_slab(Slab *slab)
+static void multiply_section(Section *section)
 {
-    int64_t depth = slab->terms[OF_A].cols / 2;
-    for (int64_t k = 0, run = even_chunk(depth, slab->sizes.run); k < depth; k += run) {
-        Work work = {.alpha = slab->alpha, .beta = k > 0};
-        work.a = pack_factors(slab, OF_A, k, min64(run, depth - k));
-        work.b = pack_factors(slab, OF_B, k, min64(run, depth - k));
+    int64_t depth = section->terms[OF_A].cols / 2;
+    for (int64_t k = 0, run = even_chunk(depth, section->sizes.run); k < depth; k += run) {
+        Work work = {.alpha = section->alpha, .beta = k > 0};
+        work.a = pack_operands(section, OF_A, k, min64(run, depth - k));
+        work.b = pack_operands(section, OF_B, k, min64(run, depth - k));
         for (int product = 0; product < PRODUCTS; product++) {
-            work.a.slivers.data = place_of(slab, OF_A, product);
-            work.b.slivers.data = place_of(slab, OF_B, product);
-            work.c = result_of(slab, product);
-            macrokernel_run(slab->product, &work);
+            work.a.slivers.data = place_of(section, OF_A, product);
+            work.b.slivers.data = place_of(section, OF_B, product);
+            work.c = result_of(section, product);
+            macrokernel_run(section->product, &work);
         }
     }
-    team_run("sum", team_size_for(PRODUCTS * slab->sizes.steps[OF_C], slab->product->spec.threads),
-             update_share, slab);
+    team_run("sum",
+             team_size_for(PRODUCTS * section->sizes.steps[OF_C], section->product->spec.threads),
+             update_share, section);
 }
 
-static void multiply_quadrants(Slab *slab)
+static void multiply_quadrants(Section *section)
 {
-    const Geometry *sizes = &slab->sizes;
-    for (slab->col = 0; slab->col < sizes->cols; slab->col += sizes->slab_cols)
-        for (slab->row = 0; slab->row < sizes->rows; slab->row += sizes->slab_rows) {
-            slab->rows = min64(sizes->slab_rows, sizes->rows - slab->row);
-            slab->cols = min64(sizes->slab_cols, sizes->cols - slab->col);
-            multiply_slab(slab);
+    const Geometry *sizes = &section->sizes;
+    for (section->col = 0; section->col < sizes->cols; section->col += sizes->section_cols)
+        for (section->row = 0; section->row < sizes->rows; section->row += sizes->section_rows) {
+            section->rows = min64(sizes->section_rows, sizes->rows - section->row);
+            section->cols = min64(sizes->section_cols, sizes->cols - section->col);
+            multiply_section(section);
         }
 }
 
 void strassen_run(Product *product, Scalar alpha, View a, View b, double beta, View c)
 {
     const ProductSpec *spec = &product->spec;
-    Slab slab = {.product = product,
-                 .sizes = geometry_of(spec),
-                 .workspace = product->workspace + macrokernel_workspace_bytes(spec),
-                 .alpha = alpha};
+    Section section = {.product = product,
+                       .sizes = geometry_of(spec),
+                       .workspace = product->workspace + macrokernel_workspace_bytes(spec),
+                       .alpha = alpha};
     int levels = spec->strassen - 1, products = 1, cells[MAX_TERMS];
-    int64_t rows = 2 * slab.sizes.rows, cols = 2 * slab.sizes.cols,
+    int64_t rows = 2 * section.sizes.rows, cols = 2 * section.sizes.cols,
             depth = 2 * ceil_div(a.cols, (int64_t)1 << spec->strassen);
     bool scaled[1 << 2 * (MAX_STRASSEN_LEVELS - 1)] = {false};
     for (int level = 0; level < levels; level++)
         products *= PRODUCTS;
     for (int index = 0; index < products; index++) {
-        slab.terms[OF_A] = terms_of(a, index, OF_A, levels, rows, depth, cells);
-        slab.terms[OF_B] = terms_of(b, index, OF_B, levels, cols, depth, cells);
-        slab.terms[OF_C] = terms_of(c, index, OF_C, levels, rows, cols, cells);
+        section.terms[OF_A] = terms_of(a, index, OF_A, levels, rows, depth, cells);
+        section.terms[OF_B] = terms_of(b, index, OF_B, levels, cols, depth, cells);
+        section.terms[OF_C] = terms_of(c, index, OF_C, levels, rows, cols, cells);
         // Beta goes into the first product that reaches each cell of C.
-        for (int term = 0; term < slab.terms[OF_C].count; term++) {
-            slab.betas[term] = scaled[cells[term]] ? 1 : beta;
+        for (int term = 0; term < section.terms[OF_C].count; term++) {
+            section.betas[term] = scaled[cells[term]] ? 1 : beta;
             scaled[cells[term]] = true;
         }
-        multiply_quadrants(&slab);
+        multiply_quadrants(&section);
     }
 }

@@ -1,4 +1,4 @@
-// Packs one factor of all seven products in one reading of its quadrants.
+// Packs one operand of all seven products in one reading of its quadrants.
 #ifndef KERNELS_STRASSEN_STRASSEN_PACK_H
 #define KERNELS_STRASSEN_STRASSEN_PACK_H
 

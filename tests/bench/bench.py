@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import sides
-from drop_in import cp2k, drop_in, drop_in_nodes, drop_in_small
+from drop_in import cp2k, drop_in, drop_in_nodes, drop_in_small, drop_in_warm
 from nodes import balanced_nodes, between_nodes, node_prediction
 from sides import ROUNDS, SHAPES, Rounds, flops, gridmul, launch, record_of, size_options
 from turns import BUILD, Program
@@ -163,8 +163,14 @@ def overhead() -> None:
     print(f"a sweep adds {(time.monotonic() - 2 * middle + begin) / 20 * 1e3:.0f} ms a point")
 
 
-PARTS = {part.__name__: part for part in (shapes, one_rank, types, other_types, thin, small, sizes, strassen, defaults, memory, slow_link, prediction, overhead,
-                                          between_nodes, balanced_nodes, node_prediction, drop_in, drop_in_small, drop_in_nodes, cp2k)}
+def planning() -> None:
+    """Planning a run of shrinking updates for 1,024 ranks"""
+    first, median, mean = (1e3 * float(word) for word in Program([str(BUILD / "tests/bench/planning")]).output().split())
+    print(f"the first takes {first:.1f} ms; the rest a median of {median:.3f} ms and a mean of {mean:.3f} ms")
+
+
+PARTS = {part.__name__: part for part in (shapes, one_rank, types, other_types, thin, small, sizes, strassen, defaults, memory, slow_link, prediction, overhead, planning,
+                                          between_nodes, balanced_nodes, node_prediction, drop_in, drop_in_small, drop_in_warm, drop_in_nodes, cp2k)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

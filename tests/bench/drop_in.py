@@ -13,9 +13,9 @@ from sides import DROP_IN, ROUNDS, SHAPES, Shape, launch
 from turns import BUILD, Program
 
 
-def peer(preload: bool, *words: object) -> list[list[float]]:
+def peer(preload: bool, *words: object, mode: str = "auto") -> list[list[float]]:
     settings = [f"{key}={value}" for key, value in sides.library_settings("openblas", 1).items()]
-    command = ["env", *settings, f"LD_PRELOAD={DROP_IN if preload else ''}", str(BUILD / "tests/bench/dropin_peer"), *map(str, words)]
+    command = ["env", *settings, f"GRIDMUL_PGEMM={mode}", f"LD_PRELOAD={DROP_IN if preload else ''}", str(BUILD / "tests/bench/dropin_peer"), *map(str, words)]
     return [[float(word) for word in line.split()] for line in Program(command, launch(2)).output().splitlines()]
 
 
@@ -48,6 +48,14 @@ def drop_in_small() -> None:
     for shape, column in zip(shapes, zip(*(speedups(*case, shapes) for case in cases))):
         least, (rows, block, trans) = min(zip(column, cases))
         print(f"{'x'.join(map(str, shape)):14} {least:.2f} with {rows} rows, block {block:3}, {trans}; median {statistics.median(column):.2f}")
+
+
+def drop_in_warm() -> None:
+    """Warm calls with GRIDMUL_PGEMM=always, on a grid of 1 x 2 with block 16"""
+    sizes = (16, 32, 64, 128)
+    rounds = [peer(True, 1, 16, "NN", *(size for size in sizes for _ in "mnk"), mode="always") for _ in range(ROUNDS)]
+    for size, times in zip(sizes, zip(*rounds)):
+        print(f"{size}^3 {statistics.median(plain / ours for ours, plain in times):.2f}: {1e6 * statistics.median(ours for ours, _ in times):.1f} us")
 
 
 def drop_in_nodes() -> None:

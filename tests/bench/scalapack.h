@@ -14,6 +14,8 @@ void pdgemm_(const char *, const char *, const int *, const int *, const int *, 
              const int *);
 void Cblacs_gridmap(int *context, const int *ranks, int ld, int rows, int cols);
 void Cblacs_exit(int keeps_mpi);
+void Cdgesd2d(int context, int m, int n, const double *data, int ld, int row, int col);
+void Cdgerv2d(int context, int m, int n, double *data, int ld, int row, int col);
 void pdgetrf_(const int *, const int *, double *, const int *, const int *, const int *, int *,
               int *);
 

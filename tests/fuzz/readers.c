@@ -25,16 +25,18 @@ static void try_config(const char *path)
         Blocking blocking =
             blocking_choose(FLOAT64, &(Microkernel){.rows = 16, .cols = 14}, 48 << 10, 1 << 20);
         Link link = {.latency = 1e-6, .bandwidth = 1e9};
-        Site site = {.ranks = 6,
-                     .ranks_per_node = 3,
-                     .threads = 1,
-                     .has_microkernel = true,
-                     .same_kernel_everywhere = true,
-                     .blocking = blocking,
-                     .flop_rate = 1e10,
-                     .within_node = link,
-                     .between_nodes = link};
-        Machine machine = {site, 1e10, 1e10, 1e10};
+        Machine machine = {.ranks = 6,
+                           .ranks_per_node = 3,
+                           .threads = 1,
+                           .has_microkernel = true,
+                           .same_kernel_everywhere = true,
+                           .blocking = blocking,
+                           .flop_rate = 1e10,
+                           .within_node = link,
+                           .between_nodes = link,
+                           .node_memory = 1e10,
+                           .rank_memory = 1e10,
+                           .shared_memory = 1e10};
         config_write_ini(nowhere, settings);
         json_decref(settings);
         config->matrix.type = FLOAT64;
@@ -55,10 +57,9 @@ static void try_matrix(const char *path)
                     {{0, file.rows, 2, 3, 1, 0, 0}, {0, file.cols, 1, 2, 0, 0, 0}}};
     for (int i = 0; i < COUNT_OF(parts); i++) {
         // From the heap and exact in size, so that the sanitizer sees a stray write.
-        Matrix matrix = {
-            parts[i],
-            view_dense(NULL, file.type, axis_count(parts[i].rows), axis_count(parts[i].cols)),
-            {0}};
+        Matrix matrix = {.part = parts[i],
+                         .view = view_dense(NULL, file.type, axis_count(parts[i].rows),
+                                            axis_count(parts[i].cols))};
         matrix.view.data = calloc((size_t)view_bytes(matrix.view) + 1, 1);
         matrix_file_read(&file, &matrix, 1, &status);
         free(matrix.view.data);

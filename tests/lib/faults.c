@@ -56,7 +56,7 @@ void __wrap_summa_multiply(Engine *engine, Account *account, Scalar alpha, View 
         usleep(1000);
 }
 
-void __wrap_product_run(Product *product, Scalar alpha, Factor a, Factor b, Scalar beta, View c)
+void __wrap_product_run(Product *product, Scalar alpha, Panel a, Panel b, Scalar beta, View c)
 {
     static double first;
     double begin = clock_now();

@@ -2,27 +2,16 @@
 // Usage, on 4 ranks: guest warm | errors | memory | traps
 #include <fenv.h>
 #include <sched.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "comm/api/gridmul.h"
+#include "tests/lib/guest.h"
 
-static int rank, failures, set_ups;
+static int set_ups;
 static bool refuses_memory;
-
-#define CHECK(condition) check(condition, #condition, __LINE__)
-static void check(bool holds, const char *text, int line)
-{
-    if (!holds && failures++ < 10)
-        printf("rank %d, line %d: %s\n", rank, line, text);
-}
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
 __typeof__(mmap) __real_mmap64, __wrap_mmap64;
-__typeof__(MPI_Win_allocate_shared) __real_MPI_Win_allocate_shared, __wrap_MPI_Win_allocate_shared;
 
 void *__wrap_mmap64(void *address, size_t length, int protection, int flags, int file, off_t offset)
 {
@@ -30,36 +19,7 @@ void *__wrap_mmap64(void *address, size_t length, int protection, int flags, int
     return refuses_memory ? MAP_FAILED
                           : __real_mmap64(address, length, protection, flags, file, offset);
 }
-
-int __wrap_MPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm,
-                                   void *base, MPI_Win *window)
-{
-    set_ups++;
-    return __real_MPI_Win_allocate_shared(size, unit, info, comm, base, window);
-}
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-
-static const double ONE = 1, ZERO = 0;
-
-static gridmul_matrix filled(gridmul_context *context, int64_t rows, int64_t cols, double value)
-{
-    gridmul_matrix matrix = {GRIDMUL_FLOAT64, rows, cols, .block_rows = 64, .block_cols = 64};
-    int64_t width = 0;
-    gridmul_local_size(context, &matrix, &matrix.ld, &width);
-    double *data = matrix.data = malloc(sizeof(double) * (size_t)(matrix.ld * width + 1));
-    for (int64_t i = 0; i < matrix.ld * width; i++)
-        data[i] = value;
-    return matrix;
-}
-
-static bool all_are(gridmul_context *context, const gridmul_matrix *matrix, double value)
-{
-    int64_t rows = 0, cols = 0, count = 0;
-    gridmul_local_size(context, matrix, &rows, &cols);
-    for (int64_t i = 0; i < rows * cols; i++)
-        count += ((const double *)matrix->data)[i] == value;
-    return count == rows * cols;
-}
 
 static gridmul_matrix window(gridmul_matrix array, int64_t row, int64_t col, int64_t rows,
                              int64_t cols)

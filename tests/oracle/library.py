@@ -1,6 +1,6 @@
 """Calls libgridmul on seeded random layouts, and compares each rank's part with NumPy's.
 
-Usage, under the launcher: library.py RANKS layouts|scales SEED COUNT
+Usage, under the launcher: library.py RANKS layouts|slabs|edges|scales|verdicts SEED COUNT
 """
 import ctypes
 import mmap
@@ -155,7 +155,8 @@ def layout_case(grid, rng, seen):
     code = grid.call("gemm", *(ctypes.c_char(op.encode()) for op in ops), scalar(alpha, dtype), a.descriptor(shapes[0], offsets[0]),
                      b.descriptor(shapes[1], offsets[1]), scalar(beta, dtype), c.descriptor(shapes[2], offsets[2]))
     story = (grid.shape, dtype, ops, m, n, k, alpha, beta, settings, library.gridmul_error(grid.context))
-    assert code == 0 or (code == 1 and settings["run.memory"] != "auto"), story
+    # The least limit above holds the smallest slabs of one thread's classical product.
+    assert code == 0 or (code == 1 and settings["run.memory"] != "auto" and (strassen or settings["grid.threads"] > 1)), story
     if code == 0:
         assert np.all(np.abs(c.local - c.part_of(expected)) <= 8 * 4 ** strassen * np.finfo(dtype).eps * (abs(alpha) * k + abs(beta))), story
         inside = np.zeros(c.whole.shape, bool)
@@ -166,6 +167,47 @@ def layout_case(grid, rng, seen):
         seen |= {"slabs" if timings.slabs > 1 else "whole", "moved" if any(timings.moved) else "in place"}
         assert settings["run.memory"] == "auto" or timings.bytes[2] <= settings["run.memory"], (story, timings.bytes[2])
     assert all(array.memory.tobytes() == earlier.tobytes() for array, earlier in zip(arrays, before)), story
+
+
+def whole_call(grid, rng, ops, alpha, a, b, block=None):
+    """The arguments of C = alpha op(A) op(B) up to beta, and C."""
+    dtype = a.dtype.name
+    a, b, c = (Array(grid, whole, rng, block) for whole in (a, b, np.zeros((len(applied(a, ops[0])), applied(b, ops[1]).shape[1]), dtype)))
+    c.operands = a, b
+    return (*(ctypes.c_char(op.encode()) for op in ops), scalar(alpha, dtype), a.descriptor(), b.descriptor(), scalar(0, dtype)), c
+
+
+def slab_case(grid, rng, seen):
+    """The limit is below the copy of a transposed operand, in blocks that no plan can use in place."""
+    generator, ranks = np.random.default_rng(rng.randrange(1 << 30)), grid.shape[0] * grid.shape[1]
+    m, n, k = (rng.randint(900, 1100) for _ in "mnk")
+    a, b, c = (Array(grid, uniform(generator, shape, "float64"), rng, block) for shape, block in (((k, m), 7), ((n, k), 32), ((m, n), 5)))
+    limit, timings = 1200000 * ranks, Timings()
+    grid.must("set", b"run.memory", str(limit).encode())
+    grid.must("gemm", ctypes.c_char(b"T"), ctypes.c_char(b"T"), scalar(2, "float64"), a.descriptor(), b.descriptor(), scalar(-1, "float64"), c.descriptor())
+    grid.call("last_timings", ctypes.byref(timings))
+    assert timings.slabs > 1 and timings.bytes[2] <= limit, (timings.slabs, timings.bytes[2])
+    assert np.all(np.abs(c.local - c.part_of(2 * a.whole.T @ b.whole.T - c.whole)) <= 16 * k * np.finfo(float).eps)
+
+
+def verdict_case(grid, rng, seen):
+    generator = np.random.default_rng(rng.randrange(1 << 30))
+    a, b = uniform(generator, (200, 256), "float32"), uniform(generator, (256, 200), "float32")
+    arguments, c = whole_call(grid, rng, "NN", 1, a, b, 16)
+    other_arguments, other_c = whole_call(grid, rng, "NN", 1, b.T.copy(), a.T.copy(), 16)
+    c.whole[:] = a @ b
+    c.whole[3, 5] += 0.02
+    c.local[:] = c.part_of(c.whole)
+    grid.must("set", b"summa.strassen", b"3")
+    grid.must("gemm", *other_arguments, other_c.descriptor())
+    grid.must("set", b"summa.strassen", b"0")
+    assert grid.call("verify", *arguments, None, c.descriptor()) == 3
+    # A thin product is computed as its transpose, so alpha meets the subnormal entries of B first.
+    a, b = uniform(generator, (4, 243), "complex64") * 1e20, uniform(generator, (300, 243), "complex64")
+    b[rng.randrange(300)] *= 1e-42
+    arguments, c = whole_call(grid, rng, "NT", 0.7 + 0.3j, a.astype("complex64"), b, 1000)
+    grid.must("gemm", *arguments, c.descriptor())
+    grid.must("verify", *arguments, None, c.descriptor())
 
 
 def edge_case(grid, rng, seen):
@@ -214,6 +256,9 @@ def scale_case(grid, rng, seen):
         c.local[:] = right
 
 
+CASES = {"layouts": layout_case, "slabs": slab_case, "edges": edge_case, "scales": scale_case, "verdicts": verdict_case}
+
+
 def main(ranks, kind, seed, count):
     """Contexts on all ranks, and on two groups of them in reverse order, are used in turn."""
     rank, rng, seen = mpi.start(), random.Random(seed), set()
@@ -224,7 +269,7 @@ def main(ranks, kind, seed, count):
         grids += [[Grid(handle, me, rows, size // rows) for rows in range(1, size + 1) if size % rows == 0]]
     for case in range(count):
         own = random.Random(rng.random())
-        {"layouts": layout_case, "edges": edge_case, "scales": scale_case}[kind](own.choice(grids[case % 3 == 2]), own, seen)
+        CASES[kind](own.choice(grids[case % 3 == 2]), own, seen)
     assert kind != "layouts" or seen >= {"whole", "moved", "in place"}, seen
     for grid in sum(grids, []):
         grid.call("destroy")

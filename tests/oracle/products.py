@@ -140,6 +140,11 @@ def routes():
                            "grid.block": rng.choice([35, 60]), "grid.kblock": 110, "summa.panel": 110, "run.calibration": "links.json"}
                 record, _ = check(*sizes, rng.choice(TYPES), beta="2", ranks=sum(nodes), options=options, nodes=nodes)
                 seen |= {(name == "c", min(route["fanout"], 3)) for name, route in record["plan"]["routes"].items() if route["teams"] > 3}
+                # What the ranks really sent, counted by the MPI wrappers: along a chain each has one receiver.
+                route = record["plan"]["routes"][{"cols": "a", "rows": "b", "layers": "c"}[side]]
+                if len(nodes) == sum(nodes) and side != "layers":
+                    receivers = {pair["to"] for pair in record["profile"]["traffic"] if pair["from"] == 3 and pair["to"] > 0 and pair["point_to_point"] > 3e5}
+                    assert (len(receivers) == 1) == (route["fanout"] == 1), (route, receivers)
     assert seen >= {(False, 1), (False, 2), (True, 1), (True, 2)}, seen
     for panel in (100, "auto"):
         options = {"grid.rows": 2, "grid.cols": 2, "grid.layers": 3, "grid.block": 13, "grid.threads": 1, "summa.panel": panel}

@@ -156,7 +156,10 @@ int main(int argc, char **argv)
         grids();
     else if (strcmp(name, "churn") == 0)
         churn();
-    else if (strcmp(name, "replicated") == 0)
+    else if (strcmp(name, "mixed") == 0) {
+        use_grid(context, 1, 480);
+        use_grid(context, 1, 4);
+    } else if (strcmp(name, "replicated") == 0)
         multiply(context, 100, 1, 1, true);
     else if (strcmp(name, "traps") == 0 && feenableexcept(FE_INVALID | FE_DIVBYZERO) >= 0)
         multiply(context, 100, 1, 1, false);

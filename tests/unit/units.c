@@ -6,7 +6,7 @@
 #include "app/doctor/examination.h"
 #include "app/io/decimal.h"
 #include "app/network/link_survey.h"
-#include "comm/layout/layout.h"
+#include "comm/plan/cache.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/html/canvas.h"
@@ -70,26 +70,70 @@ static void layouts(void)
 {
     enum { SIDE = 12 };
     for (int trial = 0; trial < 900; trial++) {
-        Layout layout = {.m = random_below(SIDE),
-                         .n = random_below(SIDE),
-                         .k = random_below(SIDE),
-                         .cyclic_layers = trial & 1,
-                         .deals_rows = trial & 2};
-        layout_set_grid(&layout, 1 + random_below(3), 1 + random_below(3), 1 + random_below(3));
-        layout.m_cycle = (Cycle){1 + random_below(4), random_below(9)};
-        layout.n_cycle = (Cycle){1 + random_below(4), random_below(9)};
-        layout.k_cycles[0] = layout.k_cycles[1] = (Cycle){1 + random_below(4), random_below(9)};
+        Grid grid = {.m = random_below(SIDE),
+                     .n = random_below(SIDE),
+                     .k = random_below(SIDE),
+                     .cyclic_layers = trial & 1,
+                     .scatters_rows = trial & 2};
+        grid_set_sizes(&grid, 1 + random_below(3), 1 + random_below(3), 1 + random_below(3));
+        grid.m_cycle = (Cycle){1 + random_below(4), random_below(9)};
+        grid.n_cycle = (Cycle){1 + random_below(4), random_below(9)};
+        grid.k_cycles[0] = grid.k_cycles[1] = (Cycle){1 + random_below(4), random_below(9)};
+        Layout layout = grid_layout(&grid, trial % OPERANDS);
         int holders[SIDE][SIDE] = {{0}};
-        for (int rank = 0; rank < layout_ranks(&layout); rank++) {
-            Part part = layout_part(&layout, trial % OPERANDS, rank);
+        for (int rank = 0; rank < grid.rows.size * grid.cols.size * grid.layers.size; rank++) {
+            Part part = layout_part(&layout, rank);
             for (int64_t row = 0; row < axis_count(part.rows); row++)
                 for (int64_t col = 0; col < axis_count(part.cols); col++)
                     holders[axis_global(part.rows, row)][axis_global(part.cols, col)]++;
         }
-        Part whole = layout_whole(&layout, trial % OPERANDS);
         for (int i = 0; i < SIDE * SIDE; i++)
             CHECK(holders[i / SIDE][i % SIDE] ==
-                  (i / SIDE < whole.rows.extent && i % SIDE < whole.cols.extent));
+                  (i / SIDE < layout.rows.extent && i % SIDE < layout.cols.extent));
+    }
+}
+
+static Distribution random_distribution(int64_t extent, GridDim dim)
+{
+    int64_t block = (int64_t[]){8, 32, 200}[random_below(3)];
+    return distribution_normal((Distribution){
+        extent, {block, random_below(2) * random_below(300)}, 0, NO_DIM, dim, NO_DIM});
+}
+
+// A plan is the same whatever was planned before, and fits the problem's own sizes and layouts.
+static void cached_plans(void)
+{
+    static PlanCache used, fresh;
+    Machine machine = machine_here(FLOAT64, &(Limits){0});
+    machine.ranks = 6;
+    machine.ranks_per_node = 2;
+    Problem problem = {FLOAT64,
+                       .machine = &machine,
+                       .has_layouts = true,
+                       .memory = 1e9,
+                       .settings = {AUTO, AUTO, AUTO, AUTO, AUTO, AUTO, AUTO, ON, AUTO, AUTO, 0},
+                       .dims = {{2, 1}, {3, 2}, NO_DIM}};
+    for (int trial = 0; trial < 600; trial++) {
+        int64_t m = problem.m = 900 + random_below(200), n = problem.n = 900 + random_below(200);
+        int64_t k = problem.k = 120 + random_below(9), sizes[][2] = {{m, k}, {k, n}, {m, n}};
+        for (int operand = 0; operand < OPERANDS; operand++) {
+            Layout *layout = &problem.layouts[operand];
+            if (trial % 20 == 0)
+                *layout = (Layout){random_distribution(0, problem.dims[0]),
+                                   random_distribution(0, problem.dims[1])};
+            layout->rows.extent = sizes[operand][0];
+            layout->cols.extent = sizes[operand][1];
+        }
+        memset(&fresh, 0, sizeof fresh);
+        const Plan *warm = &cache_plan(&used, &problem, &(uint64_t){1})->plan;
+        const Plan *cold = &cache_plan(&fresh, &problem, &(uint64_t){1})->plan;
+        CHECK(warm->grid.m == m && warm->panel == cold->panel && warm->band == cold->band);
+        for (int operand = 0; operand < OPERANDS; operand++) {
+            Layout layouts[] = {grid_layout(&warm->grid, operand),
+                                grid_layout(&cold->grid, operand)};
+            CHECK(layouts_match(&layouts[0], &layouts[1]));
+            CHECK(warm->moves[operand] != layouts_match(&layouts[0], &problem.layouts[operand]));
+        }
     }
 }
 
@@ -274,6 +318,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } UNITS[] = {{"axes", axes},
                  {"layouts", layouts},
+                 {"cached-plans", cached_plans},
                  {"decimals", decimals},
                  {"extensions", extensions},
                  {"kernels", kernels},

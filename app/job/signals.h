@@ -1,0 +1,10 @@
+// Makes a signal to any rank one to the whole job.
+#ifndef APP_JOB_SIGNALS_H
+#define APP_JOB_SIGNALS_H
+
+#include "comm/ranks/world.h"
+
+// Collective, once in a process. From now on each rank can tell the root, and the root all ranks.
+void signals_connect(const World *world);
+
+#endif

@@ -1,0 +1,29 @@
+// What a plan costs in time and memory. Plans must be aligned. No MPI.
+#ifndef COMM_PLAN_COST_H
+#define COMM_PLAN_COST_H
+
+#include "comm/plan/traffic.h"
+
+typedef struct {
+    double compute, network, total;
+    double messages; // that the busiest rank receives
+} TimeCost;
+
+// Bytes, on the first rank.
+typedef struct {
+    double own;        // packing, merging, summing, and copies of redistributed operands
+    double rings;      // all of the rings that it reads
+    double ring_share; // its share of those, when a group counts them once
+} Workspace;
+
+// How many groups an operand passes among.
+int cost_groups(const Plan *plan, const LinkLoad *load, Operand operand);
+// A tree of that fanout, with the message size that suits it.
+Route cost_route(const Plan *plan, const Machine *machine, const LinkLoad *load, Operand operand,
+                 int fanout);
+// The seconds that it takes to redistribute a matrix of which each rank has `bytes`.
+double cost_moving(const Machine *machine, double bytes);
+TimeCost cost_time(const Plan *plan, const Machine *machine, const LinkLoad *load);
+Workspace cost_workspace(const Plan *plan, const Machine *machine);
+
+#endif

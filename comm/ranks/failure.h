@@ -1,0 +1,24 @@
+// What happens when an MPI call fails. The rank tells the others, and each of them leaves the
+// library call at its next wait, so that none waits for a message that will never come.
+#ifndef COMM_RANKS_FAILURE_H
+#define COMM_RANKS_FAILURE_H
+
+#include <mpi.h>
+#include <stdint.h>
+
+#include "instrument/base/status.h"
+
+// The messages of a communicator: news of a failure, redistributions, and a multiply's.
+enum { FAILURE_TAG, REDISTRIBUTE_TAG, FIRST_MULTIPLY_TAG };
+
+// Calls `work`, and fails the status if MPI fails in it. News travels on `comm`, which may be
+// MPI_COMM_NULL. After a failure, MPI may still write to the memory of unfinished messages.
+bool failure_guard(MPI_Comm comm, void (*work)(void *data), void *data, Status *status);
+// Takes the result of an MPI call, and leaves the guarded work at once if that failed.
+void mpi_require(int code);
+// The same for code that may run inside a parallel region, which is left at the next wait.
+bool mpi_note(int code);
+// One turn of a polling loop, between polling_begin and polling_end.
+void wait_pause(int64_t turn);
+
+#endif

@@ -1,0 +1,155 @@
+#include "comm/scalapack/core/grids.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "comm/scalapack/core/meeting.h"
+
+// Setting a grid up takes about as long as this many multiply-adds, and some programs make a grid
+// for each call.
+static const double TERMS_WORTH_A_CONTEXT = 5e7;
+// For the same programs, this much outlives the last grid.
+enum { UNUSED_CONTEXTS_KEPT = 2, UNUSED_BYTES_KEPT = 32 << 20 };
+
+typedef struct SharedContext {
+    gridmul_context *context;
+    MPI_Group ranks;
+    int grids;
+    struct SharedContext *older;
+} SharedContext;
+
+// An attribute of the grid's communicator, so it ends with the grid however BLACS reuses numbers.
+typedef struct {
+    SharedContext *shared;
+    const char *refusal; // why the grid cannot have one
+    bool by_rows;
+    double terms; // for each rank, in the calls before it had one
+} BlacsGrid;
+
+static Engine engine;
+static SharedContext *newest;
+static int grid_key = MPI_KEYVAL_INVALID, grids_served;
+
+static int forget_grid(MPI_Comm comm, int key, void *attribute, void *unused)
+{
+    BlacsGrid *grid = attribute;
+    (void)comm, (void)key, (void)unused;
+    if (grid->shared) {
+        grid->shared->grids--;
+        if (--grids_served == 0 &&
+            engine.touched + engine.populated[0] + engine.populated[1] > UNUSED_BYTES_KEPT)
+            engine_release(&engine);
+    }
+    free(grid);
+    return MPI_SUCCESS;
+}
+
+static BlacsGrid *grid_of(MPI_Comm comm)
+{
+    BlacsGrid *grid;
+    int known;
+    if (grid_key == MPI_KEYVAL_INVALID)
+        mpi_require(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget_grid, &grid_key, NULL));
+    mpi_require(MPI_Comm_get_attr(comm, grid_key, &grid, &known));
+    if (!known)
+        mpi_require((grid = calloc(1, sizeof *grid)) ? MPI_Comm_set_attr(comm, grid_key, grid)
+                                                     : MPI_ERR_NO_MEM);
+    return grid;
+}
+
+// Returns the newest context on these ranks, and ends the oldest of those that no grid uses.
+static SharedContext *find_and_prune(MPI_Group ranks)
+{
+    SharedContext *found = NULL;
+    int unused = 0, likeness;
+    for (SharedContext **link = &newest, *shared; (shared = *link);) {
+        mpi_require(MPI_Group_compare(ranks, shared->ranks, &likeness));
+        found = !found && likeness == MPI_IDENT ? shared : found;
+        if (shared == found || shared->grids > 0 || ++unused <= UNUSED_CONTEXTS_KEPT) {
+            link = &shared->older;
+            continue;
+        }
+        *link = shared->older;
+        gridmul_destroy(shared->context);
+        mpi_require(MPI_Group_free(&shared->ranks));
+        free(shared);
+    }
+    return found;
+}
+
+static SharedContext *create_context(MPI_Comm comm, const Request *request)
+{
+    SharedContext *shared = calloc(1, sizeof *shared);
+    if (context_create(comm, request->rows, request->cols, 1, &engine,
+                       shared ? &shared->context : NULL) != GRIDMUL_SUCCESS ||
+        !shared) {
+        free(shared);
+        return NULL;
+    }
+    Options *options = &shared->context->options;
+    options->verify = request->settings.verify;
+    options->rank_memory = request->settings.memory > 0 ? request->settings.memory : AUTO;
+    // ScaLAPACK does better than a product that is cut up to fit in memory.
+    options->slabs = OFF;
+    mpi_require(MPI_Comm_group(comm, &shared->ranks));
+    shared->older = newest;
+    return newest = shared;
+}
+
+static void adopt(BlacsGrid *grid, MPI_Comm comm, const Request *request)
+{
+    enum { NOT_BY_ROWS, NOT_BY_COLS, SETTINGS, NEGATED_SETTINGS, WORLD, NEGATED_WORLD, COUNT };
+    MPI_Group ranks;
+    int rank;
+    mpi_require(MPI_Comm_rank(comm, &rank));
+    mpi_require(MPI_Comm_group(comm, &ranks));
+    SharedContext *shared = find_and_prune(ranks);
+    mpi_require(MPI_Group_free(&ranks));
+    int64_t world = shared ? shared->context->world.id : 0;
+    int64_t settings = (int64_t)(key_of_words(0, &request->settings, sizeof request->settings) >> 2);
+    int64_t most[COUNT] = {rank != request->row * request->cols + request->col,
+                           rank != request->col * request->rows + request->row,
+                           settings, -settings, world, -world};
+    meet(comm, request->name, most, COUNT);
+    grid->by_rows = !most[NOT_BY_ROWS];
+    if (most[SETTINGS] != -most[NEGATED_SETTINGS]) {
+        static bool warned;
+        if (rank == 0 && !warned)
+            fputs("gridmul: warning: GRIDMUL_PGEMM or another of its variables differs between "
+                  "ranks, so ScaLAPACK runs their calls\n", stderr);
+        warned = true;
+        grid->refusal = "settings differ between ranks";
+    } else if (most[NOT_BY_ROWS] && most[NOT_BY_COLS]) {
+        grid->refusal = ANOTHER_MPI;
+    } else {
+        // Each rank ends unused contexts by itself, so some may have lost one that others have.
+        bool all_have_it = world != 0 && most[WORLD] == -most[NEGATED_WORLD];
+        grid->shared = all_have_it ? shared : create_context(comm, request);
+        grid->refusal = grid->shared ? NULL : "no communicator or memory left";
+    }
+    if (grid->shared) {
+        grid->shared->grids++;
+        grids_served++;
+    }
+}
+
+gridmul_context *grid_context(Request *request, const char **reason)
+{
+    MPI_Comm comm = MPI_Comm_f2c(request->comm);
+    BlacsGrid *grid = grid_of(comm);
+    if (!grid->shared && !grid->refusal) {
+        grid->terms += request->terms / request->rows / request->cols;
+        *reason = "too little work on its grid so far";
+        if (request->may_decline && grid->terms < TERMS_WORTH_A_CONTEXT)
+            return NULL;
+        adopt(grid, comm, request);
+    }
+    *reason = grid->refusal;
+    if (!grid->shared)
+        return NULL;
+    // Ranks that are numbered row by row are, to the library, a grid with its dimensions swapped.
+    context_set_grid(grid->shared->context, grid->by_rows ? request->cols : request->rows,
+                     grid->by_rows ? request->rows : request->cols, 1);
+    request->a.dealing = request->b.dealing = request->c.dealing = grid->by_rows * GRIDMUL_SWAPPED;
+    return grid->shared->context;
+}

@@ -1,0 +1,23 @@
+// The drop-in's report: the first rank's calls, saved and printed when the process ends.
+#ifndef INSTRUMENT_TALLY_TALLY_H
+#define INSTRUMENT_TALLY_TALLY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define PGEMM_REPORT_VARIABLE "GRIDMUL_PGEMM_REPORT"
+// gridmul accelerate sets it to its process id, to have the report printed.
+#define PGEMM_PRINT_VARIABLE "GRIDMUL_PGEMM_PRINT"
+
+// Calls that are counted together. Its strings must last, and it has no padding.
+typedef struct {
+    const char *routine;
+    const char *reason; // why the call was forwarded; NULL for one that was handled
+    int64_t transa, transb, m, n, k;
+} Shape;
+
+// Whether anyone has asked for the report.
+bool tally_is_wanted(void);
+void tally_call(Shape shape, double flops, double seconds);
+
+#endif

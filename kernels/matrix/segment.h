@@ -1,0 +1,34 @@
+// A file in /dev/shm that one rank makes and the others on its node map. MPI's shared windows are
+// not used, because freeing one waits for every rank and each takes a communicator.
+#ifndef KERNELS_MATRIX_SEGMENT_H
+#define KERNELS_MATRIX_SEGMENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Left free in /dev/shm for MPI's own use.
+enum { SHARED_MEMORY_MARGIN = 4 << 20 };
+
+typedef struct {
+    int64_t id; // 0 for no segment
+    int64_t bytes;
+    char *data;
+} Segment;
+
+// A positive number that no other call returns, in any process.
+int64_t unique_id(void);
+// It has no pages until they are populated. Its id is 0 when it cannot be had.
+Segment segment_create(int64_t bytes);
+// The same for another rank's segment, until that rank has removed its name.
+Segment segment_map(int64_t id, int64_t bytes);
+void segment_remove_name(const Segment *segment);
+// The memory is freed once the last rank has unmapped it.
+void segment_unmap(Segment *segment);
+
+// Maps pages, of which `new_bytes` do not exist yet. False when /dev/shm has no room for them: a
+// first touch would then be a SIGBUS.
+bool segment_populate(char *memory, int64_t bytes, int64_t new_bytes);
+// Frees the pages at once, for every rank that maps them.
+void segment_empty(const Segment *segment);
+
+#endif

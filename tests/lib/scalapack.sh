@@ -1,0 +1,25 @@
+# shellcheck shell=sh
+# For the tests of the drop-in. Sourced after harness.sh.
+FLAVOUR=openmpi OTHER=mpich
+test_have_prereq MPICH && FLAVOUR=mpich OTHER=openmpi
+TESTERS=$(echo /usr/lib/*/scalapack/$FLAVOUR-tests)
+# Debian's ScaLAPACK goes only with Debian's MPI.
+ls /usr/lib/*/libscalapack-$FLAVOUR.so >/dev/null 2>&1 && command -v "$MPICC" | grep -qE "^(/usr)?/bin/" &&
+	test_have_prereq UNSANITIZED && test_set_prereq SCALAPACK
+ls /usr/lib/*/libscalapack-$OTHER.so >/dev/null 2>&1 && command -v mpicc.$OTHER >/dev/null && test_set_prereq OTHER_MPI
+[ -d "$TESTERS" ] && test_set_prereq TESTERS
+export GRIDMUL_PGEMM=always GRIDMUL_PGEMM_REPORT=r.json OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+
+# Usage: accelerated RANKS PROGRAM ARGS...
+accelerated() {
+	accelerated_ranks=$1
+	shift
+	rm -f r.json && capture "$MPIEXEC" -n "$accelerated_ranks" env LD_PRELOAD="$YIELDING" "$GRIDMUL" accelerate -- "$@"
+}
+
+# Usage: compile COMPILER PROGRAM OPTION...
+compile() {
+	compile_with=$1 compile_source=$ROOT/tests/scalapack/$2.c
+	shift 2
+	$compile_with -O2 -D_GNU_SOURCE -I"$ROOT" "$compile_source" "$@" -lm
+}
