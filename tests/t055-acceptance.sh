@@ -51,11 +51,6 @@ test_expect_success "a timed run keeps a bounded number of samples" '
 	holds ".verify.repetitions == .multiply.repetitions and .multiply.repetitions == ([.multiply.over_time[].repetitions] | add)"
 '
 
-test_expect_success "a check that needs more room than the multiply leaves the next repetition warm" '
-	on 2 --matrix.m=16 --matrix.n=100000 --matrix.k=8 --grid.rows=2 --run.repeat=3 --output.json=r.json &&
-	holds "[.profile.events[] | select(.call == \"MPI_Win_allocate_shared\").region] | length > 0 and all(. != \"multiply\")"
-'
-
 test_expect_success TWO_CORES "a rank that slows down shows over time, is named, and fails the least rate" '
 	refused 1 "under run.min_gflops = 1e.06; the slowest is rank 1 on $(hostname)" faulty "throttle 1 0.5" 2 --matrix.size=600 --grid.threads=1 \
 		--run.seconds=3 --run.min_gflops=1e6 --output.json=r.json --output.html=page.html &&

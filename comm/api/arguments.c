@@ -10,6 +10,7 @@ typedef struct {
     int64_t extent, offset, block, first_block;
     int first_owner;
     bool layered;
+    GridDim layers;
 } Given;
 
 static bool is_size(int64_t value)
@@ -45,14 +46,14 @@ static bool take_distribution(gridmul_context *context, const char *name, Given 
         (Distribution){given.offset + given.extent,
                        {block, given.first_owner * block + max64(0, block - first)},
                        max64(0, first - block),
-                       given.layered ? context->dims[2] : NO_DIM,
+                       given.layered ? given.layers : NO_DIM,
                        fast,
-                       slow});
+                       .slow = slow});
     return true;
 }
 
-bool arguments_array(gridmul_context *context, const char *name, const gridmul_matrix *matrix,
-                     Layout *array)
+static bool take_array(gridmul_context *context, const GridDim *grid, const char *name,
+                       const gridmul_matrix *matrix, Layout *array)
 {
     enum { LAYERED = GRIDMUL_LAYERED_ROWS | GRIDMUL_LAYERED_COLS };
     if (!matrix)
@@ -65,8 +66,7 @@ bool arguments_array(gridmul_context *context, const char *name, const gridmul_m
         return status_fail(&context->status, EXIT_INPUT,
                            "%s has the unknown dealing %d; start the struct as zeros", name,
                            dealing);
-    GridDim dims[2][2] = {{context->dims[0], NO_DIM},
-                          {context->dims[1], dealing & LAYERED ? NO_DIM : context->dims[2]}};
+    GridDim dims[2][2] = {{grid[0], NO_DIM}, {grid[1], dealing & LAYERED ? NO_DIM : grid[2]}};
     const GridDim *down = dims[dealing & GRIDMUL_SWAPPED],
                   *across = dims[!(dealing & GRIDMUL_SWAPPED)];
     Given rows = {"row",
@@ -75,30 +75,48 @@ bool arguments_array(gridmul_context *context, const char *name, const gridmul_m
                   matrix->block_rows,
                   matrix->first_block_rows,
                   matrix->first_row_owner,
-                  dealing & GRIDMUL_LAYERED_ROWS};
+                  dealing & GRIDMUL_LAYERED_ROWS,
+                  grid[2]};
     Given cols = {"col",
                   matrix->cols,
                   matrix->col_offset,
                   matrix->block_cols,
                   matrix->first_block_cols,
                   matrix->first_col_owner,
-                  dealing & GRIDMUL_LAYERED_COLS};
+                  dealing & GRIDMUL_LAYERED_COLS,
+                  grid[2]};
     return take_distribution(context, name, rows, down[0], down[1], &array->rows) &&
            take_distribution(context, name, cols, across[0], across[1], &array->cols);
 }
 
-bool arguments_matrix(gridmul_context *context, const char *name, char op,
+bool arguments_array(gridmul_context *context, const char *name, const gridmul_matrix *matrix,
+                     Layout *array)
+{
+    return take_array(context, context->dims, name, matrix, array);
+}
+
+int64_t arguments_local_offset(gridmul_context *context, const gridmul_matrix *matrix, bool of_cols)
+{
+    Layout array;
+    if (!arguments_array(context, "", matrix, &array))
+        return 0;
+    return axis_count_below(
+        distribution_axis(of_cols ? &array.cols : &array.rows, context->world.rank),
+        of_cols ? matrix->col_offset : matrix->row_offset);
+}
+
+bool arguments_matrix(gridmul_context *context, const OtherGrid *grid, const char *name, char op,
                       const gridmul_matrix *matrix, bool is_read, Matrix *result)
 {
     int rank = context->world.rank;
-    Matrix array = {0};
+    Matrix array = {.ranks = grid ? grid->ranks : NULL};
     if (!op || !strchr("NTCntc", op))
         return status_fail(&context->status, EXIT_INPUT,
                            "the op of %s has character code %d; expected 'N', 'T' or 'C'", name,
                            op);
-    if (!arguments_array(context, name, matrix, &array.layout))
+    if (!take_array(context, grid ? grid->dims : context->dims, name, matrix, &array.layout))
         return false;
-    array.part = layout_part(&array.layout, rank);
+    array.part = matrix_part(&array, rank);
     int64_t rows = axis_count(array.part.rows), cols = axis_count(array.part.cols);
     bool has_entries = is_read && rows > axis_count_below(array.part.rows, matrix->row_offset) &&
                        cols > axis_count_below(array.part.cols, matrix->col_offset);

@@ -5,12 +5,29 @@
 
 #include "comm/api/context.h"
 #include "comm/layout/matrix.h"
+#include "kernels/eigen/lapack.h"
+
+// A grid on some of the context's ranks.
+typedef struct {
+    GridDim dims[3];
+    const int *ranks; // as in a Matrix
+} OtherGrid;
 
 // A routine reads only the fields that its function in gridmul.h has.
 typedef struct {
     char transa, transb;
     const void *alpha, *beta;
     const gridmul_matrix *a, *b, *c, *initial_c;
+    char side, uplo, diag;
+    enum { TO_RUN, TO_PREPARE, TO_VERIFY } purpose;
+    int64_t *pivots;
+    // For the drop-in.
+    bool as_scalapack; // trsm divides by a zero, potrf goes on past a NaN, and pivots are local
+    int *local_pivots;
+    bool inverts; // sygst's first type of problem
+    void *d, *e, *tau;
+    const Lapack *lapack;
+    const OtherGrid *grid_of_a, *grid_of_c; // NULL for the context's own
     // Of a matrix that one rank holds whole.
     int root;
     void *whole;
@@ -20,8 +37,11 @@ typedef struct {
 // The layout of the larger array that the matrix is part of, up to the matrix's last entry.
 bool arguments_array(gridmul_context *context, const char *name, const gridmul_matrix *matrix,
                      Layout *array);
+// Of a valid matrix: this rank's rows of the array above it, or its columns before it.
+int64_t arguments_local_offset(gridmul_context *context, const gridmul_matrix *matrix,
+                               bool of_cols);
 // op(matrix). `is_read` is false when the data may be missing.
-bool arguments_matrix(gridmul_context *context, const char *name, char op,
+bool arguments_matrix(gridmul_context *context, const OtherGrid *grid, const char *name, char op,
                       const gridmul_matrix *matrix, bool is_read, Matrix *result);
 
 #endif

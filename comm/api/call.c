@@ -1,7 +1,7 @@
 #include "comm/api/call.h"
 
 #include <math.h>
-#include <stdio.h>
+#include <string.h>
 
 #include "kernels/matrix/integers.h"
 #include "kernels/matrix/sanitizer.h"
@@ -37,37 +37,27 @@ static uint64_t settings_key(const gridmul_context *context)
     return key_of_words(key, &options, sizeof options);
 }
 
+static uint64_t key_of_matrix(uint64_t key, const Matrix *matrix)
+{
+    key +=
+        (((uint64_t)(matrix->triangle.side + 1) * 8 + matrix->form) * 4 + matrix->view.type) * 4 +
+        2U * matrix->transposed + matrix->view.conjugate;
+    return key_of_words(key, &matrix->layout, sizeof matrix->layout);
+}
+
 static uint64_t arguments_key(const Call *call, uint64_t key)
 {
     const Gemm *gemm = &call->gemm;
     // Adding 0 turns -0 into 0.
     double scalars[] = {creal(gemm->alpha) + 0, cimag(gemm->alpha) + 0, creal(gemm->beta) + 0,
                         cimag(gemm->beta) + 0};
-    key = key_of_words(key + 2U * !call->routine->run + call->verifies, scalars, sizeof scalars);
-    for (int operand = 0; operand <= OPERANDS; operand++) {
-        const Matrix *matrix = operand < OPERANDS ? &gemm->of[operand] : &call->initial;
-        key += 4U * matrix->view.type + 2U * matrix->transposed + matrix->view.conjugate;
-        key = key_of_words(key, &matrix->layout, sizeof matrix->layout);
-    }
-    return key;
-}
-
-static int64_t verification_bytes(const Call *call)
-{
-    const Gemm *gemm = &call->gemm;
-    return verify_bytes(gemm->of[OPERAND_C].view.type, gemm_extent(gemm, ALONG_M),
-                        gemm_extent(gemm, ALONG_N), gemm_extent(gemm, ALONG_K));
-}
-
-// On a node, and the same on every rank: no rank's part of C is larger than the first rank's would
-// be without shifts.
-static double checking_bytes(const Call *call)
-{
-    const Matrix *c = &call->gemm.of[OPERAND_C];
-    Layout layout = c->layout;
-    layout.rows.cycle.shift = layout.cols.cycle.shift = 0;
-    int64_t copy = call->keeps_initial ? part_bytes(layout_part(&layout, 0), c->view.type) : 0;
-    return call->context->world.largest_node * (double)(verification_bytes(call) + copy);
+    char name[sizeof key + 1] = "";
+    strncpy(name, call->routine->name, sizeof key);
+    key = key_of_words(key ^ call->key, name, sizeof key);
+    key = key_of_words(key + call->arguments->purpose, scalars, sizeof scalars);
+    for (int operand = 0; operand < OPERANDS; operand++)
+        key = key_of_matrix(key, &gemm->of[operand]);
+    return call->arguments->purpose == TO_VERIFY ? key_of_matrix(key, &call->initial) : key;
 }
 
 static void describe_planner(Call *call, uint64_t key, bool shares)
@@ -76,73 +66,35 @@ static void describe_planner(Call *call, uint64_t key, bool shares)
     const Options *options = &context->options;
     ElementType type = call->gemm.of[OPERAND_C].view.type;
     Machine *machine = &call->machine;
-    Staging *staging = &call->staging;
-    Problem *problem = &staging->planner.problem;
+    Executor *executor = &call->executor;
+    Problem *problem = &executor->planner.problem;
     *machine = context->machines[type];
     machine->threads = context->most_threads;
     apply_rates(&machine->within_node, options->within_node);
     apply_rates(&machine->between_nodes, options->between_nodes);
     if (options->flop_rate > 0)
         machine->flop_rate = options->flop_rate * (ELEMENTS[type].single ? 2 : 1);
-    call->memory = context->has_plan ? INFINITY : memory_limit(context);
-    call->checking_bytes = call->verifies ? checking_bytes(call) : 0;
+    executor->memory = context->has_plan ? INFINITY : memory_limit(context);
     problem->settings = options->settings;
     problem->settings.transport = shares ? options->settings.transport : TRANSPORT_MPI;
+    problem->settings.strassen *= call->routine->takes_strassen;
     problem->machine = machine;
     problem->has_layouts = true;
-    problem->memory = fmax(0, call->memory - call->checking_bytes);
     for (int dim = 0; dim < 3; dim++)
         problem->dims[dim] = context->dims[dim];
     context->plan.shared &= shares;
-    staging->planner.key = key_of_words(key + 2U * (unsigned)machine->threads + shares,
-                                        &problem->memory, sizeof problem->memory);
-    staging->planner.cache = &context->plans;
-    staging->planner.given = context->has_plan ? &context->plan : NULL;
-    staging->planner.may_cut = options->slabs;
-    staging->kernel = &context->kernels[type];
-    staging->blocking = &context->blockings[type];
+    executor->planner.key =
+        key + 4U * (unsigned)machine->threads + 2U * call->routine->takes_strassen + shares;
+    executor->planner.cache = &context->plans;
+    executor->planner.given = context->has_plan ? &context->plan : NULL;
+    executor->planner.may_cut = options->slabs;
+    executor->kernel = &context->kernels[type];
+    executor->blocking = &context->blockings[type];
 }
 
-void call_admit(Call *call, double own_bytes, double ring_bytes)
+static void follow_algorithm(void *call)
 {
-    engine_admit(call->context->engine, (Footprint){own_bytes, ring_bytes, call->checking_bytes},
-                 call->memory);
-}
-
-// The buffer for checking holds verification's vectors, and after them the initial C.
-static bool reserve_for_checking(Call *call)
-{
-    Buffer *buffer = &call->context->engine->for_checking;
-    const Matrix *c = &call->gemm.of[OPERAND_C];
-    Arena sizes = {.used = verification_bytes(call)};
-    if (call->keeps_initial)
-        matrix_like(c, c->layout, call->context->world.rank, &sizes);
-    if (sizes.used > buffer->bytes) {
-        buffer_free(buffer);
-        if (!buffer_allocate(buffer, sizes.used))
-            return false;
-    }
-    sanitizer_fence(buffer->data, sizes.used, buffer->bytes);
-    if (call->keeps_initial)
-        call->initial = matrix_like(c, c->layout, call->context->world.rank,
-                                    &(Arena){buffer->data, verification_bytes(call)});
-    return true;
-}
-
-static Need arrange(Call *call)
-{
-    gridmul_context *context = call->context;
-    context->engine->uses_rings = false;
-    if (!call->routine->arrange)
-        call_admit(call, 0, 0);
-    Need need = call->routine->arrange ? call->routine->arrange(call) : NEED_NOTHING;
-    if (need == NEED_MEMORY ||
-        (context->status.code == 0 && call->verifies && !reserve_for_checking(call)))
-        status_set(
-            &context->status, EXIT_MACHINE,
-            "out of memory for the workspace on rank %d; with a lower run.memory it is smaller",
-            world_name(&context->world, context->world.rank));
-    return need;
+    ((Call *)call)->routine->algorithm(call);
 }
 
 // The one collective that a warm call has besides its own work. On one node it is an exchange
@@ -165,7 +117,7 @@ static Need agree(Call *call, uint64_t arguments, Need need)
     Status *status = &context->status;
     int64_t key = (int64_t)(arguments >> 2);
     int64_t segments = context->engine->uses_rings ? context->engine->shared_key : 0;
-    int64_t most[] = {status->code, need, call->staging.threads, key, -key, segments, -segments};
+    int64_t most[] = {status->code, need, call->executor.threads, key, -key, segments, -segments};
     board_maximum(&world->board, most, NEGATED_SEGMENTS + 1);
     if (most[SEGMENTS] != -most[NEGATED_SEGMENTS])
         most[NEED] = max64(most[NEED], NEED_SEGMENTS);
@@ -182,6 +134,18 @@ static Need agree(Call *call, uint64_t arguments, Need need)
     return (Need)most[NEED];
 }
 
+static void start_timings(Call *call)
+{
+    Account *account = call->executor.account;
+    const GridDim *dims = call->context->dims;
+    account->panel_seconds = account->swap_seconds = 0;
+    account->total = (gridmul_timings){.sum_seconds = NAN,
+                                       .verify_seconds = NAN,
+                                       .rows = dims[0].size,
+                                       .cols = dims[1].size,
+                                       .layers = dims[2].size};
+}
+
 // A warm call goes round once. False when the call has failed, on every rank.
 static bool agree_and_make_room(Call *call)
 {
@@ -193,9 +157,10 @@ static bool agree_and_make_room(Call *call)
         int guessed_threads = context->most_threads;
         Need need = NEED_NOTHING;
         // A plan for fewer threads than this rank has could pass the memory limit.
-        if (status->code == 0 && call->staging.threads <= guessed_threads) {
+        if (status->code == 0 && call->executor.threads <= guessed_threads) {
+            start_timings(call);
             describe_planner(call, settings, shares);
-            need = arrange(call);
+            need = executor_rehearse(&call->executor, follow_algorithm, call);
         }
         need = agree(call, arguments, need);
         if (status->code != EXIT_INPUT && context->most_threads != guessed_threads) {
@@ -205,68 +170,36 @@ static bool agree_and_make_room(Call *call)
             return status->code == 0;
         } else if (need == NEED_MPI_TRANSPORT ||
                    !engine_grow_segments(context->engine, &context->world,
-                                         min64(call->staging.spare, MOST_SPARE_IN_A_SEGMENT))) {
+                                         min64(call->executor.spare, MOST_SPARE_IN_A_SEGMENT))) {
             engine_empty_segment(context->engine, &context->world);
             shares = false;
         }
     }
 }
 
-static void verify(Call *call)
-{
-    gridmul_context *context = call->context;
-    Claim claim = call->routine->claim(call);
-    claim.world = &context->world;
-    claim.seed = context->verification_seed;
-    claim.threads = call->staging.threads;
-    gridmul_verification found = verify_product(&claim, context->engine->for_checking.data);
-    context->verification = found;
-    if (found.outcome != GRIDMUL_FAILED)
-        return;
-    char amount[64] = "not finite";
-    if (!isinf(found.residual))
-        snprintf(amount, sizeof amount, "off by %.3g times the rounding bound", found.residual);
-    status_set(&context->status, EXIT_VERIFY,
-               "verification failed: C[%lld, %lld] is %s, on rank %d%s", (long long)found.row,
-               (long long)found.col, amount, found.rank,
-               claim.strassen ? "; Strassen's algorithm fails on badly scaled operands, so try "
-                                "summa.strassen = 0"
-                              : "");
-}
-
 static void run_call(void *data)
 {
     Call *call = data;
     gridmul_context *context = call->context;
+    Executor *executor = &call->executor;
     Engine *engine = context->engine;
     int64_t threads = context->options.settings.threads;
-    gridmul_timings untimed,
-        *timings = call->routine->is_timed ? &context->account.total : &untimed;
+    gridmul_timings *timings = &executor->account->total;
     double begin = clock_now();
-    *timings = (gridmul_timings){.sum_seconds = NAN, .verify_seconds = NAN};
-    if (call->routine->claim || call->routine->is_timed)
+    start_timings(call);
+    if (!call->routine->is_untimed)
         context->verification = (gridmul_verification){.residual = NAN, .resolution = NAN};
-    call->staging.threads = team_start(threads != AUTO ? (int)threads : context->default_threads);
+    executor->threads = team_start(threads != AUTO ? (int)threads : context->default_threads);
     call->routine->check(call);
     engine_await_readers(engine);
     bool ready = agree_and_make_room(call);
     if (ready)
         engine_map_rings(engine);
-    double agreed = clock_now();
-    timings->setup_seconds = agreed - begin;
+    timings->setup_seconds = clock_now() - begin;
     timings->workspace_bytes = engine->touched + engine->populated[OPERAND_A] +
-                               engine->populated[OPERAND_B] + engine->for_checking.bytes;
-    if (ready && call->routine->run && call->keeps_initial)
-        view_copy_parallel(call->initial.view, call->gemm.of[OPERAND_C].view,
-                           call->staging.threads);
-    double copying = call->verifies ? clock_now() - agreed : 0;
-    if (ready && call->routine->run)
-        call->routine->run(call);
-    if (call->verifies && call->routine->claim && context->status.code == 0) {
-        double done = clock_now();
-        verify(call);
-        timings->verify_seconds = copying + clock_now() - done;
-    }
+                               engine->populated[OPERAND_B] + engine->scratch.bytes;
+    if (ready && call->arguments->purpose != TO_PREPARE)
+        executor_run(executor, follow_algorithm, call);
     timings->seconds = clock_now() - begin;
 }
 
@@ -275,12 +208,19 @@ int call_routine(gridmul_context *context, const Routine *routine, const Argumen
     if (!context)
         return GRIDMUL_BAD_ARGUMENT;
     status_clear(&context->status);
+    context->info = 0;
     if (context->mpi_failed) {
         status_set(&context->status, EXIT_MACHINE, "an MPI call has failed on this context before");
         return context->status.code;
     }
-    Call call = {context, routine, arguments,
-                 .staging = {.engine = context->engine, .world = &context->world}};
+    Account unkept;
+    bool only_verifies = arguments->purpose == TO_VERIFY;
+    Call call = {
+        context, routine, arguments,
+        .executor = {context->engine, &context->world,
+                     routine->is_untimed || only_verifies ? &unkept : &context->account,
+                     &context->status, .verifies = only_verifies || context->options.verify,
+                     .seed = context->verification_seed, .verification = &context->verification}};
     traps_hold();
     context->mpi_failed = !failure_guard(context->world.comm, run_call, &call, &context->status);
     traps_restore();

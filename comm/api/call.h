@@ -1,12 +1,11 @@
-// The frame of every collective call: check, agree, make room, run, verify, restore. A routine
-// gives only the steps that are its own.
+// The frame of every collective call: check, agree, make room, run, restore. A routine gives only
+// its check and its algorithm, which verifies what it has done.
 #ifndef COMM_API_CALL_H
 #define COMM_API_CALL_H
 
 #include "comm/api/arguments.h"
 #include "comm/api/context.h"
-#include "comm/summa/staging.h"
-#include "comm/summa/verify.h"
+#include "comm/summa/executor.h"
 
 typedef struct Routine Routine;
 
@@ -14,31 +13,26 @@ typedef struct {
     gridmul_context *context;
     const Routine *routine;
     const Arguments *arguments;
-    // The routine's check sets these.
+    // The routine's check sets these. The ranks must agree on them.
     Gemm gemm;      // the operands, and in C the matrix that is written
-    Matrix initial; // C as it was before the call, if verification needs it
-    bool verifies, keeps_initial;
-    // The frame sets these before each attempt to arrange.
+    Matrix initial; // C as it was before, for a call that only verifies
+    uint64_t key;   // of any other arguments
+    // The frame sets these before each rehearsal.
     Machine machine;
-    Staging staging;
-    double memory, checking_bytes; // on a node: the limit, and verification's part of that
+    Executor executor;
 } Call;
 
 struct Routine {
+    const char *name;
     // Local. False, with the context's status failed, for a bad argument.
     bool (*check)(Call *call);
-    // Local. Plans, and lays out the workspace. It may fail the status. May be NULL.
-    Need (*arrange)(Call *call);
-    // Collective. May be NULL.
-    void (*run)(Call *call);
-    // Local. What must hold of the result, for a routine that sets `verifies`. May be NULL.
-    Claim (*claim)(const Call *call);
-    bool is_timed; // gridmul_last_timings describes it
+    // A sequence of the executor's operations.
+    void (*algorithm)(Call *call);
+    bool is_untimed;     // gridmul_last_timings goes on describing the call before it
+    bool takes_strassen; // if summa.strassen is set
 };
 
 // Collective. Returns the same code on every rank.
 int call_routine(gridmul_context *context, const Routine *routine, const Arguments *arguments);
-// For `arrange`: counts the workspace of a node's ranks together.
-void call_admit(Call *call, double own_bytes, double ring_bytes);
 
 #endif

@@ -24,6 +24,7 @@ struct gridmul_context {
     PlanCache plans;
     // Of the latest call.
     Status status;
+    int64_t info; // LAPACK's, after a breakdown
     Account account;
     gridmul_verification verification;
 };

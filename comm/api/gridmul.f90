@@ -5,7 +5,7 @@ module gridmul
     implicit none
 
     integer(c_int), parameter :: GRIDMUL_SUCCESS = 0, GRIDMUL_MACHINE_FAILED = 1, GRIDMUL_BAD_ARGUMENT = 2, &
-                                 GRIDMUL_WRONG_RESULT = 3
+                                 GRIDMUL_WRONG_RESULT = 3, GRIDMUL_BREAKDOWN = 4
     integer(c_int), parameter :: GRIDMUL_FLOAT32 = 0, GRIDMUL_FLOAT64 = 1, GRIDMUL_COMPLEX64 = 2, GRIDMUL_COMPLEX128 = 3
     integer(c_int), parameter :: GRIDMUL_SWAPPED = 1
     integer(c_int), parameter :: GRIDMUL_UNCHECKED = 0, GRIDMUL_PASSED = 1, GRIDMUL_FAILED = 2, GRIDMUL_SKIPPED = 3
@@ -79,6 +79,118 @@ module gridmul
             character(kind=c_char), value :: transa, transb
             type(*), intent(in) :: alpha, beta
             type(gridmul_matrix), intent(in) :: a, b, initial_c, c
+        end function
+
+        integer(c_int) function gridmul_syrk(context, uplo, trans, alpha, a, beta, c) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: uplo, trans
+            type(*), intent(in) :: alpha, beta
+            type(gridmul_matrix), intent(in) :: a
+            type(gridmul_matrix), intent(inout) :: c
+        end function
+
+        integer(c_int) function gridmul_herk(context, uplo, trans, alpha, a, beta, c) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: uplo, trans
+            type(*), intent(in) :: alpha, beta
+            type(gridmul_matrix), intent(in) :: a
+            type(gridmul_matrix), intent(inout) :: c
+        end function
+
+        integer(c_int) function gridmul_syr2k(context, uplo, trans, alpha, a, b, beta, c) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: uplo, trans
+            type(*), intent(in) :: alpha, beta
+            type(gridmul_matrix), intent(in) :: a, b
+            type(gridmul_matrix), intent(inout) :: c
+        end function
+
+        integer(c_int) function gridmul_her2k(context, uplo, trans, alpha, a, b, beta, c) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: uplo, trans
+            type(*), intent(in) :: alpha, beta
+            type(gridmul_matrix), intent(in) :: a, b
+            type(gridmul_matrix), intent(inout) :: c
+        end function
+
+        integer(c_int) function gridmul_symm(context, side, uplo, alpha, a, b, beta, c) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: side, uplo
+            type(*), intent(in) :: alpha, beta
+            type(gridmul_matrix), intent(in) :: a, b
+            type(gridmul_matrix), intent(inout) :: c
+        end function
+
+        integer(c_int) function gridmul_hemm(context, side, uplo, alpha, a, b, beta, c) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: side, uplo
+            type(*), intent(in) :: alpha, beta
+            type(gridmul_matrix), intent(in) :: a, b
+            type(gridmul_matrix), intent(inout) :: c
+        end function
+
+        integer(c_int) function gridmul_trmm(context, side, uplo, trans, diag, alpha, a, b) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: side, uplo, trans, diag
+            type(*), intent(in) :: alpha
+            type(gridmul_matrix), intent(in) :: a
+            type(gridmul_matrix), intent(inout) :: b
+        end function
+
+        integer(c_int) function gridmul_geadd(context, trans, alpha, a, beta, c) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: trans
+            type(*), intent(in) :: alpha, beta
+            type(gridmul_matrix), intent(in) :: a
+            type(gridmul_matrix), intent(inout) :: c
+        end function
+
+        integer(c_int) function gridmul_trsm(context, side, uplo, trans, diag, alpha, a, b) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: side, uplo, trans, diag
+            type(*), intent(in) :: alpha
+            type(gridmul_matrix), intent(in) :: a
+            type(gridmul_matrix), intent(inout) :: b
+        end function
+
+        integer(c_int) function gridmul_potrf(context, uplo, a) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: uplo
+            type(gridmul_matrix), intent(inout) :: a
+        end function
+
+        integer(c_int) function gridmul_potrs(context, uplo, a, b) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: uplo
+            type(gridmul_matrix), intent(in) :: a
+            type(gridmul_matrix), intent(inout) :: b
+        end function
+
+        integer(c_int) function gridmul_getrf(context, a, pivots) bind(c)
+            import
+            type(c_ptr), value :: context
+            type(gridmul_matrix), intent(inout) :: a
+            integer(c_int64_t), intent(out) :: pivots(*)
+        end function
+
+        integer(c_int) function gridmul_getrs(context, trans, a, pivots, b) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: trans
+            type(gridmul_matrix), intent(in) :: a
+            type(gridmul_matrix), intent(inout) :: b
+            integer(c_int64_t), intent(in) :: pivots(*)
         end function
 
         integer(c_int) function gridmul_local_size(context, matrix, rows, cols) bind(c)

@@ -1,4 +1,4 @@
-/* libgridmul: C = alpha op(A) op(B) + beta C, on block-cyclic matrices in the caller's memory. */
+/* libgridmul: products, solves and factors of block-cyclic matrices in the caller's memory. */
 #ifndef GRIDMUL_H
 #define GRIDMUL_H
 
@@ -10,7 +10,13 @@ extern "C" {
 #endif
 
 /* Functions that return an int return one of these. Collective ones return it on every rank. */
-enum { GRIDMUL_SUCCESS, GRIDMUL_MACHINE_FAILED, GRIDMUL_BAD_ARGUMENT, GRIDMUL_WRONG_RESULT };
+enum {
+    GRIDMUL_SUCCESS,
+    GRIDMUL_MACHINE_FAILED,
+    GRIDMUL_BAD_ARGUMENT,
+    GRIDMUL_WRONG_RESULT,
+    GRIDMUL_BREAKDOWN
+};
 
 typedef enum {
     GRIDMUL_FLOAT32,
@@ -76,6 +82,44 @@ int gridmul_prepare(gridmul_context *context, char transa, char transb, const vo
 int gridmul_verify(gridmul_context *context, char transa, char transb, const void *alpha,
                    const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
                    const gridmul_matrix *initial_c, const gridmul_matrix *c);
+
+/* Collective. The level 3 BLAS of these names, for real and complex types alike. A triangle that
+   `uplo` does not name is neither used nor changed, nor is a unit diagonal. Of herk, alpha and beta
+   point to real numbers, and of her2k beta does. Inputs may not overlap the output. */
+int gridmul_syrk(gridmul_context *context, char uplo, char trans, const void *alpha,
+                 const gridmul_matrix *a, const void *beta, gridmul_matrix *c);
+int gridmul_herk(gridmul_context *context, char uplo, char trans, const void *alpha,
+                 const gridmul_matrix *a, const void *beta, gridmul_matrix *c);
+int gridmul_syr2k(gridmul_context *context, char uplo, char trans, const void *alpha,
+                  const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
+                  gridmul_matrix *c);
+int gridmul_her2k(gridmul_context *context, char uplo, char trans, const void *alpha,
+                  const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
+                  gridmul_matrix *c);
+int gridmul_symm(gridmul_context *context, char side, char uplo, const void *alpha,
+                 const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
+                 gridmul_matrix *c);
+int gridmul_hemm(gridmul_context *context, char side, char uplo, const void *alpha,
+                 const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
+                 gridmul_matrix *c);
+int gridmul_trmm(gridmul_context *context, char side, char uplo, char trans, char diag,
+                 const void *alpha, const gridmul_matrix *a, gridmul_matrix *b);
+/* Collective. C = alpha op(A) + beta C. With alpha 1 and beta 0 it transposes or redistributes. */
+int gridmul_geadd(gridmul_context *context, char trans, const void *alpha, const gridmul_matrix *a,
+                  const void *beta, gridmul_matrix *c);
+
+/* Collective. BLAS's and LAPACK's routines of these names. GRIDMUL_BREAKDOWN means that A is
+   singular or not positive definite: a solve then leaves B as it was, potrf leaves A partly
+   factored, and getrf still completes its factors. */
+int gridmul_trsm(gridmul_context *context, char side, char uplo, char trans, char diag,
+                 const void *alpha, const gridmul_matrix *a, gridmul_matrix *b);
+int gridmul_potrf(gridmul_context *context, char uplo, gridmul_matrix *a);
+int gridmul_potrs(gridmul_context *context, char uplo, const gridmul_matrix *a, gridmul_matrix *b);
+/* Row i was swapped with row pivots[i]. Every rank has all min(rows, cols) pivots. */
+int gridmul_getrf(gridmul_context *context, gridmul_matrix *a, int64_t *pivots);
+int gridmul_getrs(gridmul_context *context, char trans, const gridmul_matrix *a,
+                  const int64_t *pivots, gridmul_matrix *b);
+
 /* Frees this rank's workspace, which otherwise only grows. */
 void gridmul_release(gridmul_context *context);
 
@@ -112,7 +156,7 @@ typedef struct {
     gridmul_step steps;                  /* added up */
     int64_t network_bytes, shared_bytes; /* over all ranks, they add up to the entries moved */
     int64_t workspace_bytes;             /* that this rank holds */
-    int64_t slabs;                       /* more than 1 when the product was cut to fit in memory */
+    int64_t slabs;                       /* how many multiplies or sweeps the call was cut into */
     int rows, cols, layers;              /* of the grid that multiplied */
     int moved[3];                        /* whether A, B and C were redistributed */
     int shared;                          /* whether panels passed through shared memory */
@@ -129,7 +173,7 @@ typedef struct {
     const char *reason; /* why it was skipped */
 } gridmul_verification;
 
-/* Of the latest multiply or gridmul_prepare, and of the latest check. */
+/* Of the latest routine or gridmul_prepare, and of the latest check. */
 void gridmul_last_timings(const gridmul_context *context, gridmul_timings *timings);
 void gridmul_last_verification(const gridmul_context *context, gridmul_verification *verification);
 

@@ -1,15 +1,17 @@
-// Spreading from one rank, and gathering to it. A is the source and C the destination.
+// Adding one matrix to another in any layout, spreading from one rank, and gathering to it.
+// A is the source and C the destination.
+#include "comm/api/operands.h"
 #include "comm/api/routines.h"
+#include "comm/summa/level3.h"
 
-#include "comm/layout/redistribute.h"
-#include "kernels/matrix/integers.h"
+#include <math.h>
 
 static bool check_whole(Call *call, const gridmul_matrix *matrix, Matrix *spread, Matrix *whole)
 {
     gridmul_context *context = call->context;
     const Arguments *given = call->arguments;
     const World *world = &context->world;
-    if (!arguments_matrix(context, "the matrix", 'N', matrix, true, spread))
+    if (!arguments_matrix(context, NULL, "the matrix", 'N', matrix, true, spread))
         return false;
     bool holds = world->rank == given->root && matrix->rows > 0 && matrix->cols > 0;
     if (given->root < 0 || given->root >= world->size)
@@ -38,26 +40,42 @@ static bool check_gather(Call *call)
     return check_whole(call, call->arguments->a, &of[OPERAND_A], &of[OPERAND_C]);
 }
 
-static Need arrange_move(Call *call)
+// Its few buffers are not held to run.memory, so that a result can always be gathered.
+static void copy(Call *call)
 {
-    const Matrix *of = call->gemm.of;
-    int64_t largest = max64(view_bytes(of[OPERAND_A].view), view_bytes(of[OPERAND_C].view));
-    int64_t bytes = redistribute_bytes(call->context->world.size, (double)largest);
-    call_admit(call, (double)bytes, 0);
-    return engine_reserve(call->context->engine, bytes, 0, 1) ? NEED_NOTHING : NEED_MEMORY;
+    Executor *executor = &call->executor;
+    executor->planner.problem.memory = INFINITY;
+    executor_move(executor, &call->gemm.of[OPERAND_C], 0, 1, &call->gemm.of[OPERAND_A]);
 }
 
-// Short messages would pile up at the root, which takes from a few ranks at a time.
-static void run_move(Call *call)
+static bool check_geadd(Call *call)
 {
-    redistribute(&call->context->world, call->gemm.of[OPERAND_C], 0, call->gemm.of[OPERAND_A],
-                 false, call->context->engine->workspace.data);
+    const Arguments *given = call->arguments;
+    const Matrix *a = &call->gemm.of[OPERAND_A], *c = &call->gemm.of[OPERAND_C];
+    return take_output(call, "C") &&
+           take_scalar(call, "alpha", given->alpha, false, &call->gemm.alpha) &&
+           take_scalar(call, "beta", given->beta, false, &call->gemm.beta) &&
+           take_input(call, OPERAND_A, "A", given->transa, given->a) &&
+           ((matrix_rows(a) == matrix_rows(c) && matrix_cols(a) == matrix_cols(c)) ||
+            status_fail(&call->context->status, EXIT_INPUT,
+                        "shapes do not conform: op(A) is %lld x %lld and C %lld x %lld",
+                        (long long)matrix_rows(a), (long long)matrix_cols(a),
+                        (long long)matrix_rows(c), (long long)matrix_cols(c)));
 }
+
+static void add(Call *call)
+{
+    const Gemm *gemm = &call->gemm;
+    level3_add(&call->executor, &gemm->of[OPERAND_C], gemm->beta, gemm->alpha,
+               &gemm->of[OPERAND_A]);
+}
+
+const Routine GEADD = {"geadd", check_geadd, .algorithm = add};
 
 int gridmul_spread(gridmul_context *context, int root, const void *whole, int64_t ld,
                    gridmul_matrix *matrix)
 {
-    static const Routine SPREAD = {check_spread, arrange_move, run_move, NULL, false};
+    static const Routine SPREAD = {"spread", check_spread, copy, .is_untimed = true};
     return call_routine(context, &SPREAD,
                         &(Arguments){.c = matrix, .root = root, .whole = (void *)whole, .ld = ld});
 }
@@ -65,7 +83,14 @@ int gridmul_spread(gridmul_context *context, int root, const void *whole, int64_
 int gridmul_gather(gridmul_context *context, int root, void *whole, int64_t ld,
                    const gridmul_matrix *matrix)
 {
-    static const Routine GATHER = {check_gather, arrange_move, run_move, NULL, false};
+    static const Routine GATHER = {"gather", check_gather, copy, .is_untimed = true};
     return call_routine(context, &GATHER,
                         &(Arguments){.a = matrix, .root = root, .whole = whole, .ld = ld});
+}
+
+int gridmul_geadd(gridmul_context *context, char trans, const void *alpha, const gridmul_matrix *a,
+                  const void *beta, gridmul_matrix *c)
+{
+    return call_routine(context, &GEADD,
+                        &(Arguments){trans, .alpha = alpha, .beta = beta, .a = a, .c = c});
 }

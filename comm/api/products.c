@@ -1,113 +1,102 @@
-// gemm, and the calls that prepare and verify one.
+// gemm and the level 3 products with structure.
+#include "comm/api/operands.h"
 #include "comm/api/routines.h"
+#include "comm/summa/level3.h"
 
-#include <math.h>
+static bool take_scalars(Call *call, bool real_alpha, bool real_beta)
+{
+    return take_scalar(call, "alpha", call->arguments->alpha, real_alpha, &call->gemm.alpha) &&
+           take_scalar(call, "beta", call->arguments->beta, real_beta, &call->gemm.beta);
+}
+
+static bool take_initial(Call *call)
+{
+    const gridmul_matrix *c = call->arguments->c, *initial = call->arguments->initial_c;
+    const Matrix *result = &call->gemm.of[OPERAND_C];
+    if (call->arguments->purpose != TO_VERIFY ||
+        (call->gemm.beta == 0 && !gemm_is_in_place(&call->gemm)))
+        return true;
+    if (!arguments_matrix(call->context, NULL, "the initial C", 'N', initial, true, &call->initial))
+        return false;
+    call->initial = matrix_as(&call->initial, result->form, result->triangle.side);
+    return (initial->rows == c->rows && initial->cols == c->cols && initial->type == c->type) ||
+           status_fail(&call->context->status, EXIT_INPUT,
+                       "the initial C differs from C in shape or type");
+}
 
 static bool check_gemm(Call *call)
 {
-    gridmul_context *context = call->context;
     const Arguments *given = call->arguments;
-    Status *status = &context->status;
-    Gemm *gemm = &call->gemm;
-    Matrix *of = gemm->of;
-    if (!given->alpha || !given->beta)
-        return status_fail(status, EXIT_INPUT, "%s is NULL", given->alpha ? "beta" : "alpha");
-    if (!arguments_matrix(context, "C", 'N', given->c, true, &of[OPERAND_C]))
+    return take_output(call, "C") && take_scalars(call, false, false) &&
+           take_input(call, OPERAND_A, "A", given->transa, given->a) &&
+           take_input(call, OPERAND_B, "B", given->transb, given->b) &&
+           check_shapes(call, "op(A) op(B)", "C") && take_initial(call);
+}
+
+static bool adds_mirror(const Call *call)
+{
+    return call->routine == &SYR2K || call->routine == &HER2K;
+}
+
+// C = alpha op(A) op(B)^T + beta C, with adjoints for a Hermitian C. In a rank-k update, B is A.
+static bool check_rank_update(Call *call)
+{
+    const Arguments *given = call->arguments;
+    bool hermitian = call->routine == &HERK || call->routine == &HER2K;
+    char trans, flip = hermitian ? 'C' : 'T';
+    if (!take_output(call, "C"))
         return false;
-    ElementType type = of[OPERAND_C].view.type;
-    long long m = given->c->rows, n = given->c->cols;
-    gemm->alpha = element_load(type, given->alpha);
-    gemm->beta = element_load(type, given->beta);
-    call->verifies = context->options.verify;
-    call->keeps_initial = call->verifies && gemm->beta != 0;
-    bool are_read = gemm->alpha != 0 && m > 0 && n > 0;
-    if (!arguments_matrix(context, "A", given->transa, given->a, are_read, &of[OPERAND_A]) ||
-        !arguments_matrix(context, "B", given->transb, given->b, are_read, &of[OPERAND_B]))
-        return false;
-    if (of[OPERAND_A].view.type != type || of[OPERAND_B].view.type != type)
-        return status_fail(
-            status, EXIT_INPUT, "A, B and C must have one type, but have %s, %s and %s",
-            ELEMENTS[given->a->type].name, ELEMENTS[given->b->type].name, ELEMENTS[type].name);
-    long long a_rows = of[OPERAND_A].layout.rows.extent, a_cols = of[OPERAND_A].layout.cols.extent;
-    long long b_rows = of[OPERAND_B].layout.rows.extent, b_cols = of[OPERAND_B].layout.cols.extent;
-    return (a_rows == m && b_cols == n && a_cols == b_rows) ||
-           status_fail(
-               status, EXIT_INPUT,
-               "shapes do not conform: op(A) is %lld x %lld, op(B) %lld x %lld and C %lld x %lld",
-               a_rows, a_cols, b_rows, b_cols, m, n);
+    const char *letters = ELEMENTS[given->c->type].reals == 1 ? "NTC" : hermitian ? "NC" : "NT";
+    return take_triangle(call, "C", hermitian ? FORM_HERMITIAN : FORM_SYMMETRIC,
+                         &call->gemm.of[OPERAND_C]) &&
+           take_scalars(call, call->routine == &HERK, hermitian) &&
+           take_letter(call, "trans", given->transa, letters, &trans) &&
+           take_input(call, OPERAND_A, "A", trans, given->a) &&
+           take_input(call, OPERAND_B, adds_mirror(call) ? "B" : "A",
+                      (char)(trans == 'N' ? flip : 'N'), adds_mirror(call) ? given->b : given->a) &&
+           check_shapes(call, "the product", "C") && take_initial(call);
 }
 
-static void describe_plan(gridmul_timings *timings, const Plan *plan, int64_t slabs)
+static bool check_symm(Call *call)
 {
-    timings->slabs = slabs;
-    timings->rows = plan->grid.rows.size;
-    timings->cols = plan->grid.cols.size;
-    timings->layers = plan->grid.layers.size;
-    timings->shared = plan->shared;
-    for (int operand = 0; operand < OPERANDS; operand++)
-        timings->moved[operand] = plan->moves[operand];
+    return take_output(call, "C") && take_scalars(call, false, false) &&
+           take_sided(call, call->routine == &HEMM ? FORM_HERMITIAN : FORM_SYMMETRIC, 'N',
+                      call->arguments->b, "C") &&
+           take_initial(call);
 }
 
-static Need arrange_gemm(Call *call)
+static bool check_trmm(Call *call)
 {
-    gridmul_context *context = call->context;
-    Staging *staging = &call->staging;
-    Slabs *slabs = &staging->slabs;
-    const GridDim *dims = context->dims;
-    if (gemm_is_idle(&call->gemm)) {
-        call_admit(call, 0, 0);
-        describe_plan(&context->account.total,
-                      &(Plan){.grid = {.rows = dims[0], .cols = dims[1], .layers = dims[2]}}, 0);
-        return NEED_NOTHING;
+    const Arguments *given = call->arguments;
+    return take_output(call, "B") &&
+           take_scalar(call, "alpha", given->alpha, false, &call->gemm.alpha) &&
+           take_sided(call, FORM_UNIT, given->transa, given->c, "B") && take_initial(call);
+}
+
+static void multiply(Call *call)
+{
+    const gridmul_context *context = call->context;
+    if (call->arguments->purpose != TO_VERIFY) {
+        level3_multiply(&call->executor, &call->gemm, adds_mirror(call));
+        return;
     }
-    if (!slabs_choose(&staging->planner, &call->gemm, context->world.rank, slabs,
-                      &context->status)) {
-        status_set(&context->status, EXIT_MACHINE,
-                   "not enough memory: this needs a workspace of %.0f bytes on a node, and "
-                   "run.memory allows %.0f",
-                   slabs->node_bytes + call->checking_bytes, call->memory);
-        return NEED_NOTHING;
-    }
-    call_admit(call, slabs->node_bytes - slabs->ring_bytes, slabs->ring_bytes);
-    Need need = staging_prepare(staging);
-    describe_plan(&context->account.total, &context->engine->plan, slabs_count(slabs));
-    return need;
+    Claim claim = level3_claim(&call->gemm, &call->initial);
+    claim.adds_mirror = adds_mirror(call);
+    claim.strassen = context->has_plan ? context->plan.strassen
+                                       : (int)call->executor.planner.problem.settings.strassen;
+    if (context->has_plan)
+        claim.sum_depth = plan_sum_depth(&context->plan) + 1;
+    level3_verify(&call->executor, &claim);
 }
 
-static void run_gemm(Call *call)
-{
-    if (gemm_is_idle(&call->gemm))
-        view_scale(call->gemm.of[OPERAND_C].view, call->gemm.beta, call->staging.threads);
-    else
-        staging_multiply(&call->staging, &call->context->account);
-}
-
-// Without a plan, the terms of an entry may have been summed in any order.
-static Claim claim_of(const Call *call, int64_t sum_depth, int strassen)
-{
-    const Gemm *gemm = &call->gemm;
-    int64_t k = gemm_extent(gemm, ALONG_K);
-    return (Claim){.m = gemm_extent(gemm, ALONG_M),
-                   .n = gemm_extent(gemm, ALONG_N),
-                   .k = k,
-                   .a = gemm->of[OPERAND_A],
-                   .b = gemm->of[OPERAND_B],
-                   .c = gemm->of[OPERAND_C],
-                   .initial_c = call->initial,
-                   .alpha = gemm->alpha,
-                   .beta = gemm->beta,
-                   .sum_depth = sum_depth > 0 ? sum_depth : k + 1,
-                   .strassen = strassen};
-}
-
-static Claim claim_gemm(const Call *call)
-{
-    const Staging *staging = &call->staging;
-    return claim_of(call, (staging->sum_depth + 1) * staging->slabs.parts[ALONG_K],
-                    gemm_is_idle(&call->gemm) ? 0 : staging->engine->plan.strassen);
-}
-
-const Routine GEMM = {check_gemm, arrange_gemm, run_gemm, claim_gemm, true};
+const Routine GEMM = {"gemm", check_gemm, multiply, .takes_strassen = true};
+const Routine SYRK = {"syrk", check_rank_update, .algorithm = multiply};
+const Routine HERK = {"herk", check_rank_update, .algorithm = multiply};
+const Routine SYR2K = {"syr2k", check_rank_update, .algorithm = multiply};
+const Routine HER2K = {"her2k", check_rank_update, .algorithm = multiply};
+const Routine SYMM = {"symm", check_symm, .algorithm = multiply};
+const Routine HEMM = {"hemm", check_symm, .algorithm = multiply};
+const Routine TRMM = {"trmm", check_trmm, .algorithm = multiply};
 
 int gridmul_gemm(gridmul_context *context, char transa, char transb, const void *alpha,
                  const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
@@ -120,37 +109,77 @@ int gridmul_prepare(gridmul_context *context, char transa, char transb, const vo
                     const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
                     const gridmul_matrix *c)
 {
-    static const Routine PREPARE = {check_gemm, arrange_gemm, NULL, NULL, true};
-    return call_routine(context, &PREPARE, &(Arguments){transa, transb, alpha, beta, a, b, .c = c});
-}
-
-static bool check_verify(Call *call)
-{
-    const gridmul_matrix *c = call->arguments->c, *initial = call->arguments->initial_c;
-    bool sound = check_gemm(call);
-    call->verifies = true;
-    call->keeps_initial = false;
-    if (!sound || call->gemm.beta == 0)
-        return sound;
-    return arguments_matrix(call->context, "the initial C", 'N', initial, true, &call->initial) &&
-           ((initial->rows == c->rows && initial->cols == c->cols && initial->type == c->type) ||
-            status_fail(&call->context->status, EXIT_INPUT,
-                        "the initial C differs from C in shape or type"));
-}
-
-static Claim claim_given(const Call *call)
-{
-    const gridmul_context *context = call->context;
-    return context->has_plan
-               ? claim_of(call, plan_sum_depth(&context->plan) + 1, context->plan.strassen)
-               : claim_of(call, 0, (int)context->options.settings.strassen);
+    return call_routine(context, &GEMM,
+                        &(Arguments){transa, transb, alpha, beta, a, b, c, .purpose = TO_PREPARE});
 }
 
 int gridmul_verify(gridmul_context *context, char transa, char transb, const void *alpha,
                    const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
                    const gridmul_matrix *initial_c, const gridmul_matrix *c)
 {
-    static const Routine VERIFY = {check_verify, NULL, NULL, claim_given, false};
-    return call_routine(context, &VERIFY,
-                        &(Arguments){transa, transb, alpha, beta, a, b, c, .initial_c = initial_c});
+    return call_routine(
+        context, &GEMM,
+        &(Arguments){transa, transb, alpha, beta, a, b, c, initial_c, .purpose = TO_VERIFY});
+}
+
+int gridmul_syrk(gridmul_context *context, char uplo, char trans, const void *alpha,
+                 const gridmul_matrix *a, const void *beta, gridmul_matrix *c)
+{
+    return call_routine(
+        context, &SYRK,
+        &(Arguments){trans, .alpha = alpha, .beta = beta, .a = a, .c = c, .uplo = uplo});
+}
+
+int gridmul_herk(gridmul_context *context, char uplo, char trans, const void *alpha,
+                 const gridmul_matrix *a, const void *beta, gridmul_matrix *c)
+{
+    return call_routine(
+        context, &HERK,
+        &(Arguments){trans, .alpha = alpha, .beta = beta, .a = a, .c = c, .uplo = uplo});
+}
+
+int gridmul_syr2k(gridmul_context *context, char uplo, char trans, const void *alpha,
+                  const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
+                  gridmul_matrix *c)
+{
+    return call_routine(
+        context, &SYR2K,
+        &(Arguments){trans, .alpha = alpha, .beta = beta, .a = a, .b = b, .c = c, .uplo = uplo});
+}
+
+int gridmul_her2k(gridmul_context *context, char uplo, char trans, const void *alpha,
+                  const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
+                  gridmul_matrix *c)
+{
+    return call_routine(
+        context, &HER2K,
+        &(Arguments){trans, .alpha = alpha, .beta = beta, .a = a, .b = b, .c = c, .uplo = uplo});
+}
+
+int gridmul_symm(gridmul_context *context, char side, char uplo, const void *alpha,
+                 const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
+                 gridmul_matrix *c)
+{
+    return call_routine(
+        context, &SYMM,
+        &(Arguments){
+            .alpha = alpha, .beta = beta, .a = a, .b = b, .c = c, .side = side, .uplo = uplo});
+}
+
+int gridmul_hemm(gridmul_context *context, char side, char uplo, const void *alpha,
+                 const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
+                 gridmul_matrix *c)
+{
+    return call_routine(
+        context, &HEMM,
+        &(Arguments){
+            .alpha = alpha, .beta = beta, .a = a, .b = b, .c = c, .side = side, .uplo = uplo});
+}
+
+int gridmul_trmm(gridmul_context *context, char side, char uplo, char trans, char diag,
+                 const void *alpha, const gridmul_matrix *a, gridmul_matrix *b)
+{
+    return call_routine(context, &TRMM,
+                        &(Arguments){trans, .alpha = alpha, .a = a, .c = b, .side = side,
+                                     .uplo = uplo, .diag = diag});
 }

@@ -18,8 +18,11 @@ Distribution distribution_normal(Distribution distribution)
         *slow = NO_DIM;
     }
     distribution.ranges = distribution.ranges.size > 1 ? distribution.ranges : NO_DIM;
-    if (fast->size == 1)
-        return (Distribution){distribution.extent, {1, 0}, 0, distribution.ranges, NO_DIM, NO_DIM};
+    if (fast->size == 1) {
+        *fast = NO_DIM;
+        distribution.cycle = (Cycle){1, 0};
+        distribution.excess = 0;
+    }
     if (distribution.cycle.shift > 0)
         distribution.cycle.shift %= distribution.cycle.block * distribution_owners(&distribution);
     return distribution;
@@ -28,26 +31,56 @@ Distribution distribution_normal(Distribution distribution)
 Axis distribution_axis(const Distribution *distribution, int rank)
 {
     GridDim ranges = distribution->ranges, fast = distribution->fast;
-    Range range = {0, distribution->extent};
-    if (ranges.size > 1)
-        range = (Range){split_start(range.end, ranges.size, coordinate_in(ranges, rank)),
-                        split_start(range.end, ranges.size, coordinate_in(ranges, rank) + 1)};
-    return (Axis){range.first,
-                  range.end - range.first,
-                  distribution->cycle.block,
-                  distribution_owners(distribution),
-                  coordinate_in(fast, rank) + fast.size * coordinate_in(distribution->slow, rank),
-                  distribution->cycle.shift,
-                  distribution->excess};
+    Axis axis = {0,
+                 distribution->extent,
+                 distribution->cycle.block,
+                 distribution_owners(distribution),
+                 coordinate_in(fast, rank) + fast.size * coordinate_in(distribution->slow, rank),
+                 distribution->cycle.shift,
+                 distribution->excess};
+    if (ranges.size == 1)
+        return axis;
+    if (distribution->local_unit > 0) {
+        Range local = range_share(axis_count(axis), distribution->local_unit, ranges.size,
+                                  coordinate_in(ranges, rank));
+        return axis_window(axis,
+                           (Range){axis_global(axis, local.first), axis_global(axis, local.end)});
+    }
+    Range range = range_share(distribution->before + axis.extent + distribution->after, 1,
+                              ranges.size, coordinate_in(ranges, rank));
+    axis.offset = range.first - distribution->before;
+    axis.extent = range_length(range);
+    return axis_window(axis, (Range){0, distribution->extent});
 }
 
 Distribution distribution_within(Distribution distribution, Range range)
 {
-    assert(distribution.ranges.size == 1 || (range.first == 0 && range.end == distribution.extent));
-    distribution.extent = range.end - range.first;
-    distribution.cycle.shift += max64(0, range.first - distribution.excess);
-    distribution.excess = max64(0, distribution.excess - range.first);
+    assert(distribution.local_unit == 0 || range_length(range) == distribution.extent);
+    if (distribution.ranges.size > 1) {
+        distribution.before += range.first;
+        distribution.after += distribution.extent - range.end;
+    } else {
+        distribution.cycle.shift += max64(0, range.first - distribution.excess);
+        distribution.excess = max64(0, distribution.excess - range.first);
+    }
+    distribution.extent = range_length(range);
     return distribution_normal(distribution);
+}
+
+Distribution distribution_cyclic(int64_t extent, Cycle cycle, GridDim dim)
+{
+    return (Distribution){extent, cycle, .ranges = NO_DIM, .fast = dim, .slow = NO_DIM};
+}
+
+Distribution distribution_replicated(int64_t extent)
+{
+    return distribution_cyclic(extent, (Cycle){1, 0}, NO_DIM);
+}
+
+bool distribution_is_cyclic(const Distribution *distribution)
+{
+    return distribution->ranges.size == 1 && distribution->slow.size == 1 &&
+           distribution->excess == 0;
 }
 
 Layout layout_transposed(Layout layout)
@@ -69,6 +102,20 @@ bool layouts_match(const Layout *first, const Layout *second)
 
 Layout layout_on_one_rank(int64_t rows, int64_t cols, int rank, int ranks)
 {
-    return (Layout){{rows, {1, 0}, 0, NO_DIM, NO_DIM, NO_DIM},
-                    {cols, {1, rank}, cols, NO_DIM, {ranks, 1}, NO_DIM}};
+    Distribution across = distribution_cyclic(cols, (Cycle){1, rank}, (GridDim){ranks, 1});
+    across.excess = cols;
+    return (Layout){distribution_replicated(rows), across};
+}
+
+static bool has_one_owner(const Distribution *distribution)
+{
+    Cycle cycle = distribution->cycle;
+    return distribution->ranges.size == 1 &&
+           (distribution_owners(distribution) == 1 ||
+            distribution->extent <= distribution->excess + cycle.block - cycle.shift % cycle.block);
+}
+
+bool layout_is_on_one_rank(const Layout *layout)
+{
+    return has_one_owner(&layout->rows) && has_one_owner(&layout->cols);
 }

@@ -27,6 +27,11 @@ typedef struct {
     Cycle cycle;
     int64_t excess; // as in an Axis
     GridDim ranges, fast, slow;
+    // Of a matrix that is cut into ranges, this may be a window: the indices on each side of it.
+    int64_t before, after;
+    // When this is not 0, the ranges are cut last instead: of each owner's local indices, at
+    // multiples of this.
+    int64_t local_unit;
 } Distribution;
 
 typedef struct {
@@ -42,12 +47,20 @@ static inline int coordinate_in(GridDim dim, int rank)
 Distribution distribution_normal(Distribution distribution);
 int distribution_owners(const Distribution *distribution);
 Axis distribution_axis(const Distribution *distribution, int rank);
-// The indices in `range`, numbered from 0. The distribution must not be cut into ranges.
+// The indices in `range`, numbered from 0.
 Distribution distribution_within(Distribution distribution, Range range);
+
+// Every rank holds all of the indices.
+Distribution distribution_replicated(int64_t extent);
+// Blocks go to the coordinates of `dim` in turn.
+Distribution distribution_cyclic(int64_t extent, Cycle cycle, GridDim dim);
+// It is such a cyclic one, or a replicated one.
+bool distribution_is_cyclic(const Distribution *distribution);
 
 Layout layout_transposed(Layout layout);
 Part layout_part(const Layout *layout, int rank);
 bool layouts_match(const Layout *first, const Layout *second);
 Layout layout_on_one_rank(int64_t rows, int64_t cols, int rank, int ranks);
+bool layout_is_on_one_rank(const Layout *layout);
 
 #endif

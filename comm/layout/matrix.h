@@ -4,19 +4,69 @@
 
 #include "comm/layout/layout.h"
 #include "kernels/matrix/arena.h"
-#include "kernels/matrix/view.h"
+#include "kernels/matrix/triangle.h"
+
+// What a matrix that is stored as a triangle means.
+typedef enum {
+    FORM_PLAIN, // zeros outside the triangle
+    FORM_UNIT,  // the same, with ones on the diagonal, which is not stored
+    FORM_SYMMETRIC,
+    FORM_HERMITIAN, // the imaginary parts on the diagonal count as 0
+    FORM_IDENTITY   // nothing is stored
+} Form;
 
 typedef struct {
     Layout layout;
     Part part;       // this rank's rows and columns
     View view;       // their values
     bool transposed; // the view's rows are contiguous, and not its columns
+    Form form;
+    Triangle triangle; // with the diagonal
+    // By rank of the world, its rank in the layout, or -1 for none. NULL when they are the same.
+    const int *ranks;
 } Matrix;
+
+static inline int64_t matrix_rows(const Matrix *matrix)
+{
+    return matrix->layout.rows.extent;
+}
+
+static inline int64_t matrix_cols(const Matrix *matrix)
+{
+    return matrix->layout.cols.extent;
+}
+
+static inline Mask matrix_mask(const Matrix *matrix)
+{
+    return (Mask){matrix->triangle, matrix->part};
+}
+
+static inline bool matrix_is_mirrored(const Matrix *matrix)
+{
+    return matrix->form == FORM_SYMMETRIC || matrix->form == FORM_HERMITIAN;
+}
+
+// The entries that are read from memory.
+Triangle matrix_stored(const Matrix *matrix);
+// Of any rank of the world.
+Part matrix_part(const Matrix *matrix, int rank);
+// The same storage, taken in another form. `side` is UPPER, LOWER or WHOLE.
+Matrix matrix_as(const Matrix *matrix, Form form, int64_t side);
+// A matrix in an upper triangle becomes its transpose.
+Matrix matrix_as_lower(const Matrix *matrix);
+// The conjugate transpose.
+Matrix matrix_adjoint(const Matrix *matrix);
+// Of a symmetric or Hermitian matrix: the strict triangle that is not stored.
+Matrix matrix_mirror(const Matrix *matrix);
 
 // With its columns padded as view_padded does.
 int64_t part_bytes(Part part, ElementType type);
-// A matrix in `layout`, of the same type and storage order as `like`, with memory from the arena.
+// A column-major matrix with memory from the arena.
+Matrix matrix_new(ElementType type, Layout layout, int rank, Arena *arena);
+// The same, with the type, storage order and conjugation of `like`.
 Matrix matrix_like(const Matrix *like, Layout layout, int rank, Arena *arena);
+// It has no memory.
+Matrix matrix_identity(ElementType type, int64_t size, int rank, int ranks);
 Matrix matrix_transposed(const Matrix *matrix);
 // The sub-matrix in these ranges of global indices.
 Matrix matrix_block(const Matrix *matrix, int rank, Range rows, Range cols);

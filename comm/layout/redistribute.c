@@ -2,7 +2,6 @@
 // take the distances in turn, so that several messages are in flight each way.
 #include "comm/layout/redistribute.h"
 
-#include <assert.h>
 #include <math.h>
 
 #include "comm/ranks/requests.h"
@@ -24,8 +23,10 @@ typedef struct {
 
 typedef struct {
     const World *world;
+    Line line;
     Matrix to, from;
-    double keep;
+    Update update;
+    Selection selection;
     Requests requests;
     int lanes_each_way, chunks;
     int64_t chunk, sent_bytes; // a chunk is in entries
@@ -50,7 +51,7 @@ static void arrange(Move *move, int ranks, const int64_t runs_bytes[2],
 
 int64_t redistribute_bytes(int ranks, double bytes)
 {
-    int64_t runs = (int64_t)fmin(bytes / sizeof(float), OVERLAP_BAND) * (int64_t)sizeof(RowRun);
+    int64_t runs = (int64_t)fmin(bytes / sizeof(float), OVERLAP_RUNS) * (int64_t)sizeof(RowRun);
     int64_t buffers = (int64_t)fmin(bytes, LONG_CHUNKS * CHUNK_BYTES);
     Arena sizes = {0};
     arrange(&(Move){0}, ranks, (int64_t[]){runs, runs}, (int64_t[]){buffers, buffers}, &sizes);
@@ -65,14 +66,15 @@ static char *buffer_of(const Move *move, const Lane *lane, int64_t chunk)
 // False when the lane has no more peers.
 static bool next_peer(const Move *move, Lane *lane)
 {
-    int rank = move->world->rank, ranks = move->world->size;
+    int rank = move->line.me, ranks = move->line.size;
     if (lane->distance + move->lanes_each_way >= ranks)
         return false;
     lane->distance += move->lanes_each_way;
-    lane->peer = (rank + (lane->sends ? lane->distance : ranks - lane->distance)) % ranks;
-    lane->overlap = overlap_begin(
-        lane->sends ? move->from.part : move->to.part,
-        layout_part(lane->sends ? &move->to.layout : &move->from.layout, lane->peer), lane->runs);
+    lane->peer = line_rank(
+        move->line, (rank + (lane->sends ? lane->distance : ranks - lane->distance)) % ranks);
+    lane->overlap = overlap_begin(lane->sends ? move->from.part : move->to.part,
+                                  matrix_part(lane->sends ? &move->to : &move->from, lane->peer),
+                                  move->selection, lane->runs);
     lane->unposted = lane->overlap.left;
     lane->posted = lane->finished = 0;
     return true;
@@ -100,7 +102,7 @@ static void advance(Move *move, Lane *lane)
         for (; lane->finished < lane->posted && !lane->pending[lane->finished % move->chunks];
              lane->finished++)
             if (!lane->sends)
-                overlap_place(&lane->overlap, move->to.view, move->keep,
+                overlap_place(&lane->overlap, move->to.view, &move->update,
                               buffer_of(move, lane, lane->finished),
                               min64(move->chunk, lane->overlap.left));
         while (lane->unposted > 0 && lane->posted < lane->finished + move->chunks)
@@ -108,30 +110,58 @@ static void advance(Move *move, Lane *lane)
     } while (lane->finished == lane->posted && next_peer(move, lane));
 }
 
-int64_t redistribute(const World *world, Matrix to, double keep, Matrix from, bool eager,
-                     char *memory)
+static void advance_lanes(Move *move)
 {
-    assert(to.transposed == from.transposed);
-    Move move = {.world = world,
-                 .to = to.transposed ? matrix_transposed(&to) : to,
-                 .from = to.transposed ? matrix_transposed(&from) : from,
-                 .keep = keep,
-                 .chunks = eager ? MOST_CHUNKS : LONG_CHUNKS,
-                 .chunk = (eager ? EAGER_BYTES : CHUNK_BYTES) / ELEMENTS[to.view.type].size};
-    Part new_part = move.to.part;
-    Part old_part = move.from.part;
-    arrange(&move, world->size,
-            (int64_t[]){view_bytes(to.view) ? overlap_runs_bytes(new_part) : 0,
-                        view_bytes(from.view) ? overlap_runs_bytes(old_part) : 0},
-            (int64_t[]){min64(view_bytes(to.view), LONG_CHUNKS * CHUNK_BYTES),
-                        min64(view_bytes(from.view), LONG_CHUNKS * CHUNK_BYTES)},
-            &(Arena){memory, 0});
-    Overlap own = overlap_begin(new_part, old_part, move.lanes[0].runs);
-    overlap_copy(&own, move.to.view, keep, move.from.view);
-    for (;; requests_await(&move.requests)) {
-        for (int index = 0; index < 2 * move.lanes_each_way; index++)
-            advance(&move, &move.lanes[index]);
-        if (move.requests.count == 0)
-            return move.sent_bytes;
+    for (int index = 0; index < 2 * move->lanes_each_way; index++)
+        advance(move, &move->lanes[index]);
+}
+
+int64_t redistribute(const Mover *mover, const Matrix *to, Scalar keep, Scalar weight,
+                     const Matrix *from)
+{
+    Move move = {.world = mover->world,
+                 .line = mover->line,
+                 .to = from->transposed ? matrix_transposed(to) : *to,
+                 .from = from->transposed ? matrix_transposed(from) : *from,
+                 .update = {keep, weight, to->view.conjugate != from->view.conjugate},
+                 .chunks = mover->eager ? MOST_CHUNKS : LONG_CHUNKS,
+                 .chunk =
+                     (mover->eager ? EAGER_BYTES : CHUNK_BYTES) / ELEMENTS[to->view.type].size};
+    int64_t new_bytes = view_bytes(to->view), old_bytes = view_bytes(from->view);
+    move.selection =
+        (Selection){from->triangle.side != WHOLE ? matrix_stored(&move.from) : move.to.triangle,
+                    move.to.transposed};
+    arrange(&move, mover->line.size,
+            (int64_t[]){new_bytes ? overlap_runs_bytes(move.to.part) : 0,
+                        old_bytes ? overlap_runs_bytes(move.from.part) : 0},
+            (int64_t[]){min64(new_bytes, LONG_CHUNKS * CHUNK_BYTES),
+                        min64(old_bytes, LONG_CHUNKS * CHUNK_BYTES)},
+            &(Arena){mover->memory, 0});
+    advance_lanes(&move);
+    overlap_copy(move.to.part, move.to.view, &move.update, move.from.part, move.from.view,
+                 move.selection, mover->threads);
+    for (; move.requests.count > 0; advance_lanes(&move))
+        requests_await(&move.requests);
+    return move.sent_bytes;
+}
+
+int64_t redistribute_block(const Mover *mover, const Matrix *to, const Matrix *whole, Range rows,
+                           Range cols)
+{
+    Matrix stored = matrix_block(whole, mover->world->rank, rows, cols);
+    Mask diagonal = {stored.triangle, to->part},
+         rest = {triangle_complement(matrix_stored(&stored)), to->part};
+    int64_t sent = redistribute(mover, to, 0, 1, &stored);
+    if (matrix_is_mirrored(whole)) {
+        Matrix mirror = matrix_mirror(whole);
+        mirror = matrix_block(&mirror, mover->world->rank, rows, cols);
+        sent += redistribute(mover, to, 0, 1, &mirror);
+    } else if (whole->triangle.side != WHOLE) {
+        mask_scale(&rest, to->view, 0, mover->threads);
     }
+    if (whole->form == FORM_HERMITIAN)
+        mask_set_diagonal(&diagonal, to->view, true, 0);
+    else if (whole->form == FORM_UNIT || whole->form == FORM_IDENTITY)
+        mask_set_diagonal(&diagonal, to->view, false, 1);
+    return sent;
 }

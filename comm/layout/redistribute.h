@@ -1,4 +1,5 @@
-// Moves a matrix from one distribution to another. Spreading and gathering are cases of it.
+// Moves a matrix from one distribution to another. Spreading, gathering and transposing are
+// cases of it.
 #ifndef COMM_LAYOUT_REDISTRIBUTE_H
 #define COMM_LAYOUT_REDISTRIBUTE_H
 
@@ -8,9 +9,20 @@
 // The memory that a rank needs for a move, when its two parts have at most `bytes` each.
 int64_t redistribute_bytes(int ranks, double bytes);
 
-// to = keep * to + from. Both are stored the same way round, and conjugation is left alone. With
-// `eager`, messages are short enough to need no handshake. Collective. Returns the bytes sent.
-int64_t redistribute(const World *world, Matrix to, double keep, Matrix from, bool eager,
-                     char *memory);
+typedef struct {
+    const World *world;
+    Line line;  // entries move among these ranks only
+    bool eager; // messages are short enough to need no handshake
+    int threads;
+    char *memory; // of redistribute_bytes
+} Mover;
+
+// to = keep * to + weight * from, for the entries that `from` stores, or else for those in the
+// triangle of `to`. `to` may be replicated. Collective. Returns the bytes sent.
+int64_t redistribute(const Mover *mover, const Matrix *to, Scalar keep, Scalar weight,
+                     const Matrix *from);
+// to = what `whole` means in these rows and columns, with its zeros, ones and mirrored entries.
+int64_t redistribute_block(const Mover *mover, const Matrix *to, const Matrix *whole, Range rows,
+                           Range cols);
 
 #endif

@@ -16,7 +16,7 @@ int64_t broadcast_arrange(Broadcast *broadcast, const PanelShape *shape, const G
     *broadcast = (Broadcast){.ring = {.shape = *shape,
                                       .groups = groups,
                                       .group_size = groups_size(groups, groups_mine(groups))},
-                             .travels = shape->k.owners > 1 && shape->slots > 0,
+                             .travels = panel_travels(shape),
                              .place = groups_place(groups, groups->line.me),
                              .requests = requests};
     if (!broadcast->travels)
@@ -112,8 +112,10 @@ static void pack_piece(Broadcast *broadcast, Slot *slot, int index)
     const PanelShape *shape = &ring->shape;
     const Piece *piece = &slot->piece[index];
     int64_t first = axis_count_below(shape->k, panel_range(shape, slot->step).first);
-    View source = view_block(broadcast->source, 0, first, shape->extent, piece->depth);
-    Panel target = piece_panel(shape, slot_data(ring, slot) + piece->offset, piece->depth);
+    View source =
+        view_block(broadcast->source, 0, shape->published ? 0 : first, piece->extent, piece->depth);
+    Panel target =
+        piece_panel(shape, slot_data(ring, slot) + piece->offset, piece->extent, piece->depth);
     assert(slot_is_free(ring, slot));
     double begin = clock_now();
     if (target.slivers.data)
@@ -171,11 +173,11 @@ static void await_flag(Broadcast *broadcast, Flag *flag, int64_t step, uint64_t 
     }
 }
 
-static void count_traffic(Broadcast *broadcast, int owner, int64_t depth)
+static void count_traffic(Broadcast *broadcast, int owner, const Piece *piece)
 {
     const Ring *ring = &broadcast->ring;
     const Groups *groups = ring->groups;
-    int64_t bytes = ring->shape.extent * depth * ELEMENTS[ring->shape.type].size;
+    int64_t bytes = piece->extent * piece->depth * ELEMENTS[ring->shape.type].size;
     bool mine = owner == groups->line.me,
          fetches = broadcast->place == 0 && !in_my_group(ring, owner);
     if (!mine)
@@ -195,18 +197,23 @@ static void open_slot(Broadcast *broadcast, int64_t step)
     const PanelShape *shape = &ring->shape;
     Slot *slot = slot_of(ring, step);
     *slot = (Slot){.step = step,
-                   .first_owner = panel_first_owner(shape, step),
-                   .pieces = panel_pieces(shape, step),
+                   .first_owner = shape->published ? 0 : panel_first_owner(shape, step),
+                   .pieces = shape->published ? shape->k.owners : panel_pieces(shape, step),
                    .piece = slot->piece,
                    .timing = {.begin = INFINITY}};
     slot->packed = piece_of(ring, slot, shape->k.me) >= slot->pieces;
     for (int64_t index = 0, offset = 0; index < slot->pieces; index++) {
         int owner = owner_of(ring, slot, (int)index);
-        int64_t depth = piece_depth(shape, step, owner);
-        slot->piece[index] = (Piece){offset, piece_bytes(shape, depth), depth};
+        int64_t depth = shape->published ? broadcast->source.cols : piece_depth(shape, step, owner);
+        int64_t extent =
+            shape->published
+                ? range_length(range_share(broadcast->published_extent, panel_share_unit(shape),
+                                           slot->pieces, owner))
+                : shape->extent;
+        slot->piece[index] = (Piece){offset, piece_bytes(shape, extent, depth), extent, depth};
         offset += slot->piece[index].bytes;
         assert(offset <= ring->slot_bytes);
-        count_traffic(broadcast, owner, depth);
+        count_traffic(broadcast, owner, &slot->piece[index]);
     }
 }
 
@@ -224,6 +231,14 @@ void broadcast_start(Broadcast *broadcast, int64_t end)
         broadcast_pack(broadcast);
         broadcast_progress(broadcast);
     }
+}
+
+void broadcast_publish(Broadcast *broadcast, View share, int64_t extent)
+{
+    assert(broadcast->started == 0 || slot_of(&broadcast->ring, broadcast->started - 1)->packed);
+    broadcast->source = share;
+    broadcast->published_extent = extent;
+    broadcast_start(broadcast, broadcast->started + 1);
 }
 
 static void await_piece(Broadcast *broadcast, Slot *slot, int piece)
@@ -257,8 +272,9 @@ static Panel block_of_piece(const Ring *ring, const Slot *slot, int64_t first, i
     assert(piece_is_here(ring, slot, (int)(piece - slot->piece)));
     int64_t column = axis_count_below(theirs, first) -
                      axis_count_below(theirs, panel_range(shape, slot->step).first);
-    return panel_columns(piece_panel(shape, slot_data(ring, slot) + piece->offset, piece->depth),
-                         column, count);
+    return panel_columns(
+        piece_panel(shape, slot_data(ring, slot) + piece->offset, piece->extent, piece->depth),
+        column, count);
 }
 
 static Panel merged_panel(Broadcast *broadcast, Slot *slot, Range range)
@@ -267,10 +283,10 @@ static Panel merged_panel(Broadcast *broadcast, Slot *slot, Range range)
     const PanelShape *shape = &ring->shape;
     broadcast_complete(broadcast, slot->step);
     if (!panel_needs_interleaving(shape))
-        return piece_panel(shape, slot_data(ring, slot), range.end - range.first);
+        return piece_panel(shape, slot_data(ring, slot), shape->extent, range_length(range));
     Panel merged =
         piece_panel(shape, broadcast->merged + slot->step % shape->held * ring->slot_bytes,
-                    range.end - range.first);
+                    shape->extent, range_length(range));
     if (slot->merged)
         return merged;
     double begin = clock_now();
@@ -302,6 +318,17 @@ Panel broadcast_get(Broadcast *broadcast, Range range)
     }
     panel.view.conjugate = broadcast->source.conjugate;
     return panel;
+}
+
+Panel broadcast_get_published(Broadcast *broadcast, int64_t step)
+{
+    Slot *slot = slot_of(&broadcast->ring, step);
+    int64_t extent = 0;
+    broadcast_complete(broadcast, step);
+    for (int piece = 0; piece < slot->pieces; piece++)
+        extent += slot->piece[piece].extent;
+    return piece_panel(&broadcast->ring.shape, slot_data(&broadcast->ring, slot), extent,
+                       slot->piece[0].depth);
 }
 
 Distance broadcast_distance(const Broadcast *broadcast, int64_t k)

@@ -21,8 +21,9 @@ typedef struct Broadcast {
     Requests *requests;
     struct Broadcast *partner; // the other operand's, kept moving while this one waits
     char *merged;
-    uint64_t key; // names the line and the multiply to the profiler
-    View source;  // this rank's part, `extent` x its share of k
+    uint64_t key;             // names the line and the multiply to the profiler
+    View source;              // this rank's part, `extent` x its share of k
+    int64_t published_extent; // of the latest published panel, of which `source` is the share
     // How many steps have been given a slot; are no longer read by this rank; nor by its MPI sends.
     int64_t started, released, finished;
     int64_t mpi_bytes, shared_bytes; // of values that came from other ranks
@@ -40,6 +41,9 @@ void broadcast_begin(Broadcast *broadcast, const World *world, View source, Broa
 
 // Gives slots to the steps below `end`, of which at most shape.slots may be unreleased.
 void broadcast_start(Broadcast *broadcast, int64_t end);
+// Starts the next step of a published panel of `extent` rows. `share` is this rank's share of them,
+// and must last until the step is complete.
+void broadcast_publish(Broadcast *broadcast, View share, int64_t extent);
 // Packs pieces whose slot has come free. Main thread only, outside parallel regions.
 void broadcast_pack(Broadcast *broadcast);
 // Acts on completed messages and on what the group has done. Never blocks.
@@ -48,6 +52,8 @@ void broadcast_progress(Broadcast *broadcast);
 void broadcast_complete(Broadcast *broadcast, int64_t step);
 // Waits for the columns `range`: one block of a step, or all of a merged one.
 Panel broadcast_get(Broadcast *broadcast, Range range);
+// Waits for the whole of a published panel.
+Panel broadcast_get_published(Broadcast *broadcast, int64_t step);
 // Where column `k` comes from.
 Distance broadcast_distance(const Broadcast *broadcast, int64_t k);
 // This rank has done with its oldest step.

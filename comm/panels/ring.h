@@ -25,7 +25,7 @@ typedef struct {
 } PanelTiming;
 
 typedef struct {
-    int64_t offset, bytes, depth;
+    int64_t offset, bytes, extent, depth;
 } Piece;
 
 typedef struct {

@@ -32,39 +32,61 @@ int64_t piece_depth(const PanelShape *shape, int64_t step, int owner)
     return axis_count_below(theirs, range.end) - axis_count_below(theirs, range.first);
 }
 
-int64_t piece_bytes(const PanelShape *shape, int64_t depth)
+int64_t panel_share_unit(const PanelShape *shape)
 {
-    int64_t size = ELEMENTS[shape->type].size;
-    if (shape->sliver == 0)
-        return round_up(view_padded_rows(shape->type, shape->extent) * depth * size, PIECE_UNIT);
-    return ceil_div(shape->extent, shape->sliver) *
-           slivers_make(NULL, shape->sliver, depth, size).sliver_step;
+    return shape->sliver > 0 ? shape->sliver : PIECE_UNIT / ELEMENTS[shape->type].size;
 }
 
-Panel piece_panel(const PanelShape *shape, char *data, int64_t depth)
+int64_t panel_largest_share(const PanelShape *shape)
 {
-    Panel panel = panel_of(view_padded(data, shape->type, shape->extent, depth));
+    return range_share(shape->extent, panel_share_unit(shape), shape->k.owners, 0).end;
+}
+
+int64_t piece_bytes(const PanelShape *shape, int64_t extent, int64_t depth)
+{
+    int64_t size = ELEMENTS[shape->type].size;
+    if (shape->sliver > 0)
+        return ceil_div(extent, shape->sliver) *
+               slivers_make(NULL, shape->sliver, depth, size).sliver_step;
+    return round_up((shape->published ? extent : view_padded_rows(shape->type, extent)) * depth *
+                        size,
+                    PIECE_UNIT);
+}
+
+Panel piece_panel(const PanelShape *shape, char *data, int64_t extent, int64_t depth)
+{
+    Panel panel =
+        panel_of(shape->published ? view_transpose(view_dense(data, shape->type, depth, extent))
+                                  : view_padded(data, shape->type, extent, depth));
     if (shape->sliver > 0)
         panel.slivers = slivers_make(data, shape->sliver, depth, ELEMENTS[shape->type].size);
     return panel;
 }
 
+bool panel_travels(const PanelShape *shape)
+{
+    return shape->slots > 0 && (shape->published || shape->k.owners > 1);
+}
+
 int panel_most_pieces(const PanelShape *shape)
 {
-    return (int)min64(shape->k.owners, ceil_div(shape->panel, shape->k.block) + 1);
+    return shape->published
+               ? shape->k.owners
+               : (int)min64(shape->k.owners, ceil_div(shape->panel, shape->k.block) + 1);
 }
 
 int64_t panel_slot_bytes(const PanelShape *shape)
 {
     // Each sliver of each piece may be rounded up to a unit.
-    int64_t slivers = shape->sliver > 0 ? ceil_div(shape->extent, shape->sliver) : 1;
-    return piece_bytes(shape, min64(shape->panel, shape->k.extent)) +
+    int64_t slivers =
+        shape->sliver > 0 && !shape->published ? ceil_div(shape->extent, shape->sliver) : 1;
+    return piece_bytes(shape, shape->extent, min64(shape->panel, shape->k.extent)) +
            panel_most_pieces(shape) * slivers * PIECE_UNIT;
 }
 
 int64_t panel_ring_bytes(const PanelShape *shape)
 {
-    if (shape->k.owners == 1)
+    if (!panel_travels(shape))
         return 0;
     return min64(shape->slots, panel_steps(shape)) * panel_slot_bytes(shape);
 }

@@ -1,7 +1,8 @@
 // The sizes of an operand's panels. No MPI: the cost model and the broadcast share this arithmetic.
 //
 // A panel is `extent` x a step's range of k. Each owner of some of that range contributes one
-// piece, which holds its columns in local order.
+// piece, which holds its columns in local order. A panel that is published as it is made is instead
+// cut across its rows, and every member of the line contributes a share of them.
 #ifndef COMM_PANELS_SHAPE_H
 #define COMM_PANELS_SHAPE_H
 
@@ -22,6 +23,7 @@ typedef struct {
     int slots;      // panels in flight
     bool merge;     // blocks are too short to multiply one by one, so a panel is used whole
     int held;       // panels that the product reads at once
+    bool published;
 } PanelShape;
 
 int64_t panel_steps(const PanelShape *shape);
@@ -30,12 +32,18 @@ Range panel_range(const PanelShape *shape, int64_t step);
 int panel_pieces(const PanelShape *shape, int64_t step);
 int panel_first_owner(const PanelShape *shape, int64_t step);
 int64_t piece_depth(const PanelShape *shape, int64_t step, int owner);
-int64_t piece_bytes(const PanelShape *shape, int64_t depth);
-Panel piece_panel(const PanelShape *shape, char *data, int64_t depth);
+// The shares of a published panel start at multiples of this many rows, so that together they are
+// one panel.
+int64_t panel_share_unit(const PanelShape *shape);
+int64_t panel_largest_share(const PanelShape *shape);
+int64_t piece_bytes(const PanelShape *shape, int64_t extent, int64_t depth);
+Panel piece_panel(const PanelShape *shape, char *data, int64_t extent, int64_t depth);
 
 // A merged panel needs a copy, unless its pieces already lie in the order of k.
 bool panel_needs_interleaving(const PanelShape *shape);
 
+// It passes through a ring. Otherwise the product reads the operand where it lies.
+bool panel_travels(const PanelShape *shape);
 // The most that one step can need.
 int panel_most_pieces(const PanelShape *shape);
 int64_t panel_slot_bytes(const PanelShape *shape);

@@ -37,6 +37,7 @@ static void round_pair(Distribution *first, Distribution *second)
     for (int i = 0; i < 2; i++) {
         Cycle *cycle = &both[i]->cycle;
         both[i]->extent = rounded_size(both[i]->extent);
+        both[i]->before = both[i]->after = both[i]->before + both[i]->after > 0;
         both[i]->excess = min64(both[i]->excess, 1);
         cycle->shift = (cycle->shift % cycle->block != 0) + (i > 0 && !equal) * cycle->block;
     }
@@ -56,6 +57,8 @@ static Problem rounded(Problem problem)
 
 static uint64_t key_of_problem(uint64_t key, const Problem *problem)
 {
+    for (int operand = 0; operand < OPERANDS; operand++)
+        key += (uint64_t)problem->has_structure[operand] << (2 + operand);
     return key_of_words(key + problem->type, problem->layouts, sizeof problem->layouts);
 }
 

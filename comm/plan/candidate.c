@@ -44,12 +44,9 @@ static Plan outline_of(const Problem *problem, const Candidate *candidate)
                           candidate->layers, .cyclic_layers = candidate->cyclic_layers,
                           .scatters_rows = candidate->scatters_rows},
                  .type = problem->type,
-                 .idle = problem->idle,
-                 .packed = machine->has_microkernel && settings->kernel != KERNEL_BLIS,
-                 .shared = settings->transport == TRANSPORT_SHARED ||
-                           (settings->transport == AUTO && machine->ranks_per_node > 1)};
+                 .idle = problem->idle};
     Grid *grid = &plan.grid;
-    plan.strassen = plan.packed ? (int)settings->strassen : 0;
+    plan_apply_settings(&plan, settings, machine);
     // The kernels for thin products read plain matrices.
     plan.packed_panels = plan.packed && machine->same_kernel_everywhere && plan.strassen == 0 &&
                          min64(grid->m, grid->n) > THIN_SIDE;
@@ -91,7 +88,9 @@ Plan candidate_plan(const Problem *problem, const Candidate *candidate, LinkLoad
         schedule_panels(&plan, &problem->settings, machine, depth, candidate->all_owner_steps);
         for (int operand = 0; operand < OPERANDS && problem->has_layouts; operand++) {
             Layout needed = grid_layout(&plan.grid, operand);
-            plan.moves[operand] = !layouts_match(&problem->layouts[operand], &needed);
+            bool is_copied = problem->has_structure[operand] &&
+                             (operand != OPERAND_C || plan.grid.layers.size > 1);
+            plan.moves[operand] = is_copied || !layouts_match(&problem->layouts[operand], &needed);
         }
         Grid shifted = plan.grid;
         plan = plan_aligned(&plan);

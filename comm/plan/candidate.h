@@ -15,7 +15,10 @@ typedef struct Problem {
     bool has_layouts;
     Layout layouts[OPERANDS]; // of op(A), op(B) and C
     GridDim dims[3];          // the rows, columns and layers that those layouts are on
-    double memory;            // for a node's workspace
+    // Such an A or B is always copied: it is stored as a triangle, or C overwrites it. A C that is
+    // a triangle is copied where layers are summed.
+    bool has_structure[OPERANDS];
+    double memory; // for a node's workspace
     // Gives Plan.memory_load, when more than the workspace counts. May be NULL.
     double (*memory_load)(const struct Problem *problem, const Plan *plan);
     const void *context;

@@ -22,11 +22,15 @@ Position grid_position(const Grid *grid, int rank)
                       coordinate_in(grid->layers, rank)};
 }
 
-Line grid_line(const Grid *grid, Operand operand, int rank)
+Line grid_line_along(GridDim dim, int rank)
 {
-    GridDim dim = (GridDim[]){grid->cols, grid->rows, grid->layers}[operand];
     int me = coordinate_in(dim, rank);
     return (Line){rank - me * dim.stride, dim.stride, dim.size, me};
+}
+
+Line grid_line(const Grid *grid, Operand operand, int rank)
+{
+    return grid_line_along((GridDim[]){grid->cols, grid->rows, grid->layers}[operand], rank);
 }
 
 static Axis axis_of(int64_t extent, Cycle cycle, int owners, int me)
@@ -66,15 +70,18 @@ Part grid_portion(const Grid *grid, Position at)
 
 Layout grid_layout(const Grid *grid, Operand operand)
 {
-    Distribution m = {grid->m, grid->m_cycle, 0, NO_DIM, grid->rows, NO_DIM};
-    Distribution n = {grid->n, grid->n_cycle, 0, NO_DIM, grid->cols, NO_DIM};
+    Distribution m = distribution_cyclic(grid->m, grid->m_cycle, grid->rows);
+    Distribution n = distribution_cyclic(grid->n, grid->n_cycle, grid->cols);
     if (operand == OPERAND_C) {
         (grid->scatters_rows ? &m : &n)->slow = grid->layers;
         return (Layout){m, n};
     }
     GridDim line = operand == OPERAND_A ? grid->cols : grid->rows;
-    Distribution k = {grid->k, grid->k_cycles[operand], 0, grid->layers, line, NO_DIM};
+    Distribution k = distribution_cyclic(grid->k, grid->k_cycles[operand],
+                                         grid->cyclic_layers ? grid->layers : line);
     if (grid->cyclic_layers)
-        k = (Distribution){grid->k, grid->k_cycles[operand], 0, NO_DIM, grid->layers, line};
+        k.slow = line;
+    else
+        k.ranges = grid->layers;
     return operand == OPERAND_A ? (Layout){m, k} : (Layout){k, n};
 }

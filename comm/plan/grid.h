@@ -25,6 +25,8 @@ void grid_set_sizes(Grid *grid, int rows, int cols, int layers);
 // Without its shifts, so that rank 0 has as much of everything as any rank has with them.
 Grid grid_aligned(Grid grid);
 Position grid_position(const Grid *grid, int rank);
+// The ranks that differ from `rank` in that dimension only.
+Line grid_line_along(GridDim dim, int rank);
 // The ranks that share an operand with `rank`: a process row for A, a process column for B, and
 // the same position in every layer for C.
 Line grid_line(const Grid *grid, Operand operand, int rank);

@@ -2,6 +2,14 @@
 
 #include "kernels/matrix/integers.h"
 
+void plan_apply_settings(Plan *plan, const Settings *settings, const Machine *machine)
+{
+    plan->packed = machine->has_microkernel && settings->kernel != KERNEL_BLIS;
+    plan->shared = settings->transport == TRANSPORT_SHARED ||
+                   (settings->transport == AUTO && machine->ranks_per_node > 1);
+    plan->strassen = plan->packed ? (int)settings->strassen : 0;
+}
+
 Plan plan_aligned(const Plan *plan)
 {
     Plan aligned = *plan;
@@ -24,7 +32,8 @@ PanelShape plan_panel_shape(const Plan *plan, const Blocking *blocking, Operand 
                         .sliver = slivers ? width : 0,
                         .slots = plan->idle ? 0 : plan->slots,
                         .merge = plan->merge,
-                        .held = plan->tail};
+                        .held = plan->tail,
+                        .published = plan->published};
 }
 
 SumShape plan_sum_shape(const Plan *plan, Position at)
@@ -41,7 +50,7 @@ int64_t plan_banded_extent(const Plan *plan, Position at)
 ProductSpec plan_product_spec(const Plan *plan, const Blocking *blocking, int threads, Position at)
 {
     PanelShape b = plan_panel_shape(plan, blocking, OPERAND_B, at);
-    bool comes_packed = b.sliver > 0 && b.k.owners > 1;
+    bool comes_packed = b.sliver > 0 && panel_travels(&b);
     return (ProductSpec){.type = plan->type,
                          .packed = plan->packed,
                          .strassen = plan->strassen,

@@ -5,6 +5,7 @@
 #include "comm/panels/layer_sum.h"
 #include "comm/plan/grid.h"
 #include "comm/plan/machine.h"
+#include "comm/plan/settings.h"
 #include "kernels/product/product.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     ElementType type;
     bool idle;            // nothing to multiply: C is empty, or alpha or k is 0
     bool moves[OPERANDS]; // the operand is redistributed to the grid's layout, or C from it
+    bool published;       // panels are made step by step, as in a factorization
     bool shared;          // panels pass through shared memory within a node
     bool packed;          // micro-kernels, not BLIS's public gemm
     bool packed_panels;   // panels travel in micro-kernel layout
@@ -29,6 +31,8 @@ typedef struct {
     double memory_load;            // the memory needed over the memory allowed, so up to 1 fits
 } Plan;
 
+// Sets the kernel, the transport and the levels of Strassen.
+void plan_apply_settings(Plan *plan, const Settings *settings, const Machine *machine);
 // The cost model looks at rank 0, and needs that rank to have the most of everything.
 Plan plan_aligned(const Plan *plan);
 PanelShape plan_panel_shape(const Plan *plan, const Blocking *blocking, Operand operand,

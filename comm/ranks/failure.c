@@ -11,6 +11,8 @@ typedef struct {
     jmp_buf exit;
     MPI_Comm comm;
     volatile int code, reporter; // MPI's error on this rank, or the rank that reported one
+    void (*volatile progress)(void *data);
+    void *volatile data;
 } Guard;
 
 static _Thread_local Guard *current;
@@ -47,6 +49,7 @@ bool failure_guard(MPI_Comm comm, void (*work)(void *data), void *data, Status *
     guard.comm = comm;
     guard.code = MPI_SUCCESS;
     guard.reporter = NOBODY;
+    guard.progress = NULL;
     current = &guard;
     if (setjmp(guard.exit) == 0)
         work(data);
@@ -73,8 +76,16 @@ void mpi_require(int code)
         longjmp(current->exit, 1);
 }
 
+void wait_drives(void (*progress)(void *data), void *data)
+{
+    current->progress = progress;
+    current->data = data;
+}
+
 void wait_pause(int64_t turn)
 {
+    if (current && current->progress)
+        current->progress(current->data);
     // MPI's own waits spin, which starves the ranks that share a core.
     if (turn >= SPINS_BEFORE_YIELDING)
         sched_yield();

@@ -8,8 +8,9 @@
 
 #include "instrument/base/status.h"
 
-// The messages of a communicator: news of a failure, redistributions, and a multiply's.
-enum { FAILURE_TAG, REDISTRIBUTE_TAG, FIRST_MULTIPLY_TAG };
+// The messages of a communicator: news of a failure, redistributions, those that a panel needs
+// column by column, and a multiply's.
+enum { FAILURE_TAG, REDISTRIBUTE_TAG, COLUMN_TAG, FIRST_MULTIPLY_TAG };
 
 // Calls `work`, and fails the status if MPI fails in it. News travels on `comm`, which may be
 // MPI_COMM_NULL. After a failure, MPI may still write to the memory of unfinished messages.
@@ -18,6 +19,9 @@ bool failure_guard(MPI_Comm comm, void (*work)(void *data), void *data, Status *
 void mpi_require(int code);
 // The same for code that may run inside a parallel region, which is left at the next wait.
 bool mpi_note(int code);
+// Until the guarded work ends or this is called with NULL, every wait also calls `progress`. That
+// keeps panels flowing to ranks that need them before they can join what is waited for.
+void wait_drives(void (*progress)(void *data), void *data);
 // One turn of a polling loop, between polling_begin and polling_end.
 void wait_pause(int64_t turn);
 

@@ -14,7 +14,7 @@ static void arrange_tables(World *world, int **node_ids, Arena *arena)
     for (int line = 0; line < 3; line++)
         groups_arrange(&world->lines[line], world->size, arena);
     *node_ids = arena_take(arena, ints);
-    world->scratch = arena_take(arena, max64(ints, 2 * PROBE_MESSAGE));
+    world->scratch = arena_take(arena, max64(4 * ints, 2 * PROBE_MESSAGE));
 }
 
 bool world_open(World *world, MPI_Comm comm)
@@ -80,6 +80,14 @@ void world_connect(World *world)
                   world->comm))
         board_close(&world->board);
     world->slow_links = world->nodes.count > 1 && links_are_slow(world);
+}
+
+void world_maximum(World *world, int64_t *numbers, int count)
+{
+    if (world->board.size == world->size)
+        board_maximum(&world->board, numbers, count);
+    else
+        all_reduce(numbers, count, MPI_INT64_T, MPI_MAX, world->comm);
 }
 
 void world_free_node(World *world)

@@ -28,7 +28,7 @@ typedef struct {
     const int *names; // by rank, the numbers that the user knows them by; NULL for the same
     Groups lines[3];  // room for the three lines of a process grid
     uint64_t multiplies;
-    int *scratch; // at least an int for each rank, and for each core of a node
+    int *scratch; // at least four ints for each rank, and one for each core of a node
     Buffer tables;
 } World;
 
@@ -37,6 +37,8 @@ typedef struct {
 bool world_open(World *world, MPI_Comm comm);
 // Collective. Gives each node its board, and times the links between nodes.
 void world_connect(World *world);
+// Collective. Replaces each of up to BOARD_NUMBERS numbers by the largest that any rank has.
+void world_maximum(World *world, int64_t *numbers, int count);
 // These two wait for nobody.
 void world_free_node(World *world);
 void world_close(World *world);

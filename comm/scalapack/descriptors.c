@@ -1,10 +1,9 @@
 #include "comm/scalapack/descriptors.h"
 
 #include <ctype.h>
-#include <string.h>
 
-enum { NINE_ENTRIES = 1, ELEVEN_ENTRIES = 2 };
-enum { KIND, CONTEXT, ROWS, COLS, BLOCKS };
+#include "comm/scalapack/shapes.h"
+#include "kernels/matrix/axis.h"
 
 // A sub-matrix, as ScaLAPACK takes one. Its indices start at 1.
 typedef struct {
@@ -24,15 +23,15 @@ static gridmul_matrix *matrix_of(Request *request, int index)
     return (gridmul_matrix *[]){&request->a, &request->b, &request->c}[index];
 }
 
-static bool describe(Argument argument, gridmul_type type, int context,
-                     gridmul_matrix *matrix)
+static bool describe(Argument argument, gridmul_type type, gridmul_matrix *matrix)
 {
     const int *entries = argument.descriptor;
     int64_t rows = matrix->rows, cols = matrix->cols;
-    if (entries[KIND] != NINE_ENTRIES && entries[KIND] != ELEVEN_ENTRIES)
+    if (entries[DESCRIPTOR_KIND] != NINE_ENTRIES && entries[DESCRIPTOR_KIND] != ELEVEN_ENTRIES)
         return false;
     // The longer kind has the first block's sizes before the others'.
-    const int *first = entries + BLOCKS, *rest = first + (entries[KIND] == ELEVEN_ENTRIES ? 2 : 0);
+    const int *first = entries + DESCRIPTOR_BLOCKS,
+              *rest = first + (entries[DESCRIPTOR_KIND] == ELEVEN_ENTRIES ? 2 : 0);
     *matrix = (gridmul_matrix){type,
                                rows,
                                cols,
@@ -48,12 +47,12 @@ static bool describe(Argument argument, gridmul_type type, int context,
                                rest[3],
                                0};
     bool is_empty = rows == 0 || cols == 0;
-    return entries[CONTEXT] == context && rows >= 0 && cols >= 0 && entries[ROWS] >= 0 &&
-           entries[COLS] >= 0 && matrix->row_offset >= 0 && matrix->col_offset >= 0 &&
+    return rows >= 0 && cols >= 0 && entries[DESCRIPTOR_ROWS] >= 0 &&
+           entries[DESCRIPTOR_COLS] >= 0 && matrix->row_offset >= 0 && matrix->col_offset >= 0 &&
            first[0] > 0 && first[1] > 0 && rest[0] > 0 && rest[1] > 0 && rest[2] >= 0 &&
            rest[3] >= 0 &&
-           (is_empty || (matrix->row_offset + rows <= entries[ROWS] &&
-                         matrix->col_offset + cols <= entries[COLS]));
+           (is_empty || (matrix->row_offset + rows <= entries[DESCRIPTOR_ROWS] &&
+                         matrix->col_offset + cols <= entries[DESCRIPTOR_COLS]));
 }
 
 static char letter_of(const char *option)
@@ -61,80 +60,109 @@ static char letter_of(const char *option)
     return option ? (char)toupper((unsigned char)*option) : '\0';
 }
 
-static bool is_one_of(char letter, const char *letters)
-{
-    return letter && strchr(letters, letter);
-}
-
-// The stored matrix of an operand that is rows x cols after op().
-static gridmul_matrix stored(char op, int rows, int cols)
-{
-    return (gridmul_matrix){.rows = op == 'N' ? rows : cols, .cols = op == 'N' ? cols : rows};
-}
-
-// Each of these sets the sizes of the matrices, and returns false for a bad option.
-static bool sizes_of_gemm(Request *request)
-{
-    const Arguments *given = &request->arguments;
-    request->a = stored(given->transa, request->m, request->k);
-    request->b = stored(given->transb, request->k, request->n);
-    request->c = stored('N', request->m, request->n);
-    return is_one_of(given->transa, "NTC") && is_one_of(given->transb, "NTC");
-}
-
-#define SIZES_OF(name, NAME, TYPES, ARGUMENTS, sizes_of, ...) sizes_of,
-static bool (*const SIZES[])(Request *request) = {ROUTINE_TABLE(SIZES_OF)};
-
 bool request_describe(const FortranCall *call, Request *request)
 {
-    *request = (Request){.routine = call->routine,
-                         .name = call->name,
-                         .arguments = {.transa = letter_of(call->transa),
-                                       .transb = letter_of(call->transb),
-                                       .alpha = call->alpha,
-                                       .beta = call->beta},
-                         .m = call->m ? *call->m : 0,
-                         .n = call->n ? *call->n : 0,
-                         .k = call->k ? *call->k : 0,
-                         .terms = call->terms,
-                         .blacs_context = call->desca[CONTEXT]};
-    bool valid = SIZES[call->routine](request);
-    for (int index = 0; index < 3 && valid; index++)
-        valid = !argument_of(call, index).descriptor ||
-                describe(argument_of(call, index), call->type, request->blacs_context,
-                         matrix_of(request, index));
+    *request = (Request){
+        .routine = call->routine,
+        .name = call->name,
+        .arguments = {letter_of(call->transa), letter_of(call->transb), call->alpha, call->beta,
+                      .side = letter_of(call->side), .uplo = letter_of(call->uplo),
+                      .diag = letter_of(call->diag), .as_scalapack = true,
+                      .local_pivots = call->ipiv, .d = call->d, .e = call->e, .tau = call->tau},
+        .m = call->m ? *call->m : 0,
+        .n = *call->n,
+        .k = call->k ? *call->k : 0,
+        .terms = call->terms,
+        .blacs_context = call->ictxt ? *call->ictxt : call->descc[DESCRIPTOR_CONTEXT]};
+    bool valid = request_shape(call, request);
+    // Only the ranks of a matrix's own grid have its descriptor, so that is read later.
+    for (int index = 0; index < 3 && valid && !call->ictxt; index++) {
+        Argument argument = argument_of(call, index);
+        valid = !argument.descriptor ||
+                (describe(argument, call->type, matrix_of(request, index)) &&
+                 argument.descriptor[DESCRIPTOR_CONTEXT] == request->blacs_context);
+    }
     return valid;
 }
 
-static int64_t local_count(int extent, int64_t first, int64_t block, int first_owner, int owners,
-                           int me)
+static Axis axis_of(int64_t extent, int64_t first, int64_t block, int first_owner, int owners,
+                    int me)
 {
-    return axis_count((Axis){0, extent, block, owners, me,
-                             first_owner * block + (first < block ? block - first : 0),
-                             first > block ? first - block : 0});
+    return (Axis){0,
+                  extent,
+                  block,
+                  owners,
+                  me,
+                  first_owner * block + (first < block ? block - first : 0),
+                  first > block ? first - block : 0};
 }
 
 // ScaLAPACK holds the leading dimension to the whole array, and not only to the sub-matrix.
-static bool has_room(const Request *request, const gridmul_matrix *matrix, const int *descriptor)
+static bool has_room(GridPlace at, const gridmul_matrix *matrix, const int *descriptor)
 {
-    return matrix->ld >= 1 &&
-           (matrix->rows == 0 || matrix->cols == 0 ||
-            matrix->ld >= local_count(descriptor[ROWS], matrix->first_block_rows,
-                                      matrix->block_rows, matrix->first_row_owner, request->rows,
-                                      request->row) ||
-            local_count(descriptor[COLS], matrix->first_block_cols, matrix->block_cols,
-                        matrix->first_col_owner, request->cols, request->col) == 0);
+    Axis rows = axis_of(descriptor[DESCRIPTOR_ROWS], matrix->first_block_rows, matrix->block_rows,
+                        matrix->first_row_owner, at.rows, at.row);
+    Axis cols = axis_of(descriptor[DESCRIPTOR_COLS], matrix->first_block_cols, matrix->block_cols,
+                        matrix->first_col_owner, at.cols, at.col);
+    return matrix->ld >= 1 && (matrix->ld >= axis_count(rows) || axis_count(cols) == 0);
 }
 
-bool request_fits_grid(const FortranCall *call, Request *request)
+static bool has_owners(GridPlace at, const gridmul_matrix *matrix)
 {
-    for (int index = 0; index < 3; index++) {
+    return matrix->first_row_owner < at.rows && matrix->first_col_owner < at.cols;
+}
+
+void request_refuse(Request *request)
+{
+    request->c.block_rows = 0;
+}
+
+// p?gemr2d's matrices lie on grids of their own, and this rank may be in either, both or neither.
+static void describe_own_grids(const Host *host, const FortranCall *call, Request *request)
+{
+    for (int index = 0; index < 3; index += 2) {
+        Argument argument = argument_of(call, index);
         gridmul_matrix *matrix = matrix_of(request, index);
-        const int *descriptor = argument_of(call, index).descriptor;
-        if (matrix->first_row_owner >= request->rows || matrix->first_col_owner >= request->cols)
-            return false;
-        if (descriptor && !has_room(request, matrix, descriptor))
+        GridPlace *at = &request->own_grids[index / 2];
+        matrix->type = call->type;
+        *at = host_place(host, argument.descriptor[DESCRIPTOR_CONTEXT]);
+        if (at->rows > 0 && !(argument.descriptor[DESCRIPTOR_KIND] == NINE_ENTRIES &&
+                              describe(argument, call->type, matrix) && has_owners(*at, matrix) &&
+                              has_room(*at, matrix, argument.descriptor)))
             matrix->block_rows = 0;
     }
+}
+
+// Whether two indices fall at the same place of the same process row, or column.
+static bool fall_alike(int64_t block, int64_t other_block, int64_t distance, int owners_apart,
+                       int owners)
+{
+    return block == other_block && distance % block == 0 &&
+           (distance / block + owners_apart) % owners == 0;
+}
+
+bool request_fits_grid(const Host *host, const FortranCall *call, Request *request)
+{
+    const gridmul_matrix *a = &request->a, *c = &request->c;
+    bool has_rooms = true;
+    if (call->ictxt) {
+        describe_own_grids(host, call, request);
+        return true;
+    }
+    for (int index = 0; index < 3; index++) {
+        const int *descriptor = argument_of(call, index).descriptor;
+        if (descriptor && !has_owners(request->grid, matrix_of(request, index)))
+            return false;
+        has_rooms &= !descriptor || has_room(request->grid, matrix_of(request, index), descriptor);
+    }
+    if ((request->shares_rows &&
+         !fall_alike(a->block_rows, c->block_rows, a->row_offset - c->row_offset,
+                     a->first_row_owner - c->first_row_owner, request->grid.rows)) ||
+        (request->shares_cols &&
+         !fall_alike(a->block_cols, c->block_cols, a->col_offset - c->col_offset,
+                     a->first_col_owner - c->first_col_owner, request->grid.cols)))
+        return false;
+    if (!has_rooms)
+        request_refuse(request);
     return true;
 }

@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "comm/scalapack/host.h"
+#include "comm/scalapack/descriptors.h"
 #include "comm/scalapack/thresholds.h"
 #include "instrument/machine/launcher.h"
-#include "instrument/region.h"
 #include "instrument/tally/tally.h"
+#include "kernels/matrix/element.h"
 
 static PgemmSettings settings;
 static Host host;
@@ -32,25 +32,43 @@ void dispatch_learn(Entry *entry, const char *symbol, const void *caller)
         exit(launcher_report_once(&status));
 }
 
+void *dispatch_scalapack(const Entry *entry, const char *name, const char *reason)
+{
+    if (entry->scalapack)
+        return entry->scalapack;
+    fprintf(stderr,
+            ERROR_PREFIX
+            "a %s call cannot be handled (%s), and there is no shared ScaLAPACK to take it\n",
+            name, reason);
+    exit(EXIT_INPUT);
+}
+
 // Returns why the call must be forwarded, or NULL once it is done.
 static const char *try_gridmul(const Entry *entry, const FortranCall *call, double least_terms,
-                               Request *request)
+                               Forward forward, Request *request)
 {
     bool valid = request_describe(call, request);
     request->settings = settings;
     request->may_decline = settings.mode == PGEMM_AUTO && !settings.verify && entry->scalapack;
+    request->arguments.lapack = &host.lapack;
     if (settings.mode == PGEMM_OFF)
         return "GRIDMUL_PGEMM is off";
+    if (settings.skipped >> call->routine & 1)
+        return "in GRIDMUL_PGEMM_SKIP";
     if (request->may_decline && call->terms < least_terms)
         return "too small or thin";
     if (!host.has_our_mpi || !host.gridinfo || !host.get)
         return ANOTHER_MPI;
+    if (call->routine == ROUTINE_STEDC && !(host.lapack.dsteqr && host.lapack.dlaed4))
+        return "no shared LAPACK";
     if (!valid || !host_locate(&host, request))
         return "invalid, replicated, or 8-byte integers";
     if (request->may_decline && !request_gains(request))
         return "too small or thin";
-    if (!request_fits_grid(call, request))
+    if (!request_fits_grid(&host, call, request))
         return "invalid, replicated, or 8-byte integers";
+    if (call->lwork && !workspace_suffices(call, request, entry->scalapack, forward))
+        request_refuse(request);
     if (!handler)
         handler = host_open_core();
     return handler(request);
@@ -59,19 +77,28 @@ static const char *try_gridmul(const Entry *entry, const FortranCall *call, doub
 void dispatch(const Entry *entry, const FortranCall *call, double least_terms, Forward forward)
 {
     Request request;
-    double begin = tally_is_wanted() ? clock_now() : 0;
-    const char *reason = try_gridmul(entry, call, least_terms, &request);
-    if (reason && !entry->scalapack) {
-        fprintf(stderr,
-                ERROR_PREFIX
-                "a %s call cannot be handled (%s), and there is no shared ScaLAPACK to take it\n",
-                call->name, reason);
-        exit(EXIT_INPUT);
+    Timing timing;
+    if (workspace_is_query(call)) {
+        forward(dispatch_scalapack(entry, call->name, "it asks for workspace"), call);
+        return;
     }
-    if (reason)
-        forward(entry->scalapack, call);
     if (tally_is_wanted())
-        tally_call((Shape){call->name, reason, request.arguments.transa, request.arguments.transb,
-                           request.m, request.n, request.k},
-                   (call->type >= GRIDMUL_COMPLEX64 ? 8 : 2) * call->terms, clock_now() - begin);
+        tally_begin(&timing, call->name, false);
+    const char *reason = try_gridmul(entry, call, least_terms, forward, &request);
+    if (reason)
+        forward(dispatch_scalapack(entry, call->name, reason), call);
+    if (!reason && call->info)
+        *call->info = request.info;
+    if (!reason && call->scale)
+        real_store(call->scale, 0, call->type == GRIDMUL_FLOAT32 || call->type == GRIDMUL_COMPLEX64,
+                   1);
+    if (!tally_is_wanted())
+        return;
+    const Arguments *given = &request.arguments;
+    // Deflation makes the flops of divide and conquer unknown.
+    bool has_flops = !request.is_move && call->routine != ROUTINE_STEDC;
+    tally_end(&timing,
+              &(Shape){call->name, reason, given->transa, given->transb, given->side, given->uplo,
+                       request.m, request.n, request.k},
+              has_flops * (call->type >= GRIDMUL_COMPLEX64 ? 8 : 2) * call->terms);
 }

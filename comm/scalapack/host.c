@@ -36,12 +36,18 @@ static bool is_our_mpi(void *private_scope)
 #endif
 }
 
-Host host_find(const void *caller)
+void *host_scope(const void *caller)
 {
     Dl_info object;
-    void *scope =
-        dladdr(caller, &object) ? dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    Host host = {scope, blacs_gridinfo_, blacs_get_, false};
+    return dladdr(caller, &object) ? dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+}
+
+Host host_find(const void *caller)
+{
+    void *scope = host_scope(caller);
+    Host host = {scope, blacs_gridinfo_, .get = blacs_get_};
+    *(void **)&host.lapack.dsteqr = symbol_of("dsteqr_", scope);
+    *(void **)&host.lapack.dlaed4 = symbol_of("dlaed4_", scope);
     if (!host.gridinfo || !host.get) {
         *(void **)&host.gridinfo = symbol_of("blacs_gridinfo_", scope);
         *(void **)&host.get = symbol_of("blacs_get_", scope);
@@ -61,12 +67,18 @@ void *host_routine(const Host *host, const char *symbol)
                : NULL;
 }
 
+GridPlace host_place(const Host *host, int blacs_context)
+{
+    GridPlace at;
+    host->gridinfo(&blacs_context, &at.rows, &at.cols, &at.row, &at.col);
+    return at.rows < 1 || at.row < 0 ? (GridPlace){0} : at;
+}
+
 bool host_locate(const Host *host, Request *request)
 {
     static const int COMMUNICATOR_OF_GRID = 10;
-    host->gridinfo(&request->blacs_context, &request->rows, &request->cols, &request->row,
-                   &request->col);
-    if (request->rows < 1 || request->row < 0)
+    request->grid = host_place(host, request->blacs_context);
+    if (request->grid.rows == 0)
         return false;
     host->get(&request->blacs_context, &COMMUNICATOR_OF_GRID, &request->comm);
     return true;

@@ -11,6 +11,15 @@
 
 #define PGEMM_CORE_LIBRARY "libgridmul-pgemm-core.so"
 
+// The start of a descriptor, and its kinds.
+enum { DESCRIPTOR_KIND, DESCRIPTOR_CONTEXT, DESCRIPTOR_ROWS, DESCRIPTOR_COLS, DESCRIPTOR_BLOCKS };
+enum { NINE_ENTRIES = 1, ELEVEN_ENTRIES = 2 };
+
+// A BLACS grid and this rank's place in it. All zeros for a rank that is not in it.
+typedef struct {
+    int rows, cols, row, col;
+} GridPlace;
+
 typedef struct {
     RoutineId routine;
     const char *name;    // as "pdgemm"
@@ -18,11 +27,21 @@ typedef struct {
     gridmul_matrix a, b, c;
     int m, n, k; // as the report gives them
     double terms;
-    int blacs_context, rows, cols, row, col;
-    int comm;         // the grid's, as a Fortran handle
-    bool may_decline; // if gridmul would not win
+    bool is_move;                  // its terms are entries
+    bool shares_rows, shares_cols; // ScaLAPACK wants A to lie as C does
+    int blacs_context;
+    GridPlace grid, own_grids[2]; // the second of p?gemr2d's source and destination
+    int comm;                     // the grid's, as a Fortran handle
+    bool may_decline;             // if gridmul would not win
     PgemmSettings settings;
+    int info; // of a call that is done
 } Request;
+
+// In multiply-adds, of which moving an entry takes as long as this many.
+static inline double request_work(const Request *request)
+{
+    return request->terms * (request->is_move ? 64 : 1);
+}
 
 #define ANOTHER_MPI "another MPI or BLACS"
 

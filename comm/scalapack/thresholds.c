@@ -13,7 +13,7 @@ static bool reaches(const Request *request, Threshold threshold)
 {
     return request->m >= threshold.side && request->n >= threshold.side &&
            request->k >= threshold.depth &&
-           request->terms >= threshold.terms * request->rows * request->cols;
+           request->terms >= threshold.terms * request->grid.rows * request->grid.cols;
 }
 
 static bool has_tiny_blocks(const gridmul_matrix *matrix)
@@ -24,8 +24,8 @@ static bool has_tiny_blocks(const gridmul_matrix *matrix)
 
 static bool fits_one_rank(const Request *request, const gridmul_matrix *matrix)
 {
-    return (request->rows == 1 || matrix->rows <= matrix->block_rows) &&
-           (request->cols == 1 || matrix->cols <= matrix->block_cols);
+    return (request->grid.rows == 1 || matrix->rows <= matrix->block_rows) &&
+           (request->grid.cols == 1 || matrix->cols <= matrix->block_cols);
 }
 
 // Blocks of a few entries are slow to move. When one rank holds everything ScaLAPACK moves nothing,
@@ -41,7 +41,48 @@ static bool gemm_gains(const Request *request)
     return reaches(request, (Threshold){400000, c->rows * c->cols < SMALL_C_ENTRIES ? 96 : 64, 8});
 }
 
-#define GAINS(name, NAME, TYPES, ARGUMENTS, sizes_of, terms, least, gains) gains,
+static bool is_awkward(const Request *request)
+{
+    return has_tiny_blocks(&request->c) || fits_one_rank(request, &request->c);
+}
+
+static bool product_gains(const Request *request)
+{
+    return reaches(request, is_awkward(request) ? (Threshold){1 << 26, 256, 256}
+                                                : (Threshold){1 << 21, 64, 32});
+}
+
+static bool solve_gains(const Request *request)
+{
+    return product_gains(request);
+}
+
+static bool factor_gains(const Request *request)
+{
+    return product_gains(request);
+}
+
+static bool composed_gains(const Request *request)
+{
+    return product_gains(request);
+}
+
+static bool stedc_gains(const Request *request)
+{
+    return product_gains(request);
+}
+
+static bool ormtr_gains(const Request *request)
+{
+    return product_gains(request);
+}
+
+static bool move_gains(const Request *request)
+{
+    return reaches(request, (Threshold){1 << 14, 32, 0});
+}
+
+#define GAINS(name, NAME, TYPES, LIBRARY, ARGUMENTS, shape, terms, least, gains) gains,
 
 bool request_gains(const Request *request)
 {

@@ -4,6 +4,11 @@
 
 static const char *const PANEL_NAMES[2] = {"panel of A", "panel of B"};
 
+void account_add(double *total, double seconds)
+{
+    *total = (isnan(*total) ? 0 : *total) + seconds;
+}
+
 void account_product(Account *account, Engine *engine, int64_t step, double begin)
 {
     gridmul_step *timing = &account->open[step % MAX_SLOTS];
@@ -57,7 +62,6 @@ void account_end(Account *account, const Engine *engine, double sum_begin)
         return;
     account->total.network_bytes += engine->sum.sent_bytes;
     double end = clock_now();
-    account->total.sum_seconds =
-        (isnan(account->total.sum_seconds) ? 0 : account->total.sum_seconds) + end - sum_begin;
+    account_add(&account->total.sum_seconds, end - sum_begin);
     timeline_step("sum of layers", 0, sum_begin, end);
 }

@@ -17,9 +17,12 @@ typedef struct {
 typedef struct {
     Observer observer;
     gridmul_timings total;
-    gridmul_step open[MAX_SLOTS]; // the steps in flight
+    double panel_seconds, swap_seconds; // of a sweep: making its panels, and swapping rows
+    gridmul_step open[MAX_SLOTS];       // the steps in flight
 } Account;
 
+// Adds to a time that is NaN until it applies.
+void account_add(double *total, double seconds);
 // Counts a local product that has just ended.
 void account_product(Account *account, Engine *engine, int64_t step, double begin);
 void account_step(Account *account, const Engine *engine, int64_t step,

@@ -17,24 +17,25 @@ void engine_release(Engine *engine)
     forget_rings(engine);
     shared_release(&engine->shared);
     buffer_free(&engine->workspace);
-    buffer_free(&engine->for_checking);
+    buffer_free(&engine->scratch);
     engine->touched = 0;
     engine->held = (Footprint){0};
 }
 
 static double total_of(Footprint footprint)
 {
-    return footprint.own + footprint.rings + footprint.checking;
+    return footprint.own + footprint.rings + footprint.scratch;
 }
 
-void engine_admit(Engine *engine, Footprint needed, double limit)
+bool engine_admit(Engine *engine, Footprint needed, double limit)
 {
     Footprint held = {fmax(engine->held.own, needed.own), fmax(engine->held.rings, needed.rings),
-                      fmax(engine->held.checking, needed.checking)};
+                      fmax(engine->held.scratch, needed.scratch)};
     bool too_much = total_of(held) > fmax(total_of(needed), limit);
     if (too_much)
         engine_release(engine);
     engine->held = too_much ? needed : held;
+    return too_much;
 }
 
 void engine_await_readers(Engine *engine)
@@ -158,8 +159,8 @@ void engine_reset(Engine *engine)
 // Only the pages that are used cost memory.
 bool engine_grow_segments(Engine *engine, World *world, int64_t spare)
 {
-    int64_t bytes = max64(engine->ring_bytes,
-                          shared_segment(&engine->shared, world, world->node_rank).bytes);
+    int64_t bytes =
+        max64(engine->ring_bytes, shared_segment(&engine->shared, world, world->node_rank).bytes);
     forget_rings(engine);
     engine->segments_are_new = true;
     return shared_replace(&engine->shared, world, max64(bytes, engine->ring_bytes + spare)) ||

@@ -7,13 +7,13 @@
 #include "comm/plan/plan.h"
 #include "comm/ranks/shared.h"
 
-// Bytes on a node, by the cost model: the ranks' private workspace, the rings, and verification's.
+// Bytes on a node, by the cost model: the ranks' private workspace, the rings, and scratch memory.
 typedef struct {
-    double own, rings, checking;
+    double own, rings, scratch;
 } Footprint;
 
 typedef struct {
-    Buffer workspace, for_checking;
+    Buffer workspace, scratch;
     int64_t touched; // bytes of the workspace
     SharedMemory shared;
     int64_t populated[2]; // bytes at each end of this rank's segment
@@ -37,8 +37,9 @@ typedef enum { NEED_NOTHING, NEED_SEGMENTS, NEED_MPI_TRANSPORT, NEED_MEMORY } Ne
 
 // Gives all memory back, and waits for nobody.
 void engine_release(Engine *engine);
-// Counts a call's memory. If what earlier calls left would take it past `limit`, that is released.
-void engine_admit(Engine *engine, Footprint needed, double limit);
+// Counts a call's memory. If what earlier calls left would take it past `limit`, that is released,
+// and this returns true.
+bool engine_admit(Engine *engine, Footprint needed, double limit);
 // Waits until no other rank reads the rings of the last multiply. Nearly always, none does.
 void engine_await_readers(Engine *engine);
 

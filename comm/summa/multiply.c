@@ -10,22 +10,18 @@ static void multiply_step(Pipeline *pipeline, int64_t step, Band band, Scalar al
         Range k = runs_at(&runs, run);
         Panel a = pipeline_panel(pipeline, OPERAND_A, band.rows, k); // from the process row
         Panel b = pipeline_panel(pipeline, OPERAND_B, band.cols, k); // from the process column
-        pipeline_product(pipeline, step, alpha, a, b, step == 0 && run == 0 ? keep : 1, band);
+        pipeline_product(pipeline, step, k.first, alpha, a, b, step == 0 && run == 0 ? keep : 1,
+                         band);
     }
 }
 
 // With one layer, T is C. With more, T = alpha * A * B over the layer's share of k, and
 // C = beta * C + the sum of the layers' T.
-void summa_multiply(Engine *engine, Account *account, Scalar alpha, View a, View b, Scalar beta,
-                    View c)
+void summa_multiply(Engine *engine, Account *account, const Gemm *gemm)
 {
-    if (engine->plan.idle) {
-        view_scale(c, beta, engine->product.spec.threads);
-        return;
-    }
     Pipeline pipeline;
-    pipeline_open(&pipeline, engine, account, a, b, beta, c);
-    Scalar keep = pipeline.layered ? 0 : beta;
+    pipeline_open(&pipeline, engine, account, gemm);
+    Scalar alpha = gemm->alpha, keep = pipeline.layered ? 0 : gemm->beta;
     for (int64_t step = 0; step < pipeline.first_banded_step; step++) {
         multiply_step(&pipeline, step, pipeline_whole(&pipeline), alpha, keep);
         pipeline_release(&pipeline, step);

@@ -3,10 +3,10 @@
 #define COMM_SUMMA_MULTIPLY_H
 
 #include "comm/summa/account.h"
+#include "comm/summa/gemm.h"
 
-// c = alpha * a * b + beta * c, on this rank's parts of op(A), op(B) and C, by the plan that the
-// engine has just arranged. Collective.
-void summa_multiply(Engine *engine, Account *account, Scalar alpha, View a, View b, Scalar beta,
-                    View c);
+// Collective. The matrices lie as the plan that the engine has just arranged wants them. A
+// triangular A or B has its zeros stored.
+void summa_multiply(Engine *engine, Account *account, const Gemm *gemm);
 
 #endif

@@ -11,12 +11,16 @@ static bool progress(Pipeline *pipeline)
     return !pipeline->layered || layer_sum_progress(&engine->sum);
 }
 
+void pipeline_poll(void *pipeline)
+{
+    requests_poll(&((Pipeline *)pipeline)->engine->requests);
+    progress(pipeline);
+}
+
 static void poll_during_product(void *context, double flops)
 {
-    Pipeline *pipeline = context;
-    Observer observer = pipeline->account->observer;
-    requests_poll(&pipeline->engine->requests);
-    progress(pipeline);
+    Observer observer = ((Pipeline *)context)->account->observer;
+    pipeline_poll(context);
     if (observer.flops_done)
         observer.flops_done(observer.data, flops);
 }
@@ -25,7 +29,8 @@ static void poll_during_product(void *context, double flops)
 static void start_steps(Pipeline *pipeline, int64_t first, int64_t end)
 {
     Engine *engine = pipeline->engine;
-    for (int64_t step = first; step < min64(end, pipeline->steps); step++)
+    for (int64_t step = first; step < min64(end, pipeline->steps) && !engine->plan.published;
+         step++)
         for (int operand = OPERAND_A; operand <= OPERAND_B; operand++) {
             broadcast_start(&engine->broadcasts[operand], step + 1);
             if (engine->plan.slots == 1)
@@ -33,9 +38,9 @@ static void start_steps(Pipeline *pipeline, int64_t first, int64_t end)
         }
 }
 
-void pipeline_open(Pipeline *pipeline, Engine *engine, Account *account, View a, View b,
-                   Scalar beta, View c)
+void pipeline_open(Pipeline *pipeline, Engine *engine, Account *account, const Gemm *gemm)
 {
+    View a = gemm->of[OPERAND_A].view, b = gemm->of[OPERAND_B].view, c = gemm->of[OPERAND_C].view;
     const Plan *plan = &engine->plan;
     Position at = grid_position(&plan->grid, engine->world->rank);
     int threads = engine->product.spec.threads;
@@ -45,10 +50,13 @@ void pipeline_open(Pipeline *pipeline, Engine *engine, Account *account, View a,
         (Pipeline){.engine = engine,
                    .account = account,
                    .layered = layered,
+                   .triangular = gemm_triangular(gemm),
                    .target = layered ? engine->sum.partial : c,
                    .steps = steps,
                    .first_banded_step = layered ? max64(0, steps - plan->tail) : steps,
                    .bands = layered ? ceil_div(plan_banded_extent(plan, at), plan->band) : 0};
+    if (pipeline->triangular < OPERANDS)
+        pipeline->triangle = gemm->of[pipeline->triangular].triangle;
     engine->product.poll = (Poll){poll_during_product, pipeline};
     engine->world->multiplies++;
     broadcast_begin(&engine->broadcasts[OPERAND_A], engine->world, a,
@@ -56,7 +64,7 @@ void pipeline_open(Pipeline *pipeline, Engine *engine, Account *account, View a,
     broadcast_begin(&engine->broadcasts[OPERAND_B], engine->world, view_transpose(b),
                     &engine->broadcasts[OPERAND_A], threads);
     if (layered)
-        layer_sum_begin(&engine->sum, beta, c, threads);
+        layer_sum_begin(&engine->sum, gemm->beta, c, threads);
     // A layer is left without any of k when there is too little of it.
     if (steps == 0)
         view_scale(pipeline->target, 0, threads);
@@ -110,13 +118,35 @@ Panel pipeline_panel(Pipeline *pipeline, Operand operand, Range rows, Range k)
     return panel_rows(broadcast_get(broadcast, k), rows.first, rows.end - rows.first);
 }
 
-void pipeline_product(Pipeline *pipeline, int64_t step, Scalar alpha, Panel a, Panel b, Scalar beta,
-                      Band band)
+static Structure structure_of(const Pipeline *pipeline, int64_t k, Band band)
+{
+    const Grid *grid = &pipeline->engine->plan.grid;
+    Position at = grid_position(grid, pipeline->engine->world->rank);
+    Axis m = grid_m_axis(grid, at), n = grid_n_axis(grid, at), all_of_k = axis_whole(grid->k);
+    Triangle triangle = pipeline->triangle;
+    if (pipeline->triangular == OPERAND_A)
+        return (Structure){OF_A, mask_from(&(Mask){triangle, {m, all_of_k}}, band.rows.first, k)};
+    if (pipeline->triangular == OPERAND_B)
+        return (Structure){OF_B, mask_from(&(Mask){triangle_transposed(triangle), {n, all_of_k}},
+                                           band.cols.first, k)};
+    return (Structure){OF_C,
+                       mask_from(&(Mask){triangle, {m, n}}, band.rows.first, band.cols.first)};
+}
+
+void pipeline_product(Pipeline *pipeline, int64_t step, int64_t k, Scalar alpha, Panel a, Panel b,
+                      Scalar beta, Band band)
 {
     double begin = clock_now();
+    Structure structure;
+    // A layer numbers its own share of k, so it multiplies the zeros of A or B too.
+    bool trims = pipeline->triangle.side != WHOLE &&
+                 (pipeline->triangular == OPERAND_C || !pipeline->layered);
+    if (trims)
+        structure = structure_of(pipeline, k, band);
     product_run(
         &pipeline->engine->product, alpha, a, b, beta,
-        view_block(pipeline->target, band.rows.first, band.cols.first, a.view.rows, b.view.rows));
+        view_block(pipeline->target, band.rows.first, band.cols.first, a.view.rows, b.view.rows),
+        trims ? &structure : NULL);
     account_product(pipeline->account, pipeline->engine, step, begin);
 }
 

@@ -3,6 +3,7 @@
 #define COMM_SUMMA_PIPELINE_H
 
 #include "comm/summa/account.h"
+#include "comm/summa/gemm.h"
 
 typedef struct {
     Engine *engine;
@@ -10,6 +11,10 @@ typedef struct {
     bool layered;
     View target; // this layer's product: C itself, unless layers are summed
     int64_t steps, first_banded_step, bands;
+    // The operand that is a triangle, if its side is not WHOLE, in the indices of the whole
+    // multiply.
+    Operand triangular;
+    Triangle triangle;
 } Pipeline;
 
 // The rows and columns of the target that a product updates.
@@ -25,18 +30,19 @@ typedef struct {
     int64_t length, count, first;
 } Runs;
 
-// Starts the first panels on their way. The views are this rank's parts of op(A), op(B) and C.
-void pipeline_open(Pipeline *pipeline, Engine *engine, Account *account, View a, View b,
-                   Scalar beta, View c);
+// Starts the first panels on their way, unless the plan has them published as they are made.
+void pipeline_open(Pipeline *pipeline, Engine *engine, Account *account, const Gemm *gemm);
+// Moves what messages it can, and never blocks.
+void pipeline_poll(void *pipeline);
 Band pipeline_whole(const Pipeline *pipeline);
 Band pipeline_band(const Pipeline *pipeline, int64_t index);
 Runs pipeline_runs(const Pipeline *pipeline, int64_t step);
 Range runs_at(const Runs *runs, int64_t index);
 // Waits for op(A)[rows, k], or for the transpose of op(B)[k, rows].
 Panel pipeline_panel(Pipeline *pipeline, Operand operand, Range rows, Range k);
-// target[band] = beta * target[band] + alpha * a * b^T
-void pipeline_product(Pipeline *pipeline, int64_t step, Scalar alpha, Panel a, Panel b, Scalar beta,
-                      Band band);
+// target[band] = beta * target[band] + alpha * a * b^T, where the panels start at index `k`.
+void pipeline_product(Pipeline *pipeline, int64_t step, int64_t k, Scalar alpha, Panel a, Panel b,
+                      Scalar beta, Band band);
 // Gives the oldest step's slots to a later one.
 void pipeline_release(Pipeline *pipeline, int64_t step);
 // The next band is complete, and can go into C.

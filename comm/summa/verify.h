@@ -10,21 +10,20 @@
 #define COMM_SUMMA_VERIFY_H
 
 #include "comm/api/gridmul.h"
-#include "comm/layout/matrix.h"
-#include "comm/ranks/world.h"
+#include "comm/summa/gemm.h"
+#include "comm/summa/terms.h"
 
 typedef struct {
-    const World *world;
-    int64_t m, n, k;
-    Matrix a, b, c, initial_c; // this rank's parts, with op() applied; initial_c only if beta != 0
-    Scalar alpha, beta;
+    Gemm gemm;        // its C is the result
+    Matrix initial_c; // only if beta != 0
+    bool adds_mirror; // see gemm_mirror
+    bool is_residual; // A or B was solved for, and C is the input that their product must give back
     int64_t sum_depth;
-    int strassen, threads;
-    uint64_t seed; // of the random vector
+    int strassen;
 } Claim;
 
 int64_t verify_bytes(ElementType type, int64_t m, int64_t n, int64_t k);
-// Collective. `memory` has verify_bytes. Every rank gets the same result.
-gridmul_verification verify_product(const Claim *claim, char *memory);
+// Collective. Every rank gets the same result.
+gridmul_verification verify_product(const Verifier *verifier, const Claim *claim);
 
 #endif

@@ -13,11 +13,23 @@
 typedef struct {
     const char *routine;
     const char *reason; // why the call was forwarded; NULL for one that was handled
-    int64_t transa, transb, m, n, k;
+    int64_t transa, transb, side, uplo, m, n, k;
 } Shape;
+
+// A call in progress. Calls nest, since ScaLAPACK's routines call each other.
+typedef struct Timing {
+    const char *routine;
+    bool is_driver;
+    double begin, gridmul_seconds; // the second in calls beneath it
+    struct Timing *outer;
+} Timing;
 
 // Whether anyone has asked for the report.
 bool tally_is_wanted(void);
-void tally_call(Shape shape, double flops, double seconds);
+// MPI is starting. Only the first call counts.
+void tally_start_clock(void);
+void tally_begin(Timing *timing, const char *routine, bool is_driver);
+// A driver has no shape.
+void tally_end(Timing *timing, const Shape *shape, double flops);
 
 #endif

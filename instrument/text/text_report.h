@@ -35,6 +35,8 @@ void print_doctor_nodes(FILE *out, const json_t *record);
 void print_doctor_findings(FILE *out, const json_t *record);
 
 // pgemm_text.c
+void print_pgemm_routines(FILE *out, const json_t *record);
+// Those, and then the shapes of the calls.
 void print_pgemm(FILE *out, const json_t *record);
 
 // study_text.c

@@ -39,9 +39,25 @@ Axis axis_within(Axis axis, int owners, int me)
     return (Axis){0, axis_count(axis), axis.block, owners, me, dealt(axis, axis.shift), 0};
 }
 
+Axis axis_window(Axis axis, Range global)
+{
+    int64_t skipped = clamp64(global.first - axis.offset, 0, axis.extent);
+    axis.extent = clamp64(global.end - axis.offset, skipped, axis.extent) - skipped;
+    axis.offset += skipped;
+    axis.shift += max64(0, skipped - axis.excess);
+    axis.excess = max64(0, axis.excess - skipped);
+    return axis;
+}
+
 int64_t axis_count(Axis axis)
 {
     return axis_count_below(axis, axis.offset + axis.extent);
+}
+
+int64_t axis_most(Axis axis)
+{
+    return min64(axis.extent,
+                 axis.excess + axis_count(axis_first(axis.extent, axis.block, axis.owners)));
 }
 
 static bool owns_first_block(Axis axis)

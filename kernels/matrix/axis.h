@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "kernels/matrix/integers.h"
+
 // The indices that owner `me` holds, when the global indices offset .. offset + extent - 1 go to
 // `owners` in turn, a block at a time.
 typedef struct {
@@ -32,8 +34,12 @@ Axis axis_for(Axis axis, int owner);
 // Numbers the axis's local indices from 0, and distributes their blocks again, over `owners`.
 Axis axis_within(Axis axis, int owners, int me);
 
+// Only the indices in a range of global ones. They keep their global numbers.
+Axis axis_window(Axis axis, Range global);
 // The number of local indices, as ScaLAPACK's numroc.
 int64_t axis_count(Axis axis);
+// No owner has more than this.
+int64_t axis_most(Axis axis);
 // How many local indices lie below `global`. If `me` holds that index, this is its local index.
 int64_t axis_count_below(Axis axis, int64_t global);
 int64_t axis_global(Axis axis, int64_t local);
@@ -46,6 +52,26 @@ int64_t axis_run(Axis axis, int64_t local, int64_t end);
 static inline Range axis_local_range(Axis axis, Range global)
 {
     return (Range){axis_count_below(axis, global.first), axis_count_below(axis, global.end)};
+}
+
+// One of `parts` even ranges of `extent`, which start at multiples of `unit`.
+static inline Range range_share(int64_t extent, int64_t unit, int64_t parts, int64_t index)
+{
+    int64_t units = ceil_div(extent, unit);
+    return (Range){min64(extent, split_start(units, parts, index) * unit),
+                   min64(extent, split_start(units, parts, index + 1) * unit)};
+}
+
+static inline int64_t range_length(Range range)
+{
+    return range.end - range.first;
+}
+
+// The part of `range` that lies in `bounds`. If there is none, it is empty at the nearer bound.
+static inline Range range_common(Range range, Range bounds)
+{
+    int64_t first = clamp64(range.first, bounds.first, bounds.end);
+    return (Range){first, clamp64(range.end, first, bounds.end)};
 }
 
 static inline Part part_transposed(Part part)

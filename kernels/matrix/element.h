@@ -39,6 +39,13 @@ SPECIALISED Scalar scalar_make(double re, double im)
     return scalar.value;
 }
 
+// A real factor multiplies each part by itself, so that an infinite part does not spoil the other.
+SPECIALISED Scalar scalar_times(Scalar factor, Scalar value)
+{
+    double x = creal(factor), y = cimag(factor), re = creal(value), im = cimag(value);
+    return y == 0 ? scalar_make(x * re, x * im) : scalar_make(x * re - y * im, x * im + y * re);
+}
+
 SPECIALISED double real_load(const void *data, int64_t index, bool single)
 {
     return single ? (double)((const float *)data)[index] : ((const double *)data)[index];

@@ -3,34 +3,42 @@
 #ifndef KERNELS_MATRIX_OVERLAP_H
 #define KERNELS_MATRIX_OVERLAP_H
 
-#include "kernels/matrix/axis.h"
-#include "kernels/matrix/view.h"
+#include "kernels/matrix/triangle.h"
+#include "kernels/matrix/update.h"
 
 // Bounds the list of runs.
-enum { OVERLAP_BAND = 4096 };
+enum { OVERLAP_RUNS = 1024 };
 
-// Rows that are consecutive in both parts, by their local indices.
+// Rows that are consecutive in both parts, by their global index and their local ones.
 typedef struct {
-    int64_t mine, theirs, length;
+    int64_t global, mine, theirs, length;
 } RowRun;
+
+// Both ranks must choose alike. The source is column-major.
+typedef struct {
+    Triangle triangle; // only its entries count
+    bool transposes;   // the destination is stored row by row
+} Selection;
 
 typedef struct {
     Part mine, theirs;
+    Selection selection;
     int64_t left; // entries
     RowRun *runs; // of the current band
     int run_count, run;
-    int64_t band_end, done_in_run;
-    Range cols;  // global, and common to both; the first is the current one
-    int64_t col; // its local index
+    int64_t band_end, band_rows, done_in_run;
+    Range cols;             // global, and common to both; the first is the current one
+    int64_t col, their_col; // its local indices
 } Overlap;
 
 int64_t overlap_runs_bytes(Part mine);
-Overlap overlap_begin(Part mine, Part theirs, RowRun *runs);
-// Both go through the next `count` entries of `mine`, which is column-major.
+Overlap overlap_begin(Part mine, Part theirs, Selection selection, RowRun *runs);
+// Both go through the next `count` entries of `mine`.
 void overlap_collect(Overlap *overlap, View mine, char *dense, int64_t count);
-// mine = keep * mine + dense
-void overlap_place(Overlap *overlap, View mine, double keep, const char *dense, int64_t count);
-// The same for all entries, when the other part is at hand.
-void overlap_copy(Overlap *overlap, View mine, double keep, View theirs);
+void overlap_place(Overlap *overlap, View mine, const Update *update, const char *dense,
+                   int64_t count);
+// Places all entries, when the source is at hand.
+void overlap_copy(Part to_part, View to, const Update *update, Part from_part, View from,
+                  Selection selection, int threads);
 
 #endif

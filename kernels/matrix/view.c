@@ -17,6 +17,12 @@ View view_transpose(View view)
                   view.row_stride, view.type, view.conjugate};
 }
 
+View view_adjoint(View view)
+{
+    view.conjugate ^= ELEMENTS[view.type].reals == 2;
+    return view_transpose(view);
+}
+
 View view_block(View view, int64_t row, int64_t col, int64_t rows, int64_t cols)
 {
     View block = view;
@@ -88,20 +94,13 @@ void view_copy_parallel(View to, View from, int threads)
     team_run("copy", team_size_for(view_bytes(to), threads), copy_share, views);
 }
 
-typedef struct {
-    View view;
-    Scalar factor;
-} Scaling;
-
-static void scale_share(void *context, int thread, int threads)
+void view_scale_columns(View view, Scalar factor)
 {
-    const Scaling *scaling = context;
-    View view = share_of(scaling->view, thread, threads);
     const Element *element = &ELEMENTS[view.type];
-    double re = creal(scaling->factor), im = cimag(scaling->factor);
+    double re = creal(factor), im = cimag(factor);
     for (int64_t col = 0; col < view.cols && view.rows > 0; col++) {
         char *column = view_at(view, 0, col);
-        if (scaling->factor == 0) {
+        if (factor == 0) {
             memset(column, 0, (size_t)(view.rows * element->size));
         } else if (im == 0) {
             for (int64_t i = 0; i < view.rows * element->reals; i++)
@@ -115,6 +114,17 @@ static void scale_share(void *context, int thread, int threads)
             }
         }
     }
+}
+
+typedef struct {
+    View view;
+    Scalar factor;
+} Scaling;
+
+static void scale_share(void *context, int thread, int threads)
+{
+    const Scaling *scaling = context;
+    view_scale_columns(share_of(scaling->view, thread, threads), scaling->factor);
 }
 
 void view_scale(View view, Scalar factor, int threads)

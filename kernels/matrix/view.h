@@ -23,9 +23,18 @@ static inline int64_t view_bytes(View view)
     return view.rows * view.cols * ELEMENTS[view.type].size;
 }
 
+// The value that the view means, with its conjugation.
+static inline Scalar view_entry(View view, int64_t row, int64_t col)
+{
+    Scalar value = element_load(view.type, view_at(view, row, col));
+    return view.conjugate ? conj(value) : value;
+}
+
 // Column-major with no gaps.
 View view_dense(void *data, ElementType type, int64_t rows, int64_t cols);
 View view_transpose(View view);
+// The conjugate transpose.
+View view_adjoint(View view);
 // The part of the given block that lies inside `view`, which may be empty.
 View view_block(View view, int64_t row, int64_t col, int64_t rows, int64_t cols);
 
@@ -40,6 +49,8 @@ void view_copy(View to, View from);
 void view_copy_parallel(View to, View from, int threads);
 // view = factor * view, for a column-major view. A factor of 0 does not read it.
 void view_scale(View view, Scalar factor, int threads);
+// The same on the calling thread, which may be in a team.
+void view_scale_columns(View view, Scalar factor);
 // to = keep * to + weight * from, over `to`. Both are column-major; keep = 0 does not read `to`.
 void view_accumulate(View to, double keep, double weight, View from);
 

@@ -16,6 +16,11 @@ typedef struct {
     int64_t b_k_stride, b_row_stride, c_stride;
 } Strip;
 
+static inline double strip_flops(const Strip *strip)
+{
+    return 2 * (double)(strip->rows * strip->cols * strip->depth);
+}
+
 #define UNROLLED _Pragma("GCC unroll 16")
 
 enum { PREFETCHES = 2 };

@@ -5,6 +5,7 @@
 #include "instrument/region.h"
 #include "kernels/matrix/team.h"
 #include "kernels/product/pack.h"
+#include "kernels/product/triangular.h"
 #include "kernels/product/worker.h"
 
 // A helper has to fetch the block first, which fewer strips than this would not repay.
@@ -55,6 +56,27 @@ static bool needs_packed_b(const Pass *pass)
     return !pass->work.b.slivers.data && !pass->tiling.b_in_place && pass->blocks > 1;
 }
 
+// Each share gets equally many of the strips that have work.
+static void deal_strips(const Pass *pass)
+{
+    int64_t total = 0, before = 0, block = 0, first = 0;
+    for (int64_t each = 0; each < pass->blocks && pass->shares > 1; each++)
+        total += range_length(triangular_slivers(pass, each));
+    for (int owner = 0; owner < pass->shares; owner++) {
+        int64_t wanted = split_start(total, pass->shares, owner + 1);
+        int64_t end = pass->blocks * pass->slivers;
+        for (; wanted < total; block++) {
+            Range live = triangular_slivers(pass, block);
+            end = block * pass->slivers + live.first + wanted - before;
+            if (wanted < before + range_length(live))
+                break;
+            before += range_length(live);
+        }
+        *worker_share(pass->product, owner) = (Share){first, first, end};
+        first = end;
+    }
+}
+
 static void execute(Product *product, Pass *pass)
 {
     const ProductSpec *spec = &product->spec;
@@ -67,19 +89,19 @@ static void execute(Product *product, Pass *pass)
         product->pack_seconds[OF_B] += clock_now() - begin;
     }
     pass->shares = work_flops(work) >= FLOPS_WORTH_THREADS ? spec->threads : 1;
-    int64_t strips = pass->blocks * pass->slivers;
-    for (int owner = 0; owner < pass->shares; owner++) {
-        int64_t first = split_start(strips, pass->shares, owner);
-        *worker_share(product, owner) =
-            (Share){first, first, split_start(strips, pass->shares, owner + 1)};
-    }
+    deal_strips(pass);
     team_run("gemm", pass->shares, run_pass, pass);
 }
 
 static Work columns_of(const Work *work, int64_t k, int64_t count)
 {
-    return (Work){work->alpha, panel_columns(work->a, k, count), panel_columns(work->b, k, count),
-                  k > 0 ? 1 : work->beta, work->c};
+    return (Work){work->alpha,
+                  panel_columns(work->a, k, count),
+                  panel_columns(work->b, k, count),
+                  k > 0 ? 1 : work->beta,
+                  work->c,
+                  work->structure,
+                  work->first_k + k};
 }
 
 // `whole` is a pass in all but its length.
@@ -135,8 +157,12 @@ static void add_partial_cs(void *context, int thread, int threads)
     View c = whole->work.c;
     int64_t col = split_start(c.cols, threads, thread),
             cols = split_start(c.cols, threads, thread + 1) - col;
+    const Structure *structure = whole->work.structure;
+    Mask mask = structure && structure->of == OF_C
+                    ? mask_from(&structure->mask, 0, col)
+                    : (Mask){.part = {axis_whole(c.rows), axis_whole(cols)}};
     for (int part = 0; part < whole->shares; part++)
-        view_accumulate(view_block(c, 0, col, c.rows, cols), part > 0 ? 1 : whole->work.beta, 1,
+        mask_accumulate(&mask, view_block(c, 0, col, c.rows, cols), part > 0 ? 1 : whole->work.beta,
                         view_block(partial_c(whole, part), 0, col, c.rows, cols));
 }
 

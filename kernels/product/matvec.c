@@ -147,6 +147,25 @@ static void add_tile(const Matvec *job, View view, int64_t row, int64_t col)
     }
 }
 
+// The rows that are in the triangle for all of the columns, and then the rest for each half.
+static void add_block(const Matvec *job, Range rows, Range cols)
+{
+    Mask mask = {job->triangle, job->part};
+    Range full = range_common(mask_rows_in_all(&mask, cols), rows);
+    Range any = range_common(mask_rows_in_any(&mask, cols), rows);
+    if (range_length(full) > 0)
+        add_tile(
+            job,
+            view_block(job->view, full.first, cols.first, range_length(full), range_length(cols)),
+            full.first, cols.first);
+    Range rest =
+        full.first > any.first ? (Range){any.first, full.first} : (Range){full.end, any.end};
+    if (range_length(rest) == 0)
+        return;
+    add_block(job, rest, (Range){cols.first, cols.first + range_length(cols) / 2});
+    add_block(job, rest, (Range){cols.first + range_length(cols) / 2, cols.end});
+}
+
 static void add_share(void *context, int thread, int threads)
 {
     const Matvec *job = context;
@@ -156,10 +175,8 @@ static void add_share(void *context, int thread, int threads)
     for (int64_t row = rows.first + split_start(rows.end - rows.first, threads, thread); row < end;
          row += TILE)
         for (int64_t col = cols.first; col < cols.end; col += TILE)
-            add_tile(job,
-                     view_block(job->view, row, col, min64(TILE, end - row),
-                                min64(TILE, cols.end - col)),
-                     row, col);
+            add_block(job, (Range){row, min64(row + TILE, end)},
+                      (Range){col, min64(col + TILE, cols.end)});
 }
 
 void matvec_add(const Matvec *matvec, int threads)
@@ -167,4 +184,26 @@ void matvec_add(const Matvec *matvec, int threads)
     int64_t bytes = view_bytes(matvec->view);
     if (bytes > 0)
         team_run("verify", team_size_for(bytes, threads), add_share, (void *)matvec);
+}
+
+void matvec_add_diagonal(const Matvec *matvec, bool ones)
+{
+    Part part = matvec->part;
+    Range rows = axis_local_range(part.rows, range_common(matvec->x.range, matvec->y.range));
+    Wide weight[MOST_PARTS], entry[MOST_PARTS];
+    widen(weight, matvec->weight, matvec->unsigned_values);
+    for (int64_t row = rows.first; row < rows.end; row++) {
+        int64_t index = axis_global(part.rows, row);
+        Wide product[MOST_PARTS] = {0};
+        if (axis_owner(part.cols, index) != part.cols.me)
+            continue;
+        View view = matvec->view;
+        widen(entry,
+              ones ? 1
+                   : creal(element_load(view.type,
+                                        view_at(view, row, axis_count_below(part.cols, index)))),
+              matvec->unsigned_values);
+        add_scaled(product, entry, terms_at(matvec->x, index), matvec->x.parts);
+        add_scaled(terms_at(matvec->y, index), weight, product, matvec->y.parts);
+    }
 }

@@ -3,8 +3,7 @@
 #ifndef KERNELS_PRODUCT_MATVEC_H
 #define KERNELS_PRODUCT_MATVEC_H
 
-#include "kernels/matrix/axis.h"
-#include "kernels/matrix/view.h"
+#include "kernels/matrix/triangle.h"
 
 // Its exponent has room for any chain of products of doubles, however the operands are scaled.
 typedef long double Wide;
@@ -29,8 +28,11 @@ typedef struct {
     Scalar weight;
     Terms x, y;
     bool unsigned_values;
+    Triangle triangle; // only its entries count
 } Matvec;
 
 void matvec_add(const Matvec *matvec, int threads);
+// The same for the main diagonal alone, taken as ones or as its real parts.
+void matvec_add_diagonal(const Matvec *matvec, bool ones);
 
 #endif

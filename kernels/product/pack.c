@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/matrix/integers.h"
+#include "kernels/matrix/axis.h"
 #include "kernels/matrix/team.h"
 #include "kernels/matrix/transpose.h"
 
@@ -186,23 +186,55 @@ void pack(Slivers to, View from, const Expansion *expansion)
         pack_real(to, from);
 }
 
+SPECIALISED void join_sliver(View to, const char *from, int64_t width, bool single)
+{
+    for (int64_t col = 0; col < to.cols; col++)
+        for (int64_t row = 0; row < to.rows; row++)
+            for (int part = 0; part < 2; part++)
+                real_store(to.data, 2 * (row * to.row_stride + col * to.col_stride) + part, single,
+                           real_load(from, (2 * col + part) * width + row, single));
+}
+
+static void unpack(View to, Slivers from)
+{
+    for (int64_t row = 0; row < to.rows && to.cols > 0; row += from.width) {
+        View target = view_block(to, row, 0, from.width, to.cols);
+        View sliver = view_dense(slivers_from(from, row, 0).data, to.type, from.width, to.cols);
+        if (ELEMENTS[to.type].reals == 1)
+            view_copy(target, sliver);
+        else if (ELEMENTS[to.type].single)
+            join_sliver(target, sliver.data, from.width, true);
+        else
+            join_sliver(target, sliver.data, from.width, false);
+    }
+}
+
 typedef struct {
-    Slivers to;
-    View from;
+    Slivers slivers;
+    View view;
+    bool unpacks;
 } Packing;
 
 static void pack_share(void *context, int thread, int threads)
 {
     const Packing *job = context;
-    int64_t width = job->to.width, slivers = ceil_div(job->from.rows, width);
-    int64_t row = split_start(slivers, threads, thread) * width;
-    int64_t end = split_start(slivers, threads, thread + 1) * width;
-    pack(slivers_from(job->to, row, 0), view_block(job->from, row, 0, end - row, job->from.cols),
-         NULL);
+    Range rows = range_share(job->view.rows, job->slivers.width, threads, thread);
+    Slivers slivers = slivers_from(job->slivers, rows.first, 0);
+    View view = view_block(job->view, rows.first, 0, range_length(rows), job->view.cols);
+    if (job->unpacks)
+        unpack(view, slivers);
+    else
+        pack(slivers, view, NULL);
 }
 
 void pack_parallel(Slivers to, View from, int threads)
 {
-    Packing job = {to, from};
-    team_run("pack", team_size_for(view_bytes(from), threads), pack_share, &job);
+    team_run("pack", team_size_for(view_bytes(from), threads), pack_share,
+             &(Packing){to, from, false});
+}
+
+void unpack_parallel(View to, Slivers from, int threads)
+{
+    team_run("pack", team_size_for(view_bytes(to), threads), pack_share,
+             &(Packing){from, to, true});
 }

@@ -20,5 +20,7 @@ double kernel_alpha(Scalar alpha, ElementType type);
 // `expansion` is set for a complex A only.
 void pack(Slivers to, View from, const Expansion *expansion);
 void pack_parallel(Slivers to, View from, int threads);
+// Undoes that.
+void unpack_parallel(View to, Slivers from, int threads);
 
 #endif

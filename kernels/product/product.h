@@ -9,7 +9,9 @@ int64_t product_workspace_bytes(const ProductSpec *spec);
 void product_arrange(Product *product, const ProductSpec *spec, Arena *arena);
 
 // C is column-major and is not read when beta = 0. Panels come packed only for classical
-// arithmetic on micro-kernels, and a complex A never is.
-void product_run(Product *product, Scalar alpha, Panel a, Panel b, Scalar beta, View c);
+// arithmetic on micro-kernels, and a complex A never is. `structure` may be NULL, and must be for
+// Strassen.
+void product_run(Product *product, Scalar alpha, Panel a, Panel b, Scalar beta, View c,
+                 const Structure *structure);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef KERNELS_PRODUCT_SPEC_H
 #define KERNELS_PRODUCT_SPEC_H
 
+#include "kernels/matrix/triangle.h"
 #include "kernels/micro/microkernel.h"
 #include "kernels/product/tiling.h"
 
@@ -55,12 +56,21 @@ static inline Slivers product_b_slivers(const ProductSpec *spec, char *data, int
     return slivers_make(data, spec->blocking.tile_cols, depth, ELEMENTS[spec->type].size);
 }
 
+// A triangle of one of a product's matrices. Outside it, C is left alone; and A, or B transposed,
+// holds zeros, which need not be multiplied.
+typedef struct {
+    int of;
+    Mask mask;
+} Structure;
+
 // c = beta * c + alpha * a * b^T. A complex A that comes packed holds its part of alpha already.
 typedef struct {
     Scalar alpha;
     Panel a, b;
     double beta;
     View c;
+    const Structure *structure; // or NULL
+    int64_t first_k;            // where the panels start in a mask of A or B
 } Work;
 
 static inline double work_flops(const Work *work)

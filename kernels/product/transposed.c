@@ -63,7 +63,7 @@ bool transposed_run(Product *product, const Work *work, Multiply multiply)
             if (work->beta != 0)
                 view_copy_parallel(held, c, transposed.spec.threads);
             multiply(&transposed, &(Work){work->alpha, panel_rows(work->b, row, c.rows),
-                                          panel_rows(work->a, col, c.cols), work->beta, held});
+                                          panel_rows(work->a, col, c.cols), work->beta, .c = held});
             view_copy_parallel(c, held, transposed.spec.threads);
         }
     product->pack_seconds[OF_A] += transposed.pack_seconds[OF_B];

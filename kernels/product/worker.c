@@ -2,6 +2,7 @@
 
 #include "instrument/region.h"
 #include "kernels/product/pack.h"
+#include "kernels/product/triangular.h"
 
 // The next block of A is fetched during the last slivers of the current one.
 enum { PREFETCH_LEAD = 32 };
@@ -90,17 +91,18 @@ static void prefetch_next_block(const Pass *pass, Worker *worker, const Share *s
                                         slivers * worker->tiles);
 }
 
-static void multiply_along_block(const Pass *pass, Worker *worker, const Share *share,
+static void multiply_along_block(const Pass *pass, Worker *worker, const Share *share, Range live,
                                  int64_t sliver, int64_t end)
 {
     const Product *product = pass->product;
     View c = pass->work.c;
-    int64_t width = product->spec.blocking.tile_cols, lead = min64(PREFETCH_LEAD, pass->slivers);
+    int64_t width = product->spec.blocking.tile_cols,
+            lead = min64(PREFETCH_LEAD, range_length(live));
     int64_t column_step = c.col_stride * ELEMENTS[c.type].size;
     Strip *strip = &worker->strip;
     strip->c = view_at(c, worker->held_block * pass->tiling.block_rows, sliver * width);
     for (; sliver < end; sliver++, strip->c += width * column_step) {
-        if (sliver == pass->slivers - lead)
+        if (sliver == live.end - lead)
             prefetch_next_block(pass, worker, share, lead);
         prefetch_next_sliver(pass, worker, sliver);
         // Each column of C is on a page of its own, whose address is best looked up early.
@@ -108,8 +110,13 @@ static void multiply_along_block(const Pass *pass, Worker *worker, const Share *
             __builtin_prefetch(strip->c + col * column_step, 0, 2);
         strip->b = hold_sliver(pass, worker, sliver);
         strip->cols = min64(width, c.cols - sliver * width);
-        microkernel_run(&product->spec.kernel, strip, worker->ahead);
-        worker->unreported_flops += 2 * (double)(strip->rows * strip->cols * strip->depth);
+        if (pass->work.structure) {
+            worker->unreported_flops +=
+                triangular_strip(pass, strip, worker->held_block, sliver, worker->ahead);
+        } else {
+            microkernel_run(&product->spec.kernel, strip, worker->ahead);
+            worker->unreported_flops += strip_flops(strip);
+        }
         if (worker->polls)
             poll_if_due(product->poll, &worker->unreported_flops, pass->shares);
     }
@@ -119,10 +126,14 @@ void worker_multiply_strips(const Pass *pass, Worker *worker, const Share *share
 {
     for (int64_t block = claim.first / pass->slivers; block * pass->slivers < claim.end; block++) {
         int64_t start = block * pass->slivers;
+        Range live = triangular_slivers(pass, block);
+        int64_t first = max64(claim.first - start, live.first),
+                end = min64(claim.end - start, live.end);
+        if (first >= end)
+            continue;
         if (block != worker->held_block)
             hold_block(pass, worker, block);
-        multiply_along_block(pass, worker, share, max64(claim.first - start, 0),
-                             min64(claim.end - start, pass->slivers));
+        multiply_along_block(pass, worker, share, live, first, end);
     }
 }
 

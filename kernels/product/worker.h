@@ -3,19 +3,8 @@
 #ifndef KERNELS_PRODUCT_WORKER_H
 #define KERNELS_PRODUCT_WORKER_H
 
+#include "kernels/product/pass.h"
 #include "kernels/product/share.h"
-#include "kernels/product/spec.h"
-
-// One pass over C, for a run of k that fits the caches.
-typedef struct {
-    const Product *product;
-    Work work;
-    Panel next_a, next_b; // of the pass after this one; empty after the last
-    Tiling tiling;
-    int64_t blocks, slivers;
-    int shares;
-    atomic_int_fast64_t pack_nanoseconds[2];
-} Pass;
 
 typedef struct {
     bool polls;

@@ -43,10 +43,10 @@ __attribute__((constructor)) static void read_fault(void)
         kind[0] = '\0';
 }
 
-void __wrap_summa_multiply(Engine *engine, Account *account, Scalar alpha, View a, View b,
-                           Scalar beta, View c)
+void __wrap_summa_multiply(Engine *engine, Account *account, const Gemm *gemm)
 {
-    __real_summa_multiply(engine, account, alpha, a, b, beta, c);
+    __real_summa_multiply(engine, account, gemm);
+    View c = gemm->of[OPERAND_C].view;
     char *entry = view_at(c, c.rows / 2, c.cols / 3);
     static int multiplies;
     if (strcmp(kind, "plant") == 0 || strcmp(kind, label("plant-in-%d", ++multiplies).text) == 0)
@@ -56,11 +56,12 @@ void __wrap_summa_multiply(Engine *engine, Account *account, Scalar alpha, View 
         usleep(1000);
 }
 
-void __wrap_product_run(Product *product, Scalar alpha, Panel a, Panel b, Scalar beta, View c)
+void __wrap_product_run(Product *product, Scalar alpha, Panel a, Panel b, Scalar beta, View c,
+                        const Structure *structure)
 {
     static double first;
     double begin = clock_now();
-    __real_product_run(product, alpha, a, b, beta, c);
+    __real_product_run(product, alpha, a, b, beta, c, structure);
     first = first > 0 ? first : begin;
     if (strcmp(kind, "throttle") == 0 && begin - first >= strtod(argument, NULL))
         usleep((useconds_t)(2e6 * (clock_now() - begin)));

@@ -4,6 +4,9 @@
 
 int start(void);
 int split(int colour, int key);
+int create(int (*function)(MPI_Comm, int, int, int, void *), int handle, int rows, int cols,
+           int layers, void *context);
+void add_up(int handle, double *values, int count);
 void finish(void);
 
 // Returns the rank.
@@ -21,6 +24,17 @@ int split(int colour, int key)
     MPI_Comm part;
     MPI_Comm_split(MPI_COMM_WORLD, colour, key, &part);
     return (int)MPI_Comm_c2f(part);
+}
+
+int create(int (*function)(MPI_Comm, int, int, int, void *), int handle, int rows, int cols,
+           int layers, void *context)
+{
+    return function(MPI_Comm_f2c(handle), rows, cols, layers, context);
+}
+
+void add_up(int handle, double *values, int count)
+{
+    MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, MPI_Comm_f2c(handle));
 }
 
 void finish(void)

@@ -80,7 +80,7 @@ static SharedContext *find_and_prune(MPI_Group ranks)
 static SharedContext *create_context(MPI_Comm comm, const Request *request)
 {
     SharedContext *shared = calloc(1, sizeof *shared);
-    if (context_create(comm, request->rows, request->cols, 1, &engine,
+    if (context_create(comm, request->grid.rows, request->grid.cols, 1, &engine,
                        shared ? &shared->context : NULL) != GRIDMUL_SUCCESS ||
         !shared) {
         free(shared);
@@ -106,17 +106,22 @@ static void adopt(BlacsGrid *grid, MPI_Comm comm, const Request *request)
     SharedContext *shared = find_and_prune(ranks);
     mpi_require(MPI_Group_free(&ranks));
     int64_t world = shared ? shared->context->world.id : 0;
-    int64_t settings = (int64_t)(key_of_words(0, &request->settings, sizeof request->settings) >> 2);
-    int64_t most[COUNT] = {rank != request->row * request->cols + request->col,
-                           rank != request->col * request->rows + request->row,
-                           settings, -settings, world, -world};
+    int64_t settings =
+        (int64_t)(key_of_words(0, &request->settings, sizeof request->settings) >> 2);
+    int64_t most[COUNT] = {rank != request->grid.row * request->grid.cols + request->grid.col,
+                           rank != request->grid.col * request->grid.rows + request->grid.row,
+                           settings,
+                           -settings,
+                           world,
+                           -world};
     meet(comm, request->name, most, COUNT);
     grid->by_rows = !most[NOT_BY_ROWS];
     if (most[SETTINGS] != -most[NEGATED_SETTINGS]) {
         static bool warned;
         if (rank == 0 && !warned)
             fputs("gridmul: warning: GRIDMUL_PGEMM or another of its variables differs between "
-                  "ranks, so ScaLAPACK runs their calls\n", stderr);
+                  "ranks, so ScaLAPACK runs their calls\n",
+                  stderr);
         warned = true;
         grid->refusal = "settings differ between ranks";
     } else if (most[NOT_BY_ROWS] && most[NOT_BY_COLS]) {
@@ -138,7 +143,7 @@ gridmul_context *grid_context(Request *request, const char **reason)
     MPI_Comm comm = MPI_Comm_f2c(request->comm);
     BlacsGrid *grid = grid_of(comm);
     if (!grid->shared && !grid->refusal) {
-        grid->terms += request->terms / request->rows / request->cols;
+        grid->terms += request_work(request) / request->grid.rows / request->grid.cols;
         *reason = "too little work on its grid so far";
         if (request->may_decline && grid->terms < TERMS_WORTH_A_CONTEXT)
             return NULL;
@@ -148,8 +153,8 @@ gridmul_context *grid_context(Request *request, const char **reason)
     if (!grid->shared)
         return NULL;
     // Ranks that are numbered row by row are, to the library, a grid with its dimensions swapped.
-    context_set_grid(grid->shared->context, grid->by_rows ? request->cols : request->rows,
-                     grid->by_rows ? request->rows : request->cols, 1);
+    context_set_grid(grid->shared->context, grid->by_rows ? request->grid.cols : request->grid.rows,
+                     grid->by_rows ? request->grid.rows : request->grid.cols, 1);
     request->a.dealing = request->b.dealing = request->c.dealing = grid->by_rows * GRIDMUL_SWAPPED;
     return grid->shared->context;
 }

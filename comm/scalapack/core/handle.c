@@ -6,8 +6,9 @@
 
 #include "comm/api/routines.h"
 #include "comm/scalapack/core/grids.h"
+#include "comm/scalapack/core/two_grids.h"
 
-#define LIBRARY_ROUTINE(name, NAME, ...) &(NAME),
+#define LIBRARY_ROUTINE(name, NAME, TYPES, LIBRARY, ...) &(LIBRARY),
 static const Routine *const ROUTINES[] = {ROUTINE_TABLE(LIBRARY_ROUTINE)};
 
 static const double LEAST_TERMS_BETWEEN_NODES = 3 << 20;
@@ -30,6 +31,7 @@ typedef struct {
     Request *request;
     gridmul_context *context;
     const char *reason;
+    OtherGrid grids[2];
 } Lookup;
 
 static void look_up(void *data)
@@ -37,24 +39,31 @@ static void look_up(void *data)
     Lookup *lookup = data;
     int running;
     mpi_require(MPI_Initialized(&running));
-    if (running)
-        lookup->context = grid_context(lookup->request, &lookup->reason);
+    Request *request = lookup->request;
+    gridmul_context *context = running ? grid_context(request, &lookup->reason) : NULL;
+    if (!context)
+        return;
+    // The thresholds were measured within a node. Between nodes, agreeing on a call costs more.
+    if (request->may_decline && context->world.nodes.count > 1 &&
+        request_work(request) < LEAST_TERMS_BETWEEN_NODES * context->world.size)
+        lookup->reason = "too small or thin";
+    else if (request->routine == ROUTINE_GEMR2D &&
+             !two_grids_agree(&context->world, request, lookup->grids))
+        lookup->reason = "invalid";
+    else
+        lookup->context = context;
 }
 
 const char *gridmul_pgemm_handle(Request *request)
 {
-    Lookup lookup = {request, NULL, ANOTHER_MPI};
-    bool is_first = request->row == 0 && request->col == 0;
+    Lookup lookup = {request, .reason = ANOTHER_MPI};
+    bool is_first = request->grid.row == 0 && request->grid.col == 0;
     Status status;
     status_clear(&status);
     if (!failure_guard(MPI_COMM_NULL, look_up, &lookup, &status))
         stop_the_job(request, &status, is_first);
     if (!lookup.context)
         return lookup.reason;
-    // The thresholds were measured within a node. Between nodes, agreeing on a call costs more.
-    if (request->may_decline && lookup.context->world.nodes.count > 1 &&
-        request->terms < LEAST_TERMS_BETWEEN_NODES * lookup.context->world.size)
-        return "too small or thin";
     request->arguments.a = &request->a;
     request->arguments.b = &request->b;
     request->arguments.c = &request->c;
@@ -62,7 +71,8 @@ const char *gridmul_pgemm_handle(Request *request)
     // When MPI fails in the middle of a call, the output is partly written and cannot be forwarded.
     if (code == GRIDMUL_WRONG_RESULT || lookup.context->mpi_failed)
         stop_the_job(request, &lookup.context->status, is_first);
-    return code == GRIDMUL_SUCCESS        ? NULL
-           : code == GRIDMUL_BAD_ARGUMENT ? "invalid"
-                                          : "over the memory limit";
+    request->info = (int)lookup.context->info;
+    return code == GRIDMUL_BAD_ARGUMENT     ? "invalid"
+           : code == GRIDMUL_MACHINE_FAILED ? "over the memory limit"
+                                            : NULL;
 }

@@ -84,7 +84,7 @@ static int wrong_entries(const OwnKernels *own, ElementType type, int64_t m, int
         abort();
     product_arrange(&product, &spec, &(Arena){workspace.data, 0});
     view_copy(c, before);
-    product_run(&product, alpha, panel_of(a), panel_of(view_transpose(b)), beta, c);
+    product_run(&product, alpha, panel_of(a), panel_of(view_transpose(b)), beta, c, NULL);
     for (int sample = 0; sample < 200; sample++) {
         int64_t row = sample % 3 ? below(m) : m - 1, col = sample % 5 ? below(n) : n - 1;
         long double complex sum = 0;

@@ -1,0 +1,322 @@
+// Each rank holds a range of the eigenvectors' rows, with all of their columns. So it solves its
+// own block of the matrix alone, and rotations and permutations of columns need no messages. In a
+// merge, the ranks exchange only vectors: from those each can generate the secular problem's
+// eigenvectors, a tile at a time, and multiply its rows by them. One redistribution at the end
+// gives the caller's layout.
+#include "comm/eigen/divide.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "comm/ranks/collectives.h"
+#include "kernels/eigen/deflation.h"
+
+enum { LEAF = 24, TILE_ROOTS = 768 };
+
+typedef struct {
+    Executor *executor;
+    const Lapack *lapack;
+    int64_t order;
+    double *values, *couplings; // scaled
+    Matrix q, copy;
+    Range rows; // this rank's
+    bool failed;
+
+    Deflation deflation;
+    Secular secular;
+    double *shared, *spare;
+    int64_t *poles;
+    Product product;
+    View tile;
+} Solver;
+
+// Two blocks, and the ranks that hold them. With one rank, nothing is exchanged.
+typedef struct {
+    int64_t first, middle, end;
+    Range ranks;
+    bool exchanges;
+} Merge;
+
+static View rows_of(const Solver *solver, const Matrix *matrix, Range rows, Range cols)
+{
+    Range mine = range_common(rows, solver->rows);
+    return view_block(matrix->view, mine.first - solver->rows.first, cols.first, range_length(mine),
+                      range_length(cols));
+}
+
+static View column_of(View view, int64_t col)
+{
+    return view_block(view, 0, col, view.rows, 1);
+}
+
+// All merges of a level exchange together: each rank gives its entries of `count` arrays, and
+// zeros.
+static void start_exchange(const Solver *solver, const Merge *merge, double *arrays, int count)
+{
+    if (merge->exchanges)
+        memset(arrays, 0, (size_t)(count * solver->order) * sizeof(double));
+}
+
+static void exchange(const Solver *solver, const Merge *merge, double *arrays, int count)
+{
+    if (merge->exchanges)
+        all_reduce(arrays, count * solver->order, MPI_DOUBLE, MPI_SUM,
+                   solver->executor->world->comm);
+}
+
+// The coupling vector is the last row of the first block's vectors, and the first of the second's.
+static void collect_halves(Solver *solver, const Merge *merge, double sign)
+{
+    double *values = solver->shared, *z = values + solver->order;
+    start_exchange(solver, merge, values, 2);
+    for (int half = 0; half < 2; half++) {
+        int64_t row = merge->middle - 1 + half;
+        Range cols =
+            half ? (Range){merge->middle, merge->end} : (Range){merge->first, merge->middle};
+        View edge = rows_of(solver, &solver->q, (Range){row, row + 1}, cols);
+        for (int64_t col = 0; col < edge.cols && edge.rows > 0; col++) {
+            values[cols.first + col] = solver->values[cols.first + col];
+            z[cols.first + col] = (half ? sign : 1) * sqrt(0.5) * creal(view_entry(edge, 0, col));
+        }
+        memset(solver->deflation.halves + cols.first - merge->first,
+               half ? SECOND_HALF : FIRST_HALF, (size_t)range_length(cols));
+    }
+    exchange(solver, merge, values, 2);
+    solver->deflation.size = merge->end - merge->first;
+    solver->deflation.values = memcpy(solver->values + merge->first, values + merge->first,
+                                      (size_t)solver->deflation.size * sizeof(double));
+    solver->deflation.z = z + merge->first;
+}
+
+static void solve_secular(Solver *solver, const Merge *merge)
+{
+    Secular *secular = &solver->secular;
+    int threads = solver->executor->threads;
+    int64_t order = solver->order;
+    double *arrays = solver->shared;
+    Range mine = range_share(secular->count, 1, range_length(merge->ranks),
+                             solver->executor->world->rank - merge->ranks.first);
+    secular->origins = arrays + merge->first;
+    secular->offsets = secular->origins + order;
+    secular->weights = secular->offsets + order;
+    secular->scales = secular->weights + order;
+    start_exchange(solver, merge, arrays, 4);
+    solver->failed |= !secular_find_roots(secular, solver->lapack, mine, threads, solver->spare);
+    exchange(solver, merge, arrays, 2);
+    secular_find_weights(secular, mine, threads);
+    exchange(solver, merge, arrays + 2 * order, 1);
+    secular_find_scales(secular, mine, threads);
+    exchange(solver, merge, arrays + 3 * order, 1);
+}
+
+// The new vectors are to fill the first columns, so deflated ones among those go to the places of
+// the later columns that are kept.
+static void clear_front(Solver *solver, View q, double *values)
+{
+    const Deflation *deflation = &solver->deflation;
+    int64_t count = solver->secular.count, *is_kept = solver->poles + solver->order, vacant = count;
+    memset(is_kept, 0, (size_t)deflation->size * sizeof *is_kept);
+    for (int64_t pole = 0; pole < count; pole++)
+        is_kept[deflation->kept[pole]] = true;
+    for (int64_t col = 0; col < count; col++) {
+        if (is_kept[col])
+            continue;
+        while (!is_kept[vacant])
+            vacant++;
+        view_copy(column_of(q, vacant), column_of(q, col));
+        if (values)
+            values[vacant] = values[col];
+        vacant++;
+    }
+}
+
+// Rows of one half are 0 in the other half's columns, unless a rotation has mixed those in.
+static void update_half(Solver *solver, const Merge *merge, Range rows, int half)
+{
+    const Secular *secular = &solver->secular;
+    View q = rows_of(solver, &solver->q, rows, (Range){merge->first, merge->end});
+    View old = view_padded(solver->copy.view.data, q.type, q.rows, q.cols);
+    int64_t depth = 0;
+    if (q.rows == 0)
+        return;
+    for (int64_t pole = 0; pole < secular->count; pole++)
+        if (solver->deflation.halves[solver->deflation.kept[pole]] & half) {
+            view_copy(column_of(old, depth), column_of(q, solver->deflation.kept[pole]));
+            solver->poles[depth++] = pole;
+        }
+    clear_front(solver, q, NULL);
+    int64_t width = even_chunk(secular->count, solver->tile.rows),
+            run = even_chunk(depth, solver->tile.cols);
+    for (int64_t root = 0; root < secular->count; root += width)
+        for (int64_t k = 0; k == 0 || k < depth; k += run) {
+            View tile = view_block(solver->tile, 0, 0, min64(width, secular->count - root),
+                                   min64(run, depth - k));
+            secular_fill_vectors(secular, tile, root, solver->poles + k, solver->executor->threads);
+            product_run(&solver->product, 1, panel_of(view_block(old, 0, k, q.rows, tile.cols)),
+                        panel_of(tile), k > 0, view_block(q, 0, root, q.rows, tile.rows), NULL);
+        }
+}
+
+static bool joins_two_blocks(const Merge *merge)
+{
+    return merge->first < merge->middle && merge->middle < merge->end;
+}
+
+static void merge_blocks(Solver *solver, Merge merge)
+{
+    // A rank that has nothing to merge at this level still joins its exchanges.
+    if (!joins_two_blocks(&merge))
+        merge.first = merge.middle = merge.end;
+    Range all = {merge.first, merge.end};
+    double coupling = range_length(all) > 0 ? solver->couplings[merge.middle - 1] : 0,
+           *values = solver->values + merge.first;
+    Secular *secular = &solver->secular;
+    secular->rho = 2 * fabs(coupling);
+    collect_halves(solver, &merge, copysign(1, coupling));
+    deflate(&solver->deflation, rows_of(solver, &solver->q, all, all), secular);
+    solve_secular(solver, &merge);
+    update_half(solver, &merge, (Range){merge.first, merge.middle}, FIRST_HALF);
+    update_half(solver, &merge, (Range){merge.middle, merge.end}, SECOND_HALF);
+    clear_front(solver, view_block(solver->q.view, 0, 0, 0, 0), values);
+    for (int64_t root = 0; root < secular->count; root++)
+        values[root] = secular->origins[root] + secular->offsets[root];
+}
+
+// The matrix is its two blocks, less these amounts at the corners where they meet, plus one of
+// rank 1.
+static void tear(Solver *solver, const Merge *merge)
+{
+    if (!joins_two_blocks(merge))
+        return;
+    solver->values[merge->middle - 1] -= fabs(solver->couplings[merge->middle - 1]);
+    solver->values[merge->middle] -= fabs(solver->couplings[merge->middle - 1]);
+}
+
+static void solve_leaf(Solver *solver, Range rows)
+{
+    double vectors[LEAF * LEAF], beside[LEAF], work[2 * LEAF];
+    int size = (int)range_length(rows), info;
+    View q = rows_of(solver, &solver->q, rows, rows);
+    memcpy(beside, solver->couplings + rows.first, (size_t)(size - 1) * sizeof(double));
+    solver->lapack->dsteqr("I", &size, solver->values + rows.first, beside, vectors, &size, work,
+                           &info, 1);
+    solver->failed |= info != 0;
+    for (int col = 0; col < size; col++)
+        for (int row = 0; row < size; row++)
+            element_store(q.type, view_at(q, row, col), vectors[row + col * size]);
+}
+
+static void solve_alone(Solver *solver, Range rows)
+{
+    int rank = solver->executor->world->rank;
+    Merge merge = {rows.first, (rows.first + rows.end) / 2, rows.end, {rank, rank + 1}, false};
+    if (range_length(rows) > LEAF) {
+        tear(solver, &merge);
+        solve_alone(solver, (Range){merge.first, merge.middle});
+        solve_alone(solver, (Range){merge.middle, merge.end});
+        merge_blocks(solver, merge);
+    } else if (range_length(rows) > 0) {
+        solve_leaf(solver, rows);
+    }
+}
+
+// `span` is a power of 2 that halves at each level, so that all ranks go through as many of them.
+static void solve_together(Solver *solver, Range ranks, int64_t span)
+{
+    const World *world = solver->executor->world;
+    if (span == 1) {
+        solve_alone(solver, solver->rows);
+        return;
+    }
+    int64_t middle = (ranks.first + ranks.end + 1) / 2;
+    Merge merge = {split_start(solver->order, world->size, ranks.first),
+                   split_start(solver->order, world->size, middle),
+                   split_start(solver->order, world->size, ranks.end), ranks, true};
+    tear(solver, &merge);
+    solve_together(solver,
+                   world->rank < middle ? (Range){ranks.first, middle} : (Range){middle, ranks.end},
+                   span / 2);
+    merge_blocks(solver, merge);
+}
+
+static void solve(Solver *solver, double *d, const double *e)
+{
+    World *world = solver->executor->world;
+    int64_t order = solver->order, span = 1;
+    double largest = 0;
+    for (int64_t index = 0; index < order; index++)
+        largest = fmax(largest, fmax(fabs(d[index]), index > 0 ? fabs(e[index - 1]) : 0));
+    int exponent = largest > 0 ? ilogb(largest) : 0;
+    for (int64_t index = 0; index < order; index++) {
+        solver->values[index] = ldexp(d[index], -exponent);
+        solver->couplings[index] = index + 1 < order ? ldexp(e[index], -exponent) : 0;
+    }
+    view_scale(solver->q.view, 0, solver->executor->threads);
+    while (span < world->size)
+        span *= 2;
+    solve_together(solver, (Range){0, world->size}, span);
+    // With fewer rows than ranks, the last levels may have had nothing to merge.
+    all_broadcast(solver->values, (int)(order * (int64_t)sizeof(double)), 0, world->comm);
+    sort_eigenvalues(solver->deflation.sorted, solver->values, order);
+    for (int64_t place = 0; place < order; place++) {
+        Eigenvalue next = solver->deflation.sorted[place];
+        d[place] = ldexp(next.value, exponent);
+        view_copy(column_of(solver->copy.view, place), column_of(solver->q.view, next.col));
+    }
+    int64_t failed = solver->failed;
+    world_maximum(world, &failed, 1);
+    solver->failed = failed;
+}
+
+static void arrange(Solver *solver, Arena *arena)
+{
+    const Executor *executor = solver->executor;
+    const Problem *problem = &executor->planner.problem;
+    ElementType type = solver->q.view.type;
+    int64_t order = solver->order, doubles = order * (int64_t)sizeof(double);
+    int64_t roots = min64(order, TILE_ROOTS), depth = min64(order, executor->blocking->depth);
+    Plan plan = {0};
+    plan_apply_settings(&plan, &problem->settings, problem->machine);
+    solver->values = arena_take(arena, doubles);
+    solver->couplings = arena_take(arena, doubles);
+    solver->shared = arena_take(arena, 4 * doubles);
+    solver->spare = arena_take(arena, executor->threads * doubles);
+    solver->poles = arena_take(arena, 2 * doubles);
+    solver->secular.poles = arena_take(arena, doubles);
+    solver->secular.z = arena_take(arena, doubles);
+    solver->deflation.halves = arena_take(arena, order);
+    solver->deflation.sorted = arena_take(arena, order * (int64_t)sizeof(Eigenvalue));
+    solver->deflation.kept = arena_take(arena, doubles);
+    solver->tile =
+        view_padded(arena_take(arena, view_padded_rows(type, roots) * depth * ELEMENTS[type].size),
+                    type, roots, depth);
+    product_arrange(&solver->product,
+                    &(ProductSpec){type, plan.packed, .threads = executor->threads,
+                                   .kernel = *executor->kernel, .blocking = *executor->blocking,
+                                   .rows = ceil_div(order, executor->world->size), .cols = roots,
+                                   .longest_depth = depth},
+                    arena);
+}
+
+bool divide_and_conquer(Executor *executor, const Lapack *lapack, double *d, const double *e,
+                        const Matrix *vectors)
+{
+    Scratch before = executor->scratch;
+    const World *world = executor->world;
+    int64_t order = matrix_rows(vectors);
+    Layout by_rows = {distribution_replicated(order), distribution_replicated(order)};
+    Solver solver = {executor, lapack, order,
+                     .rows = range_share(order, 1, world->size, world->rank)};
+    Arena sizes = {0};
+    by_rows.rows.ranges = (GridDim){world->size, 1};
+    solver.q = executor_matrix(executor, vectors, by_rows);
+    solver.copy = executor_matrix(executor, vectors, by_rows);
+    arrange(&solver, &sizes);
+    if (executor_reserve(executor, sizes.used) && order > 0) {
+        arrange(&solver, &(Arena){executor->engine->workspace.data, 0});
+        solve(&solver, d, e);
+    }
+    executor_move(executor, vectors, 0, 1, &solver.copy);
+    executor->scratch = before;
+    return !solver.failed;
+}

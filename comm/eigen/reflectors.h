@@ -1,0 +1,16 @@
+// Multiplies by the Q of a reduction to tridiagonal form. An operation.
+#ifndef COMM_EIGEN_REFLECTORS_H
+#define COMM_EIGEN_REFLECTORS_H
+
+#include "comm/summa/executor.h"
+
+typedef struct {
+    Matrix a;        // its triangle holds the reflectors, as LAPACK stores them
+    const char *tau; // by column of `a`, on every rank
+} Reflectors;
+
+// c = Q c or c Q, and with `adjoint` the same for Q^H.
+void apply_reflectors(Executor *executor, const Reflectors *q, bool from_left, bool adjoint,
+                      const Matrix *c);
+
+#endif

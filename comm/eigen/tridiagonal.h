@@ -1,0 +1,18 @@
+// The reduction of a Hermitian matrix to tridiagonal form: A = Q T Q^H. An operation.
+#ifndef COMM_EIGEN_TRIDIAGONAL_H
+#define COMM_EIGEN_TRIDIAGONAL_H
+
+#include "comm/summa/executor.h"
+
+// By column, on every rank. A column that has no reflector, the last of a lower triangle or the
+// first of an upper one, has zeros in `e` and `tau`.
+typedef struct {
+    double *d, *e;
+    char *tau; // of the matrix's type
+} Tridiagonal;
+
+// A is column-major, in a cyclic layout. Its triangle gets T and the reflectors, as LAPACK stores
+// them.
+void reduce_to_tridiagonal(Executor *executor, const Matrix *a, Tridiagonal result);
+
+#endif

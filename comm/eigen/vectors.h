@@ -1,0 +1,44 @@
+// The two collectives that a column of the reduction to tridiagonal form costs.
+//
+// A vector lies in shares, as a column panel does. A rank's part of the matrix needs it by its rows
+// and by its columns, and gives a result for each. Both collectives go along the process row and
+// the process column, one message from each neighbour, and also sum a few numbers over all ranks.
+#ifndef COMM_EIGEN_VECTORS_H
+#define COMM_EIGEN_VECTORS_H
+
+#include "comm/layout/matrix.h"
+#include "comm/ranks/requests.h"
+#include "comm/ranks/world.h"
+
+// Local columns that are consecutive, and whose rows of the same numbers one process row has.
+typedef struct {
+    int64_t col, row, length; // `row` is local too, if that process row is this one
+    int owner;
+} ColumnRun;
+
+typedef struct {
+    ElementType type;
+    Line process_row, process_column;
+    int64_t rows, unit;
+    ColumnRun *runs;
+    int64_t run_count, *counts; // by process row, the entries in its runs
+    int64_t slot_bytes;
+    char *out, *in; // a slot for each member of a line
+    Requests requests;
+    int64_t sent_bytes;
+} Vectors;
+
+// Makes room for a square matrix in a cyclic layout, and any block on its diagonal.
+void vectors_arrange(Vectors *vectors, const World *world, const Matrix *matrix, int most_sums,
+                     Arena *arena);
+// Sets up for one such block, whose shares start at multiples of `unit` local rows.
+void vectors_fit(Vectors *vectors, const Matrix *block, int64_t unit);
+// This rank's share, among its rows.
+Range vectors_share(const Vectors *vectors);
+
+// Completes `by_rows` from its share, and fills `by_cols`. Every rank gets the same sums.
+void vectors_gather(Vectors *vectors, char *by_rows, char *by_cols, double *sums, int count);
+// Makes the share in `by_rows` the sum of all ranks' `by_rows` and `by_cols`.
+void vectors_reduce(Vectors *vectors, char *by_rows, const char *by_cols, double *sums, int count);
+
+#endif

@@ -1,0 +1,152 @@
+#include "comm/factor/compose.h"
+
+#include "comm/factor/triangular.h"
+#include "comm/summa/level3.h"
+
+// A block this small is treated as a full matrix, in a copy.
+enum { LEAF = 256, SPLIT_UNIT = 128 };
+
+static Matrix diagonal_block(const Executor *executor, const Matrix *matrix, Range range)
+{
+    return matrix_block(matrix, executor->world->rank, range, range);
+}
+
+// A block that lies inside the triangle.
+static Matrix full_block(const Executor *executor, const Matrix *matrix, Range rows, Range cols)
+{
+    Matrix whole = matrix_as(matrix, FORM_PLAIN, WHOLE);
+    return matrix_block(&whole, executor->world->rank, rows, cols);
+}
+
+static Matrix full_like(Executor *executor, const Matrix *like)
+{
+    Matrix whole = matrix_as(like, FORM_PLAIN, WHOLE);
+    return executor_matrix(executor, &whole, whole.layout);
+}
+
+static void copy_triangle_back(Executor *executor, const Matrix *a, const Matrix *full)
+{
+    Matrix triangle = matrix_as(full, a->form, a->triangle.side);
+    executor_move(executor, a, 0, 1, &triangle);
+}
+
+static void multiply(Executor *executor, Scalar alpha, Matrix a, Matrix b, Scalar beta, Matrix c)
+{
+    level3_multiply(executor, &(Gemm){alpha, beta, {a, b, c}}, false);
+}
+
+static int64_t first_half(int64_t size)
+{
+    return round_up(size / 2, size > 4 * SPLIT_UNIT ? SPLIT_UNIT : SPLIT_UNIT / 4);
+}
+
+// For a lower A, X21 = -(X22 A21) inverse(A11). As in LAPACK, that makes X A - I small.
+void invert_triangle(Executor *executor, const Matrix *a)
+{
+    int64_t n = matrix_rows(a);
+    if (n <= LEAF) {
+        Scratch before = executor->scratch;
+        Matrix x = full_like(executor, a);
+        Matrix identity =
+            matrix_identity(a->view.type, n, executor->world->rank, executor->world->size);
+        executor_expand(executor, &x, &identity);
+        solve_right(executor, 1, a, &x);
+        copy_triangle_back(executor, a, &x);
+        executor->scratch = before;
+        return;
+    }
+    Range halves[] = {{0, first_half(n)}, {first_half(n), n}};
+    Range rows = halves[a->triangle.side == LOWER], cols = halves[a->triangle.side != LOWER];
+    Matrix beside = diagonal_block(executor, a, rows), above = diagonal_block(executor, a, cols);
+    Matrix corner = full_block(executor, a, rows, cols);
+    invert_triangle(executor, &beside);
+    multiply(executor, -1, beside, corner, 0, corner);
+    solve_right(executor, 1, &above, &corner);
+    invert_triangle(executor, &above);
+}
+
+void square_triangle(Executor *executor, const Matrix *a)
+{
+    Matrix l = matrix_as_lower(a);
+    int64_t n = matrix_rows(a);
+    if (n <= LEAF) {
+        Scratch before = executor->scratch;
+        Matrix full = full_like(executor, &l);
+        executor_expand(executor, &full, &l);
+        multiply(executor, 1, matrix_adjoint(&full), full, 0, matrix_as(&l, FORM_HERMITIAN, LOWER));
+        executor->scratch = before;
+        return;
+    }
+    Range first = {0, first_half(n)}, second = {first.end, n};
+    Matrix l11 = diagonal_block(executor, &l, first), l22 = diagonal_block(executor, &l, second);
+    Matrix l21 = full_block(executor, &l, second, first);
+    square_triangle(executor, &l11);
+    multiply(executor, 1, matrix_adjoint(&l21), l21, 1, matrix_as(&l11, FORM_HERMITIAN, LOWER));
+    multiply(executor, 1, matrix_adjoint(&l22), l21, 0, l21);
+    square_triangle(executor, &l22);
+}
+
+static void reduce_leaf(Executor *executor, const Matrix *a, const Matrix *l, bool inverts)
+{
+    Scratch before = executor->scratch;
+    Matrix full = full_like(executor, a), adjoint = matrix_adjoint(l);
+    Mask mask = matrix_mask(a);
+    executor_expand(executor, &full, a);
+    if (inverts) {
+        solve_left(executor, 1, l, &full);
+        solve_right(executor, 1, &adjoint, &full);
+    } else {
+        multiply(executor, 1, adjoint, full, 0, full);
+        multiply(executor, 1, full, *l, 0, full);
+    }
+    copy_triangle_back(executor, a, &full);
+    if (executor->stage == RUNNING)
+        mask_set_diagonal(&mask, a->view, true, 0);
+    executor->scratch = before;
+}
+
+// With Y = L21 A11 / 2:  A21 += sign Y;  A22 += sign (L21 A21^H + A21 L21^H);  A21 += sign Y
+static void update_beyond(Executor *executor, double sign, Matrix a11, Matrix a21, Matrix l21,
+                          Matrix a22)
+{
+    Scratch before = executor->scratch;
+    Matrix y = executor_matrix(executor, &a21, a21.layout);
+    multiply(executor, 0.5, l21, a11, 0, y);
+    level3_add(executor, &a21, 1, sign, &y);
+    level3_multiply(executor, &(Gemm){sign, 1, {l21, matrix_adjoint(&a21), a22}}, true);
+    level3_add(executor, &a21, 1, sign, &y);
+    executor->scratch = before;
+}
+
+// Every large operation is an update of rank LEAF. The blocks are 0, before the step; 1, in it;
+// and 2, after it.
+void reduce_pencil(Executor *executor, const Matrix *a, const Matrix *factor, bool inverts)
+{
+    Matrix lower = matrix_as_lower(a), l = matrix_as_lower(factor);
+    for (int64_t first = 0, n = matrix_rows(a); first < n; first += LEAF) {
+        Range done = {0, first}, step = {first, min64(n, first + LEAF)}, rest = {step.end, n};
+        Matrix a11 = diagonal_block(executor, &lower, step),
+               l11 = diagonal_block(executor, &l, step);
+        Matrix a10 = full_block(executor, &lower, step, done),
+               a20 = full_block(executor, &lower, rest, done);
+        Matrix a21 = full_block(executor, &lower, rest, step), l11_adjoint = matrix_adjoint(&l11);
+        if (inverts) {
+            Matrix l21 = full_block(executor, &l, rest, step);
+            solve_left(executor, 1, &l11, &a10);
+            multiply(executor, -1, l21, a10, 1, a20);
+            reduce_leaf(executor, &a11, &l11, true);
+            solve_right(executor, 1, &l11_adjoint, &a21);
+            update_beyond(executor, -1, a11, a21, l21, diagonal_block(executor, &lower, rest));
+        } else {
+            // The same update, transposed.
+            Matrix l10 = full_block(executor, &l, step, done),
+                   a00 = diagonal_block(executor, &lower, done);
+            update_beyond(executor, 1, matrix_transposed(&a11), matrix_transposed(&a10),
+                          matrix_transposed(&l10), matrix_transposed(&a00));
+            multiply(executor, 1, l11_adjoint, a10, 0, a10);
+            reduce_leaf(executor, &a11, &l11, false);
+            multiply(executor, 1, a21, l10, 1, a20);
+            multiply(executor, 1, a21, l11, 0, a21);
+        }
+    }
+}

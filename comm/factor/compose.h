@@ -1,0 +1,15 @@
+// Routines that are made of solves and level 3 products. All are operations.
+#ifndef COMM_FACTOR_COMPOSE_H
+#define COMM_FACTOR_COMPOSE_H
+
+#include "comm/summa/executor.h"
+
+// LAPACK's trtri, for a triangle with no zero on its diagonal.
+void invert_triangle(Executor *executor, const Matrix *a);
+// LAPACK's lauum: L^H L or U U^H, in place.
+void square_triangle(Executor *executor, const Matrix *a);
+// LAPACK's sygst and hegst, for a Hermitian A and a Cholesky factor in the same triangle. With L it
+// gives inverse(L) A inverse(L^H), or else L^H A L.
+void reduce_pencil(Executor *executor, const Matrix *a, const Matrix *factor, bool inverts);
+
+#endif

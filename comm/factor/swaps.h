@@ -1,0 +1,19 @@
+// Applies pivots to the rows of a distributed matrix.
+#ifndef COMM_FACTOR_SWAPS_H
+#define COMM_FACTOR_SWAPS_H
+
+#include "comm/summa/executor.h"
+
+// For each row in turn, from the first or from the last, swap it with row pivots[row].
+typedef struct {
+    const int64_t *pivots;
+    Range rows;
+    bool backward;
+} Swaps;
+
+// The matrix is column-major, in a cyclic layout. Both serve any range of its columns too.
+int64_t swaps_workspace_bytes(const Matrix *matrix);
+// Collective over each process column, and counted in the account.
+void swaps_apply(Executor *executor, const Matrix *matrix, Swaps swaps, char *workspace);
+
+#endif

@@ -1,0 +1,16 @@
+// Solves with a triangular matrix, and Cholesky's factorization. All are operations.
+#ifndef COMM_FACTOR_TRIANGULAR_H
+#define COMM_FACTOR_TRIANGULAR_H
+
+#include "comm/summa/executor.h"
+
+// b = alpha * b * inverse(triangle), or alpha * inverse(triangle) * b.
+void solve_right(Executor *executor, Scalar alpha, const Matrix *triangle, const Matrix *b);
+void solve_left(Executor *executor, Scalar alpha, const Matrix *triangle, const Matrix *b);
+
+// These return LAPACK's `info` on every rank: 0, or the first column that fails, counted from 1.
+int64_t find_zero_on_diagonal(Executor *executor, const Matrix *triangle);
+// A = L L^H or U^H U, in the triangle that A is stored in. See decompose_cholesky for `passes_nan`.
+int64_t factor_cholesky(Executor *executor, const Matrix *a, bool passes_nan);
+
+#endif

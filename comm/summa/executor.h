@@ -1,0 +1,79 @@
+// What a routine's algorithm runs on. An algorithm is a sequence of operations, such as multiplies
+// and moves, and is gone through three times: to measure its scratch memory, to rehearse it, and to
+// run it. The rehearsal plans every operation and makes room for it, so that nothing can fail once
+// the matrices have been touched.
+#ifndef COMM_SUMMA_EXECUTOR_H
+#define COMM_SUMMA_EXECUTOR_H
+
+#include "comm/layout/redistribute.h"
+#include "comm/summa/account.h"
+#include "comm/summa/slabs.h"
+
+typedef enum { MEASURING, REHEARSING, RUNNING } Stage;
+
+// A stack of memory that lasts across operations. Assigning an earlier value frees what came since.
+typedef struct {
+    Arena arena;
+    double node_bytes; // the same on every rank
+} Scratch;
+
+typedef struct {
+    // The call's frame sets these.
+    Engine *engine;
+    World *world;
+    Account *account;
+    Status *status;
+    Planner planner;
+    const Microkernel *kernel;
+    const Blocking *blocking;
+    int threads;
+    double memory; // the limit for a node
+    bool verifies;
+    uint64_t seed; // of verification's random vectors
+    gridmul_verification *verification;
+
+    Stage stage;
+    Scratch scratch;
+    int64_t most_scratch; // bytes on this rank
+    int64_t spare;        // bytes that later calls are likely to want of the workspace
+    // Of the rehearsal.
+    Footprint needed;
+    Need need;
+    int64_t operations;
+    bool lost_room;
+} Executor;
+
+typedef void (*Algorithm)(void *data);
+
+// Local. Measures and rehearses, and may fail the status.
+Need executor_rehearse(Executor *executor, Algorithm algorithm, void *data);
+// Collective, once every rank is known to have rehearsed.
+void executor_run(Executor *executor, Algorithm algorithm, void *data);
+
+// For algorithms. Scratch memory is there only while the stage is RUNNING. Every rank must ask for
+// as many bytes, since plans depend on what is left.
+void *executor_bytes(Executor *executor, int64_t bytes);
+// Stored as `like` is, and in its form.
+Matrix executor_matrix(Executor *executor, const Matrix *like, Layout layout);
+// A copy of the matrix as it is now, if the call verifies.
+Matrix executor_keep(Executor *executor, const Matrix *matrix);
+
+// These three are operations. The first two are as in redistribute.h.
+void executor_move(Executor *executor, const Matrix *to, Scalar keep, Scalar weight,
+                   const Matrix *from);
+void executor_expand(Executor *executor, const Matrix *to, const Matrix *whole);
+// Scales the entries in the matrix's triangle.
+void executor_scale(Executor *executor, const Matrix *matrix, Scalar factor);
+
+// For operations. False when there is nothing to plan: in measuring, and once a rehearsal has
+// failed.
+bool executor_plans(const Executor *executor);
+// Each makes room for one operation, and returns true when that is to run now: with `bytes` of
+// workspace, or with the plan laid out after the first `kept`. `key` stands for the plan.
+bool executor_reserve(Executor *executor, int64_t bytes);
+bool executor_arrange(Executor *executor, const Plan *plan, uint64_t key, int64_t kept);
+Mover executor_mover(const Executor *executor, char *memory);
+// Counts a redistribution that has just ended.
+void executor_count_move(Executor *executor, double begin, int64_t sent_bytes);
+
+#endif

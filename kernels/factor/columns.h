@@ -1,0 +1,25 @@
+// What the narrowest steps of a solve or a factorization do to one contiguous column.
+#ifndef KERNELS_FACTOR_COLUMNS_H
+#define KERNELS_FACTOR_COLUMNS_H
+
+#include "kernels/matrix/view.h"
+
+// column -= sources * weights, with a weight for each of the columns of `sources`.
+void column_eliminate(View column, View sources, const Scalar *weights);
+// A true division, so that a tiny divisor does not overflow as its reciprocal would.
+void column_divide(View column, Scalar divisor);
+
+// The sum of the entries' squared magnitudes, in double precision.
+double column_squared(View column);
+// column += the real parts of the square's diagonal, times the entries of `vector`.
+void column_add_diagonal(View column, View square, const char *vector);
+
+// Sizes are |re| + |im|, as in BLAS. They compare as integers, with NaN above all others.
+typedef struct {
+    int64_t size, row;
+} Largest;
+
+// The first of the largest entries. Its size is -1 when the column is empty.
+Largest column_largest(View column);
+
+#endif

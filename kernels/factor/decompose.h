@@ -1,0 +1,23 @@
+// Cholesky and LU of one panel on one rank's threads. Both halve the columns again and again, so
+// that nearly all of their work is products. Panels are column-major.
+#ifndef KERNELS_FACTOR_DECOMPOSE_H
+#define KERNELS_FACTOR_DECOMPOSE_H
+
+#include "kernels/factor/solve.h"
+
+typedef struct {
+    Product *product;
+    char *for_solving; // of solve_workspace_bytes
+    char *spare;       // as large as the panel's top square
+} PanelTools;
+
+// A = L L^H in the lower triangle of a square. Returns how many columns were factored, which is
+// fewer than all when a pivot is not positive. A NaN counts as positive if `passes_nan`.
+int64_t decompose_cholesky(const PanelTools *tools, View square, bool passes_nan);
+
+// Swaps the pivot of a column into the row of the same number, across the whole panel.
+typedef void (*Pivoting)(void *data, int64_t col);
+// P A = L U. A column whose pivot is 0 is left as it is.
+void decompose_lu(const PanelTools *tools, View panel, Pivoting pivot, void *data);
+
+#endif

@@ -1,0 +1,14 @@
+// The local triangular solve, by substitution on the micro-kernel. Nothing is inverted, so it has
+// the backward error of BLAS's.
+#ifndef KERNELS_FACTOR_SOLVE_H
+#define KERNELS_FACTOR_SOLVE_H
+
+#include "kernels/product/product.h"
+
+// For a triangle of up to `depth` rows.
+int64_t solve_workspace_bytes(const ProductSpec *spec, int64_t depth);
+// x = x * inverse(triangle), for a column-major x. `side` is UPPER or LOWER.
+void solve_from_right(const Product *product, View x, View triangle, int64_t side, bool unit,
+                      char *workspace);
+
+#endif
