@@ -14,7 +14,8 @@ static int add_series(Chart *chart, const char *name, int role)
             return series;
         coloured += chart->series[series].role == SERIES_DATA;
     }
-    if (role == SERIES_DATA && coloured == MOST_SERIES) {
+    if (role == SERIES_DATA &&
+        coloured == (chart->kind == CHART_LINES ? MOST_LINES : MOST_SERIES)) {
         chart->crowded = true;
         return -1;
     }
@@ -58,13 +59,18 @@ static bool can_show(Scale scale, double value)
 void chart_add_spread(Chart *chart, int series, double x, double y, double low, double high)
 {
     bool failure = series >= 0 && chart->series[series].role == SERIES_FAILED;
-    if (series < 0 || !can_show(chart->x_scale, x) || !(failure || can_show(chart->y_scale, y)))
+    if (series < 0 || !can_show(SCALE_LINEAR, x) || !(failure || can_show(SCALE_LINEAR, y)))
         return;
+    bool off_scale = !can_show(chart->x_scale, x) || !(failure || can_show(chart->y_scale, y));
     if ((chart->datum_count & (chart->datum_count - 1)) == 0)
         chart->data = reallocate(chart->data, 2 * (size_t)chart->datum_count + 1, sizeof(Datum));
-    chart->data[chart->datum_count++] = (Datum){x,      failure ? NAN : y,
-                                                low,    can_show(chart->y_scale, high) ? high : NAN,
-                                                series, chart->doubting && !failure};
+    chart->data[chart->datum_count++] = (Datum){.x = x,
+                                                .y = failure ? NAN : y,
+                                                .low = low,
+                                                .high = can_show(chart->y_scale, high) ? high : NAN,
+                                                .series = series,
+                                                .doubted = chart->doubting && !failure,
+                                                .off_scale = off_scale};
     if (chart->doubting && !failure)
         add_series(chart, "oversubscribed", SERIES_DOUBTED);
 }
@@ -86,8 +92,9 @@ Label chart_x_text(const Chart *chart, double x)
         return chart->categories[(int)x];
     if (chart->by_bucket)
         return x > 1 ? label("%.44s B", label_bucket(x).text) : label("0 to 1 B");
-    return chart->x_scale == SCALE_BYTES && fmod(log2(x), 1) != 0 ? label("%.0f B", x)
-                                                                  : ruler_label(chart->x_scale, x);
+    if (chart->x_scale != SCALE_BYTES)
+        return x == floor(x) ? label_fixed(x, 0) : label_number(x, 4);
+    return x > 0 && fmod(log2(x), 1) == 0 ? ruler_label(SCALE_BYTES, x) : label("%.0f B", x);
 }
 
 Label chart_y_text(const Datum *datum)

@@ -9,12 +9,16 @@
 
 typedef enum { CHART_LINES, CHART_BARS, CHART_COLUMNS } ChartKind;
 
+// Lines differ in their markers too, so a chart can have more of them than there are colours.
+enum { MOST_LINES = 3 * MOST_SERIES };
+
 enum { SERIES_DATA, SERIES_IDEAL, SERIES_FAILED, SERIES_DOUBTED };
 
 typedef struct {
     double x, y, low, high; // low and high are NaN without a spread
     int series;
     bool doubted;
+    bool off_scale; // a zero, which a logarithmic axis has no place for; the table has it
 } Datum;
 
 // Bars lie flat and columns stand; both stack their series, and take x as a category's number.
@@ -27,18 +31,18 @@ typedef struct {
     bool side_by_side; // columns are grouped, not stacked
     bool by_bucket;    // x is a size bucket, and the line rises in steps
     bool doubting;     // what is added now was measured oversubscribed, and is marked
-    bool crowded;      // there were more series than colours
+    bool crowded;      // there were more series than can be told apart
     int series_count, category_count, datum_count;
     struct {
         Label name;
         int role, colour;
-    } series[MOST_SERIES + 3];
+    } series[MOST_LINES + 3];
     Label *categories;
     Datum *data;
 } Chart;
 
 // Both return the number of the one with that name, adding it if need be. A series past the
-// palette gets -1, and its data are left out.
+// limit gets -1, and its data are left out.
 int chart_series(Chart *chart, const char *name);
 int chart_category(Chart *chart, const char *name);
 // The dashed line of perfect scaling, and the crosses of points that failed.

@@ -6,6 +6,9 @@
 
 #include "instrument/base/json.h"
 
+// More rows than this may not fit a table's box.
+enum { FEW_ROWS = 12 };
+
 void html_text(FILE *out, const char *text)
 {
     for (int length; *text; text += length ? length : 1) {
@@ -61,6 +64,12 @@ Label label_bucket(double bytes)
     return label("%.0f to %.0f", bytes, bytes + ldexp(1, ilogb(bytes) - 2) - 1);
 }
 
+Label label_rate(double bytes_per_second)
+{
+    return label("%.20s%s", label_bytes(bytes_per_second).text,
+                 isfinite(bytes_per_second) ? "/s" : "");
+}
+
 static Label styled(double value, Style style)
 {
     switch (style) {
@@ -72,6 +81,8 @@ static Label styled(double value, Style style)
         return label_seconds(value);
     case AS_BYTES:
         return label_bytes(value);
+    case AS_RATE:
+        return label_rate(value);
     case AS_SHARE:
         return label_percent(value);
     case AS_BUCKET:
@@ -94,9 +105,27 @@ static void write_value(FILE *out, const json_t *value, Style style, const char 
     free(text);
 }
 
-void html_headlines(FILE *out, const json_t *record, const Field *fields, int count)
+void headlines_open(FILE *out)
 {
     fputs("<dl class=\"headlines\">", out);
+}
+
+void html_headline(FILE *out, const char *title, const char *text)
+{
+    fputs("<div>", out);
+    html_element(out, "dt", "%s", title);
+    html_element(out, "dd", "%s", text);
+    fputs("</div>", out);
+}
+
+void headlines_close(FILE *out)
+{
+    fputs("</dl>\n", out);
+}
+
+void html_headlines(FILE *out, const json_t *record, const Field *fields, int count)
+{
+    headlines_open(out);
     for (const Field *field = fields; field < fields + count; field++) {
         fputs("<div>", out);
         html_element(out, "dt", "%s", field->title);
@@ -105,22 +134,42 @@ void html_headlines(FILE *out, const json_t *record, const Field *fields, int co
                     "<span class=\"note\">unavailable</span>");
         fputs("</dd></div>", out);
     }
-    fputs("</dl>\n", out);
+    headlines_close(out);
+}
+
+void put_cell(json_t *row, const char *key, const char *text, double figure)
+{
+    json_t *cell = member_object(row, key);
+    put_text(cell, "text", text);
+    put_figure(cell, "figure", figure);
 }
 
 static void write_row(FILE *out, const json_t *row, const Field *columns, int count)
 {
     fputs("<tr>", out);
     for (const Field *column = columns; column < columns + count; column++) {
-        const json_t *value = get(row, column->path);
-        if (json_is_number(value))
-            fprintf(out, "<td data-value=\"%.17g\">", figure_of(value));
-        else
-            fputs(column->style == AS_TEXT ? "<td class=\"text\">" : "<td>", out);
-        write_value(out, value, column->style, column->style == AS_TEXT ? "" : "n/a");
+        const json_t *value = get(row, column->path), *text = get(value, "text");
+        double figure = text ? get_figure(value, "figure") : figure_of(value);
+        fputs(column->style == AS_TEXT ? "<td class=\"text\"" : "<td", out);
+        if (isfinite(figure))
+            fprintf(out, " data-value=\"%.17g\"", figure);
+        fputc('>', out);
+        write_value(out, text ? text : value, column->style, column->style == AS_TEXT ? "" : "n/a");
         fputs("</td>", out);
     }
     fputs("</tr>\n", out);
+}
+
+// A phone shows no scrollbar, so the count is the cue. The script adds which rows are in view.
+static void close_table(FILE *out, size_t shown, size_t rows)
+{
+    fprintf(out, "</tbody></table></div><p class=\"note count%s\">",
+            rows > FEW_ROWS || shown < rows ? "" : " few");
+    if (shown < rows)
+        fprintf(out, "The first %zu of %zu rows; the record has them all.", shown, rows);
+    else
+        fprintf(out, "%zu row%s.", rows, rows == 1 ? "" : "s");
+    fputs("<span></span></p>", out);
 }
 
 void html_rows(FILE *out, const json_t *rows, const Field *columns, int count, size_t most_rows)
@@ -136,10 +185,8 @@ void html_rows(FILE *out, const json_t *rows, const Field *columns, int count, s
     FOR_EACH (row, rows)
         if (row_index < most_rows)
             write_row(out, row, columns, count);
-    fputs("</tbody></table></div>", out);
-    if (json_array_size(rows) > most_rows)
-        html_element(out, "p class=\"note\"", "The first %zu of %zu rows; the record has them all.",
-                     most_rows, json_array_size(rows));
+    size_t size = json_array_size(rows);
+    close_table(out, size < most_rows ? size : most_rows, size);
 }
 
 void html_table(FILE *out, const char *title, const json_t *rows, const Field *columns, int count,
@@ -151,30 +198,35 @@ void html_table(FILE *out, const char *title, const json_t *rows, const Field *c
     fputs("</div>\n", out);
 }
 
-static void write_members(FILE *out, const char *prefix, json_t *object)
+// Returns the number of rows.
+static size_t write_members(FILE *out, const char *prefix, json_t *object)
 {
+    size_t rows = 0;
     const char *key;
     json_t *value;
     json_object_foreach (object, key, value) {
         char *name = text_format("%s%s%s", prefix, prefix[0] ? "." : "", key);
         if (json_is_object(value)) {
-            write_members(out, name, value);
+            rows += write_members(out, name, value);
         } else if (!json_is_array(value) && !json_is_null(value)) {
             fputs("<tr>", out);
             html_element(out, "th class=\"text\"", "%s", name);
             fputs("<td class=\"text\">", out);
             write_value(out, value, AS_TEXT, "");
             fputs("</td></tr>\n", out);
+            rows++;
         }
         free(name);
     }
+    return rows;
 }
 
 void html_facts(FILE *out, const char *title, const json_t *object)
 {
     fputs("<div class=\"card\">", out);
     html_element(out, "h3", "%s", title);
-    fputs("<div class=\"scroll\" tabindex=\"0\"><table>", out);
-    write_members(out, "", (json_t *)object);
-    fputs("</table></div></div>\n", out);
+    fputs("<div class=\"scroll\" tabindex=\"0\"><table><tbody>", out);
+    size_t rows = write_members(out, "", (json_t *)object);
+    close_table(out, rows, rows);
+    fputs("</div>\n", out);
 }

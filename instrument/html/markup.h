@@ -25,20 +25,29 @@ typedef enum {
     AS_FIXED,
     AS_SECONDS,
     AS_BYTES,
+    AS_RATE, // bytes a second
     AS_SHARE,
     AS_BUCKET // the range of sizes that an event's size stands for
 } Style;
 
 Label label_bucket(double bytes);
+Label label_rate(double bytes_per_second);
 
 typedef struct {
     const char *title, *path;
     Style style;
 } Field;
 
+// A cell of a table that reads as `text` and sorts as `figure`.
+void put_cell(json_t *row, const char *key, const char *text, double figure);
+
+// A large figure that is no field of the record. It belongs between the other two calls.
+void headlines_open(FILE *out);
+void html_headline(FILE *out, const char *title, const char *text);
+void headlines_close(FILE *out);
 // Large figures, each tagged with its path in the record.
 void html_headlines(FILE *out, const json_t *record, const Field *fields, int count);
-// Sortable. It shows the first `most_rows`, and says so if there are more.
+// Sortable. It shows the first `most_rows`, and a long one says how many rows it has.
 void html_table(FILE *out, const char *title, const json_t *rows, const Field *columns, int count,
                 size_t most_rows);
 // The same without a card around it.

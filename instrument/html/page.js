@@ -1,21 +1,17 @@
 "use strict";
 
-function figureOf(cell) {
-  const figure = parseFloat(cell.dataset.value ?? cell.textContent);
-  return Number.isNaN(figure) ? -1 : figure;
-}
-
+// Figures sort by value, whatever their unit, and a cell without one goes last either way.
 function sortBy(heading) {
   const body = heading.closest("table").tBodies[0];
   const direction = heading.getAttribute("aria-sort") === "descending" ? 1 : -1;
   const compare = (left, right) => {
     const [a, b] = [left, right].map((row) => row.cells[heading.cellIndex]);
-    if (heading.classList.contains("text")) {
-      return a.textContent.localeCompare(b.textContent, undefined, { numeric: true });
-    }
-    return figureOf(a) - figureOf(b);
+    const [x, y] = [a.dataset.value, b.dataset.value];
+    if (x && y) return direction * (x - y);
+    if (x || y) return x ? -1 : 1;
+    return direction * a.textContent.localeCompare(b.textContent, undefined, { numeric: true });
   };
-  body.append(...[...body.rows].sort((a, b) => direction * compare(a, b)));
+  body.append(...[...body.rows].sort(compare));
   for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
 }
@@ -31,7 +27,7 @@ function save(chart) {
   link.click();
 }
 
-function fit(table) {
+function stackIfTooWide(table) {
   table.classList.remove("stacked");
   if (table.offsetWidth <= table.parentNode.clientWidth) return;
   const titles = [...table.tHead.rows[0].cells].map((heading) => heading.textContent);
@@ -39,12 +35,79 @@ function fit(table) {
   table.classList.add("stacked");
 }
 
-const fitAll = (within) => within.querySelectorAll(".sortable").forEach(fit);
-fitAll(document);
-addEventListener("resize", () => fitAll(document));
-document.addEventListener("toggle", (event) => fitAll(event.target), true);
+const rowsOf = (box) => [...box.querySelector("tbody").rows];
+const edges = (element) => element.getBoundingClientRect();
+
+// Where a table's rows come into view: below its headings, while those stick.
+function topOf(box) {
+  if (box === document.scrollingElement) return 0;
+  const heading = box.querySelector("table:not(.stacked) thead th");
+  return edges(heading ?? box)[heading ? "bottom" : "top"];
+}
+
+function showCount(box) {
+  const count = box.nextElementSibling, rows = rowsOf(box);
+  const hides = box.scrollHeight > box.clientHeight + 1;
+  const [top, bottom] = [topOf(box), edges(box).bottom];
+  const first = rows.findIndex((row) => edges(row).bottom > top + 1) + 1;
+  const last = rows.findLastIndex((row) => edges(row).top < bottom - 1) + 1;
+  count.classList.toggle("hides", hides);
+  count.lastChild.textContent = hides ? ` In view: ${first} to ${last}; scroll for the rest.` : "";
+}
+
+// Rows and cards change height with the width, so a place is an element and not a distance.
+const places = new Map();
+
+function notePlace(box, elements) {
+  // The scrolling that restored a place may have stopped short of it, at the end of the box.
+  if (places.get(box)?.scrollTop === box.scrollTop) return;
+  const top = topOf(box), element = elements.find((each) => edges(each).bottom > top + 1);
+  if (!element || box.scrollTop === 0) return void places.delete(box);
+  places.set(box, { element, share: (top - edges(element).top) / edges(element).height });
+}
+
+function restorePlace(box) {
+  const place = places.get(box);
+  if (!place) return;
+  const { top, height } = edges(place.element);
+  box.scrollTop += top + Math.max(0, Math.min(place.share * height, height - 4)) - topOf(box);
+  place.scrollTop = box.scrollTop;
+}
+
+function fitTables(within) {
+  within.querySelectorAll(".sortable").forEach(stackIfTooWide);
+  for (const box of within.querySelectorAll(".scroll")) {
+    restorePlace(box);
+    showCount(box);
+  }
+}
+
+let width = document.body.clientWidth;
+fitTables(document);
+addEventListener("resize", () => {
+  // A phone changes the height alone whenever its address bar slides away.
+  if (width === document.body.clientWidth) return;
+  width = document.body.clientWidth;
+  fitTables(document);
+  restorePlace(document.scrollingElement);
+});
+document.addEventListener("toggle", (event) => fitTables(event.target), true);
+document.addEventListener("scroll", ({ target }) => {
+  if (target === document) {
+    notePlace(document.scrollingElement, [...document.querySelectorAll("h1, h2, .card")]);
+  } else if (target.matches(".scroll")) {
+    notePlace(target, rowsOf(target));
+    showCount(target);
+  }
+}, true);
 for (const heading of document.querySelectorAll(".sortable th")) {
-  heading.addEventListener("click", () => sortBy(heading));
+  heading.addEventListener("click", () => {
+    const box = heading.closest(".scroll");
+    sortBy(heading);
+    places.delete(box);
+    box.scrollTop = 0;
+    showCount(box);
+  });
 }
 for (const button of document.querySelectorAll(".save")) {
   button.addEventListener("click", () => save(button.parentNode.querySelector("svg")));

@@ -33,6 +33,8 @@ static void draw_symbol(FILE *out, const Chart *chart, int series, double x, dou
     static const char *const SHAPES[] = {"m-4 0a4 4 0 108 0a4 4 0 10-8 0", "m-3.5-3.5h7v7h-7z",
                                          "m0-5l4.5 8h-9z", "m0-5l5 5-5 5-5-5z"};
     const char *colour = colour_of(chart, series);
+    // A colour that comes round again gets another shape.
+    int shape = chart->series[series].colour + chart->series[series].colour / MOST_SERIES;
     if (chart->series[series].role == SERIES_DOUBTED) {
         draw_doubt(out, x, y);
         return;
@@ -40,8 +42,7 @@ static void draw_symbol(FILE *out, const Chart *chart, int series, double x, dou
     fprintf(out, "<path d=\"M%.1f %.1f", x, y);
     if (chart->series[series].role == SERIES_DATA)
         fprintf(out, "%s\" fill=\"%s\">",
-                chart->kind == CHART_LINES ? SHAPES[chart->series[series].colour % COUNT_OF(SHAPES)]
-                                           : "m-6-6h12v12h-12z",
+                chart->kind == CHART_LINES ? SHAPES[shape % COUNT_OF(SHAPES)] : "m-6-6h12v12h-12z",
                 colour);
     else
         fprintf(out, "%s\" stroke=\"%s\" stroke-width=\"2.5\">",
@@ -78,9 +79,12 @@ static char *hover_text(const Chart *chart, const Datum *datum)
                        chart_y_text(datum).text);
 }
 
+// What is drawn comes first.
 static int by_series_and_x(const void *left, const void *right)
 {
     const Datum *a = left, *b = right;
+    if (a->off_scale != b->off_scale)
+        return a->off_scale - b->off_scale;
     return a->series != b->series ? a->series - b->series : (a->x > b->x) - (a->x < b->x);
 }
 
@@ -118,6 +122,8 @@ static void draw_line(FILE *out, const Chart *chart, const Datum *first, const D
 static void draw_lines(FILE *out, const Chart *chart, double top)
 {
     const Datum *end = chart->data + chart->datum_count;
+    while (end[-1].off_scale)
+        end--;
     double left = INFINITY, right = 0, low = chart->y_scale >= SCALE_LOG ? INFINITY : 0, high = 0;
     for (const Datum *datum = chart->data; datum < end; datum++) {
         left = fmin(left, datum->x);
@@ -218,38 +224,64 @@ static void draw_stacks(FILE *out, const Chart *chart, double top, double bottom
     free(stacks);
 }
 
-// A row for each x, and a column for each series.
+// The series with its unit, which an axis title either is, as "MB/s", or ends in, as "time (s)".
+// The caller frees it.
+static char *column_title(const Chart *chart, int series)
+{
+    const char *name = chart->series[series].name.text, *unit = strrchr(chart->y_title, '(');
+    if (!name[0] || chart->series[series].role == SERIES_FAILED)
+        return text_format("%s", name[0] ? name : chart->y_title);
+    return unit ? text_format("%s %s", name, unit) : text_format("%s (%s)", name, chart->y_title);
+}
+
+// A row for each x.
+static json_t *table_rows(const Chart *chart)
+{
+    json_t *by_x = json_object();
+    for (const Datum *datum = chart->data; datum < chart->data + chart->datum_count; datum++) {
+        json_t *row = member_object(by_x, label("%.17g", datum->x).text);
+        put_figure(row, "place", datum->x);
+        put_cell(row, "x", chart_x_text(chart, datum->x).text,
+                 chart->kind == CHART_LINES ? datum->x : NAN);
+        put_cell(row, label("y%d", datum->series).text,
+                 isnan(datum->y) ? "failed" : chart_y_text(datum).text, datum->y);
+    }
+    json_t *rows = members_of(by_x);
+    json_decref(by_x);
+    sort_by_figure(rows, "place", false);
+    return rows;
+}
+
 static void close_with_table(FILE *out, const Chart *chart)
 {
     Field columns[COUNT_OF(chart->series) + 1] = {{chart->x_title, "x", AS_TEXT}};
     Label keys[COUNT_OF(chart->series)];
-    json_t *by_x = json_object();
+    char *titles[COUNT_OF(chart->series)], note[400] = "";
+    json_t *rows = table_rows(chart);
     int count = 1;
     for (int series = 0; series < chart->series_count; series++) {
-        const char *name = chart->series[series].name.text;
         keys[series] = label("y%d", series);
+        titles[series] = column_title(chart, series);
         if (chart->series[series].role != SERIES_DOUBTED)
-            columns[count++] =
-                (Field){name[0] ? name : chart->y_title, keys[series].text, AS_NUMBER};
+            columns[count++] = (Field){titles[series], keys[series].text, AS_NUMBER};
     }
-    for (const Datum *datum = chart->data; datum < chart->data + chart->datum_count; datum++) {
-        json_t *row = member_object(by_x, label("%.17g", datum->x).text);
-        put_figure(row, "place", datum->x);
-        put_text(row, "x", chart_x_text(chart, datum->x).text);
-        put_text(row, keys[datum->series].text,
-                 isnan(datum->y) ? "failed" : chart_y_text(datum).text);
-    }
-    json_t *rows = members_of(by_x);
-    sort_by_figure(rows, "place", false);
-    canvas_close(out, chart->crowded ? "Only the first eight series are drawn." : chart->note, rows,
-                 columns, count);
+    if (chart->note)
+        text_append(note, sizeof note, "%s ", chart->note);
+    if (chart->crowded)
+        text_append(note, sizeof note, "Only the first %d series are shown. ", data_series(chart));
+    if (chart->data[chart->datum_count - 1].off_scale)
+        text_append(note, sizeof note, "A logarithmic axis has no 0; the table has it.");
+    canvas_close(out, note[0] ? text_trim(note) : NULL, rows, columns, count);
+    for (int series = 0; series < chart->series_count; series++)
+        free(titles[series]);
     json_decref(rows);
-    json_decref(by_x);
 }
 
 void chart_draw(FILE *out, Chart *chart)
 {
-    if (chart->datum_count == 0) {
+    if (chart->datum_count > 0)
+        qsort(chart->data, (size_t)chart->datum_count, sizeof(Datum), by_series_and_x);
+    if (chart->datum_count == 0 || chart->data[0].off_scale) {
         html_no_data(out, chart->title,
                      chart->empty_reason ? chart->empty_reason : "the record has no such figures");
     } else {
@@ -257,7 +289,6 @@ void chart_draw(FILE *out, Chart *chart)
         double bottom = top + (chart->kind == CHART_BARS
                                    ? fmax(2 * BAR_PITCH, chart->category_count * BAR_PITCH)
                                    : PLOT_HEIGHT);
-        qsort(chart->data, (size_t)chart->datum_count, sizeof(Datum), by_series_and_x);
         canvas_open(out, chart->title, bottom + BELOW_PLOT);
         draw_legend(out, chart);
         if (chart->kind == CHART_LINES)
