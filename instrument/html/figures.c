@@ -1,6 +1,5 @@
 #include "instrument/html/figures.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include "instrument/base/memory.h"
 #include "instrument/base/output_file.h"
 #include "instrument/base/text.h"
+#include "instrument/html/markup.h"
 #include "instrument/html/page.h"
 #include "instrument/text/line.h"
 
@@ -24,22 +24,6 @@ static void write_chart(FILE *out, const void *chart)
     fputs(OPENING "style=\"background:#fff;color:#1c2128\" ", out);
     fwrite(rest, 1, (size_t)(strstr(rest, CLOSING) - rest), out);
     fputs(CLOSING "\n", out);
-}
-
-static Label name_of(const char *chart, json_t *taken)
-{
-    Label name = label("%s", "");
-    bool gap = false;
-    for (const char *c = strstr(chart, TITLE) + strlen(TITLE); *c != '"'; c++) {
-        if (isalnum((unsigned char)*c))
-            text_append(name.text, sizeof name.text - 6, "%s%c", gap && name.text[0] ? "-" : "",
-                        tolower((unsigned char)*c));
-        gap = !isalnum((unsigned char)*c);
-    }
-    add_count(taken, name.text, 1);
-    if (get_count(taken, name.text) > 1)
-        text_append(name.text, sizeof name.text, ".%d", (int)get_count(taken, name.text));
-    return name;
 }
 
 // Users' text is escaped on the page, so every such tag is a chart.
@@ -60,7 +44,8 @@ bool figures_save(const json_t *record, const char *folder, Status *status)
         status_set(status, EXIT_INPUT, "report.svg: cannot make the folder %s: %s", folder,
                    strerror(errno));
     for (const char *chart = page; status->code == 0 && (chart = strstr(chart + 1, OPENING));) {
-        char *path = text_format("%s/%s.svg", folder, name_of(chart, taken).text);
+        Label name = html_unique_name(strstr(chart, TITLE) + strlen(TITLE), '"', taken);
+        char *path = text_format("%s/%s.svg", folder, name.text);
         if (output_file_write(path, write_chart, chart, status))
             print_line(stderr, "gridmul: wrote %s", path);
         free(path);

@@ -2,10 +2,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "instrument/base/json.h"
+#include "instrument/html/shades.h"
 
-enum { COMPUTING = 0, IN_MPI = 1, IN_FLIGHT = 2, SHADES = 5, MOST_PAIRS_LISTED = 64 };
+enum { COMPUTING = 0, IN_MPI = 1, IN_FLIGHT = 2, MOST_PAIRS_LISTED = 64 };
 
 Label ranks_label(int first, int count, int ranks)
 {
@@ -15,7 +17,7 @@ Label ranks_label(int first, int count, int ranks)
 
 static Label amount_of(const Matrix *matrix, double bytes)
 {
-    return label("%.20s%s", label_bytes(bytes).text, matrix->is_rate ? "/s" : "");
+    return matrix->is_rate ? label_rate(bytes) : label_bytes(bytes);
 }
 
 static Label members_of_cell(const Matrix *matrix, int cell)
@@ -25,9 +27,10 @@ static Label members_of_cell(const Matrix *matrix, int cell)
 
 static void close_with_pairs(FILE *out, const Matrix *matrix, json_t *pairs)
 {
-    const Field columns[] = {{"From", "from", AS_TEXT},
-                             {"To", "to", AS_TEXT},
-                             {matrix->is_rate ? "Bytes a second" : "Bytes", "amount", AS_BYTES}};
+    const Field columns[] = {
+        {"From", "from", AS_TEXT},
+        {"To", "to", AS_TEXT},
+        {matrix->is_rate ? "Rate" : "Sent", "amount", matrix->is_rate ? AS_RATE : AS_BYTES}};
     char note[160] = "";
     sort_by_figure(pairs, "amount", !matrix->is_rate);
     if (matrix->members_per_cell > 1)
@@ -35,25 +38,36 @@ static void close_with_pairs(FILE *out, const Matrix *matrix, json_t *pairs)
                     matrix->is_rate ? "is the slowest of" : "sums", matrix->members_per_cell,
                     matrix->members_per_cell, matrix->member);
     if (json_array_size(pairs) > MOST_PAIRS_LISTED)
-        text_append(note, sizeof note, "The table has the %d %s.", MOST_PAIRS_LISTED,
-                    matrix->is_rate ? "slowest" : "busiest");
+        text_append(note, sizeof note, "The table has the %d %s of %zu.", MOST_PAIRS_LISTED,
+                    matrix->is_rate ? "slowest" : "busiest", json_array_size(pairs));
     while (json_array_size(pairs) > MOST_PAIRS_LISTED)
         json_array_remove(pairs, json_array_size(pairs) - 1);
     canvas_close(out, note[0] ? note : NULL, pairs, columns, COUNT_OF(columns));
 }
 
+// Returns where the matrix can start. With no `out` it only measures.
+static double draw_legend(FILE *out, const Matrix *matrix, const Shades *shades)
+{
+    Legend legend = {0, LEGEND_TOP};
+    for (const Shade *shade = shades->shade; shade < shades->shade + shades->count; shade++) {
+        Label low = amount_of(matrix, shade->low), high = amount_of(matrix, shade->high);
+        Label range =
+            strcmp(low.text, high.text) == 0 ? low : label("%.20s to %.20s", low.text, high.text);
+        Legend symbol = legend_add(out, &legend, range.text);
+        if (out)
+            canvas_box(out, symbol.x - 6, symbol.y - 6, 12, 12, shade->colour, 1, NULL);
+    }
+    return legend.y + 14;
+}
+
 void matrix_draw(FILE *out, const char *title, const Matrix *matrix)
 {
-    const double left = 58, top = 36, side = 220, cell = side / matrix->size, palest = 0.12;
-    double most = 0, least = INFINITY;
+    Shades shades = shades_for(matrix->bytes, matrix->size * matrix->size, matrix->is_rate);
+    const double left = 68, top = draw_legend(NULL, matrix, &shades), side = 256,
+                 cell = side / matrix->size;
     json_t *pairs = json_array();
-    for (int i = 0; i < matrix->size * matrix->size; i++) {
-        most = fmax(most, matrix->bytes[i]);
-        least = matrix->bytes[i] > 0 ? fmin(least, matrix->bytes[i]) : least;
-    }
-    // Shades are logarithmic, since flows differ by orders of magnitude.
-    double span = fmax(log(most / least), log(matrix->is_rate ? 2 : 10));
     canvas_open(out, title, top + side + 44);
+    draw_legend(out, matrix, &shades);
     canvas_box(out, left, top, side, side, "currentColor", 0.05, NULL);
     for (int from = 0; from < matrix->size; from++)
         for (int to = 0; to < matrix->size; to++) {
@@ -66,12 +80,12 @@ void matrix_draw(FILE *out, const char *title, const Matrix *matrix)
             put_figure(pair, "amount", bytes);
             char *hover = text_format("%s to %s: %s", get_text(pair, "from"), get_text(pair, "to"),
                                       amount_of(matrix, bytes).text);
-            canvas_box(out, left + to * cell, top + from * cell, cell, cell, series_colour(0),
-                       1 - (1 - palest) * log(most / bytes) / span, hover);
+            canvas_box(out, left + to * cell, top + from * cell, cell, cell,
+                       shades_colour(&shades, bytes), 1, hover);
             free(hover);
         }
-    for (int i = 0; i<matrix->size; i += matrix->members> 100 ? (matrix->size + 3) / 4
-                                                              : (matrix->size + 7) / 8) {
+    int ticks = matrix->members > 100 ? 4 : 8;
+    for (int i = 0; i < matrix->size; i += (matrix->size + ticks - 1) / ticks) {
         Label first = label("%d", i * matrix->members_per_cell);
         canvas_text(out, left + (i + 0.5) * cell, top + side + 17, "middle", first.text);
         canvas_text(out, left - 6, top + (i + 0.5) * cell + 4, "end", first.text);
@@ -79,13 +93,6 @@ void matrix_draw(FILE *out, const char *title, const Matrix *matrix)
     canvas_text(out, left + side / 2, top + side + 36, "middle",
                 label("to %s", matrix->member).text);
     canvas_side_title(out, top + side / 2, label("from %s", matrix->member).text);
-    for (int shade = 0; shade < SHADES; shade++) {
-        double share = (double)shade / (SHADES - 1);
-        canvas_box(out, left + side + 10, top + 22 * shade, 14, 22, series_colour(0),
-                   1 - (1 - palest) * share, NULL);
-        canvas_text(out, left + side + 28, top + 22 * shade + 15, "start",
-                    amount_of(matrix, most / exp(share * span)).text);
-    }
     close_with_pairs(out, matrix, pairs);
     json_decref(pairs);
 }

@@ -1,5 +1,6 @@
 #include "instrument/html/markup.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +35,22 @@ void html_element(FILE *out, const char *tag, const char *format, ...)
     html_text(out, text);
     fprintf(out, "</%.*s>", (int)strcspn(tag, " "), tag);
     free(text);
+}
+
+Label html_unique_name(const char *title, char end, json_t *taken)
+{
+    Label name = label("%s", "");
+    bool gap = false;
+    for (const char *c = title; *c != end; c++) {
+        if (isalnum((unsigned char)*c))
+            text_append(name.text, sizeof name.text - 6, "%s%c", gap && name.text[0] ? "-" : "",
+                        tolower((unsigned char)*c));
+        gap = !isalnum((unsigned char)*c);
+    }
+    add_count(taken, name.text, 1);
+    if (get_count(taken, name.text) > 1)
+        text_append(name.text, sizeof name.text, ".%d", (int)get_count(taken, name.text));
+    return name;
 }
 
 void section_open(FILE *out, const char *title)

@@ -12,6 +12,10 @@ void html_text(FILE *out, const char *text);
 __attribute__((format(printf, 3, 4))) void html_element(FILE *out, const char *tag,
                                                         const char *format, ...);
 
+// A name for a link or a file, from the escaped title up to `end`. It is none that is in `taken`,
+// which it joins.
+Label html_unique_name(const char *title, char end, json_t *taken);
+
 // A section's figures and tables flow into as many columns as fit.
 void section_open(FILE *out, const char *title);
 void section_close(FILE *out);

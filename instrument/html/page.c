@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "instrument/base/memory.h"
+#include "instrument/html/contents.h"
 #include "instrument/html/sections.h"
 #include "instrument/text/text_report.h"
 
@@ -59,18 +60,25 @@ static void write_warnings(FILE *out, const json_t *record)
         html_element(out, "p class=\"verdict poor warning\"", "Warning: %s", text_of(warning));
 }
 
-// Records with nothing to draw are shown as they are printed.
-static void write_as_text(FILE *out, const json_t *record)
+// The caller frees it.
+static char *written_by(void (*writer)(FILE *, const json_t *), const json_t *record)
 {
-    char *text, *rest;
+    char *text;
     size_t length;
     FILE *memory = open_memstream(&text, &length);
     if (!memory)
         out_of_memory();
-    print_record(memory, record);
-    fclose(memory);
+    writer(memory, record);
+    if (fclose(memory) != 0)
+        out_of_memory();
+    return text;
+}
+
+// Records with nothing to draw are shown as they are printed.
+static void write_as_text(FILE *out, const json_t *record)
+{
+    char *text = written_by(print_record, record), *rest = text;
     fputs("<pre class=\"card\">", out);
-    rest = text;
     for (const char *line; (line = strsep(&rest, "\n")); fputc('\n', out))
         html_text(out, line);
     fputs("</pre>", out);
@@ -93,13 +101,13 @@ static void write_settings(FILE *out, const json_t *record)
     section_close(out);
 }
 
-void html_write_page(FILE *out, const void *record)
+static void write_body(FILE *out, const json_t *record)
 {
     bool run = text_is(record, "format", "gridmul-run");
-    write_head(out, record);
     if (run || text_is(record, "format", "gridmul-profile")) {
         html_verdict(out, record);
         (run ? html_run_headlines : html_profile_headlines)(out, record);
+        html_slowest_rank(out, record);
         write_warnings(out, record);
         if (run) {
             html_run_sections(out, record);
@@ -118,5 +126,13 @@ void html_write_page(FILE *out, const void *record)
             (text_is(record, "format", "gridmul-study") ? html_study : write_as_text)(out, record);
     }
     write_settings(out, record);
+}
+
+void html_write_page(FILE *out, const void *record)
+{
+    char *body = written_by(write_body, record);
+    write_head(out, record);
+    html_with_contents(out, body);
+    free(body);
     fprintf(out, "<script>\n%s</script></body></html>\n", SCRIPT);
 }

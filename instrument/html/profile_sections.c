@@ -54,6 +54,8 @@ void html_time_split(FILE *out, const json_t *record)
         if (json_array_size(regions) > 1 && region_index < MOST_REGIONS)
             add_time_split(&chart, chart_category(&chart, get_text(region, "name")), region,
                            percent_factor(region));
+    Label note = label("The first %d of %zu regions.", MOST_REGIONS, json_array_size(regions));
+    chart.note = json_array_size(regions) > MOST_REGIONS ? note.text : NULL;
     json_decref(regions);
     chart_draw(out, &chart);
 }

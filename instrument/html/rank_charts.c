@@ -71,15 +71,14 @@ void html_timeline(FILE *out, const json_t *record)
     section_close(out);
 }
 
+// A mean that lacks one rank's figure is unknown, not smaller.
 static void add_members(json_t *sums, json_t *object, double weight)
 {
     const char *key;
     json_t *value;
     json_object_foreach (object, key, value)
-        if (json_is_number(value))
-            put_figure(sums, key,
-                       json_number_value(json_object_get(sums, key)) +
-                           weight * json_number_value(value));
+        if (json_is_number(value) || json_is_null(value))
+            add_figure(sums, key, weight * figure_of(value));
 }
 
 // For each bin of consecutive `ranks`: a `name`, and the means of their figures.
@@ -100,6 +99,10 @@ static json_t *bin_ranks(const json_t *record, const json_t *ranks, bool in_rank
         }
         add_members(bin, rank, weight);
         add_members(bin, get(rank, "counters"), weight);
+        add_figure(bin, "cpu_seconds", weight * rank_cpu_seconds(rank));
+        add_figure(bin, "page_faults",
+                   weight * (get_figure(rank, "counters.minor_faults") +
+                             get_figure(rank, "counters.major_faults")));
         add_members(member_object(bin, "calls"), get(rank, "calls"), weight);
         add_members(member_object(bin, "judged"), judged_times(record, rank), weight);
     }
@@ -131,8 +134,8 @@ static void draw_times(FILE *out, const json_t *record, const Order *order)
 static void draw_resources(FILE *out, const json_t *record, const Order *order)
 {
     static const char *const FIGURES[][2] = {
-        {"memory", "peak_memory_bytes"}, {"flops", "flops"},   {"CPU time", "user_cpu_seconds"},
-        {"page faults", "minor_faults"}, {"cycles", "cycles"}, {"instructions", "instructions"}};
+        {"memory", "peak_memory_bytes"}, {"flops", "flops"},   {"CPU time", "cpu_seconds"},
+        {"page faults", "page_faults"},  {"cycles", "cycles"}, {"instructions", "instructions"}};
     Label title = label("Memory, flops and counters, %s", order->order);
     Chart chart = chart_for(order, CHART_LINES, title.text, "share of the largest (%)");
     int size = ranks_per_bin(json_array_size(get(record, "profile.ranks")), MOST_COLUMNS);
@@ -192,6 +195,7 @@ void html_balance(FILE *out, const json_t *record)
         draw_times(out, record, &orders[i]);
     for (int i = 0; i < count; i++)
         draw_resources(out, record, &orders[i]);
+    html_rank_table(out, record);
     section_close(out);
     section_open(out, "Communication balance");
     for (int i = 0; i < count; i++)

@@ -30,6 +30,12 @@ void html_timeline(FILE *out, const json_t *record);
 void html_balance(FILE *out, const json_t *record);
 void html_topology(FILE *out, const json_t *record);
 
+// rank_table.c
+// User and system time together, as the printed report has it.
+double rank_cpu_seconds(const json_t *rank);
+void html_slowest_rank(FILE *out, const json_t *record);
+void html_rank_table(FILE *out, const json_t *record);
+
 // study_charts.c
 bool point_has_failed(const json_t *row);
 Label point_grid(const json_t *row);

@@ -93,7 +93,7 @@ static void write_files_and_memory(FILE *out, const json_t *record)
     static const Field USES[] = {
         {"Interface", "interface", AS_TEXT}, {"Operation", "operation", AS_TEXT},
         {"Calls", "calls", AS_WHOLE},        {"Time", "seconds", AS_SECONDS},
-        {"Bytes", "bytes", AS_BYTES},        {"Bytes a second", "bytes_per_second", AS_BYTES}};
+        {"Bytes", "bytes", AS_BYTES},        {"Rate", "bytes_per_second", AS_RATE}};
     static const Field SITES[] = {{"Call", "call", AS_TEXT},
                                   {"Calls", "calls", AS_WHOLE},
                                   {"Time", "seconds", AS_SECONDS},

@@ -12,8 +12,13 @@ void add_time_split(Chart *chart, int category, const json_t *times, double fact
     if (isnan(mpi))
         return;
     chart_add(chart, chart_series(chart, "OpenMP work"), category, factor * (openmp - idle));
-    chart_add(chart, chart_series(chart, "MPI imbalance"), category, factor * waiting);
-    chart_add(chart, chart_series(chart, "MPI transfer"), category, factor * (mpi - waiting));
+    // An unfinished job's waits were never matched, but its MPI time is known.
+    if (isnan(waiting)) {
+        chart_add(chart, chart_series(chart, "MPI"), category, factor * mpi);
+    } else {
+        chart_add(chart, chart_series(chart, "MPI imbalance"), category, factor * waiting);
+        chart_add(chart, chart_series(chart, "MPI transfer"), category, factor * (mpi - waiting));
+    }
     chart_add(chart, chart_series(chart, "OpenMP imbalance"), category, factor * idle);
     chart_add(chart, chart_series(chart, "serial"), category,
               factor * get_figure(times, "serial_seconds"));
