@@ -5,6 +5,7 @@
 
 #include "instrument/base/memory.h"
 #include "instrument/record/views.h"
+#include "instrument/text/bench_text.h"
 
 enum { MOST_CELLS = 64 };
 
@@ -24,20 +25,53 @@ static void draw_links(FILE *out, const json_t *record)
     free(rates);
 }
 
+static void write_outcome(FILE *out, const json_t *record)
+{
+    if (json_is_true(get(record, "complete")))
+        html_element(out, "p", "%s", bench_outcome(record));
+    else
+        html_element(out, "p class=\"verdict bad\"",
+                     "The benchmark ended early. The page has only the rows that were finished.");
+    json_t *findings = get(record, "link_test") ? view_link_findings(record) : NULL;
+    FOR_EACH (finding, findings)
+        html_element(out,
+                     has_slow_links(record) ? "p class=\"verdict bad\"" : "p class=\"verdict\"",
+                     "Links: %s.", text_of(finding));
+    json_decref(findings);
+}
+
+// Both figures are rows of the tables, so a chart below shows each.
+static void write_headlines(FILE *out, const json_t *record)
+{
+    BenchHeadline headline = bench_headline(record);
+    headlines_open(out);
+    html_headline(out, "Ranks", label_fixed(get_figure(record, "machine.ranks"), 0).text);
+    html_headline(out, "Nodes", label_fixed(get_figure(record, "machine.nodes"), 0).text);
+    if (headline.name) {
+        html_headline(out,
+                      label("%.20s time, at %.12s", headline.name,
+                            label_message(get_figure(headline.shortest, "bytes")).text)
+                          .text,
+                      label_seconds(get_figure(headline.shortest, "max_seconds")).text);
+        html_headline(out,
+                      label("%.20s peak, at %.12s", headline.name,
+                            label_message(get_figure(headline.peak, "bytes")).text)
+                          .text,
+                      label_rate(1e6 * get_figure(headline.peak, "megabytes_per_second")).text);
+    }
+    headlines_close(out);
+}
+
 static void write_links(FILE *out, const json_t *record)
 {
     static const Field COLUMNS[] = {{"From", "from_host", AS_TEXT},
                                     {"Its node", "from", AS_WHOLE},
                                     {"To", "to_host", AS_TEXT},
                                     {"Its node", "to", AS_WHOLE},
-                                    {"Bytes a second", "bytes_per_second", AS_BYTES},
+                                    {"Rate", "bytes_per_second", AS_RATE},
                                     {"Latency", "latency_seconds", AS_SECONDS},
                                     {"Slow", "slow", AS_TEXT}};
-    json_t *findings = view_link_findings(record), *links = json_copy(get(record, "links"));
-    FOR_EACH (finding, findings)
-        html_element(out,
-                     has_slow_links(record) ? "p class=\"verdict bad\"" : "p class=\"verdict\"",
-                     "Links: %s.", text_of(finding));
+    json_t *links = json_copy(get(record, "links"));
     sort_by_figure(links, "bytes_per_second", false);
     if (json_array_size(links) > 0) {
         section_open(out, "Links");
@@ -45,8 +79,41 @@ static void write_links(FILE *out, const json_t *record)
         html_table(out, "Slowest first", links, COLUMNS, COUNT_OF(COLUMNS), 400);
         section_close(out);
     }
-    json_decref(findings);
     json_decref(links);
+}
+
+static Label ranks_of(const json_t *table)
+{
+    long long groups = get_count(table, "groups"), ranks = get_count(table, "ranks");
+    return label("%.24s%lld rank%s", groups > 1 ? label("%lld x ", groups).text : "", ranks,
+                 ranks == 1 ? "" : "s");
+}
+
+// Every column of the printed tables, of which the charts have two.
+static void write_rows(FILE *out, const json_t *record, const char *name)
+{
+    static const Field COLUMNS[] = {{"Ranks", "ranks", AS_TEXT},
+                                    {"Bytes", "bytes", AS_WHOLE},
+                                    {"Repetitions", "repetitions", AS_WHOLE},
+                                    {"t_min", "min_seconds", AS_SECONDS},
+                                    {"t_max", "max_seconds", AS_SECONDS},
+                                    {"t_avg", "mean_seconds", AS_SECONDS},
+                                    {"MB/s", "megabytes_per_second", AS_FIXED},
+                                    {"Messages/s", "messages_per_second", AS_WHOLE}};
+    json_t *rows = json_array();
+    FOR_EACH (table, get(record, "benchmarks"))
+        FOR_EACH (row, text_is(table, "name", name) ? get(table, "rows") : NULL) {
+            json_t *copy = append_object(rows);
+            json_object_update(copy, row);
+            put_cell(copy, "ranks", ranks_of(table).text, get_figure(table, "ranks"));
+        }
+    if (json_array_size(rows) > 0) {
+        bool counts_messages = get(json_array_get(rows, 0), "messages_per_second") != NULL;
+        fputs("<details class=\"card wide\"><summary>All rows, as printed</summary>", out);
+        html_rows(out, rows, COLUMNS, COUNT_OF(COLUMNS) - !counts_messages, SIZE_MAX);
+        fputs("</details>\n", out);
+    }
+    json_decref(rows);
 }
 
 static void draw_operation(FILE *out, const json_t *record, const char *name)
@@ -60,11 +127,7 @@ static void draw_operation(FILE *out, const json_t *record, const char *name)
     Chart barrier = {CHART_COLUMNS, time_title.text, "ranks", "slowest rank (us)",
                      .empty_reason = "it was not timed"};
     FOR_EACH (table, get(record, "benchmarks")) {
-        Label ranks = label("%s%lld ranks",
-                            get_count(table, "groups") > 1
-                                ? label("%.0f x ", get_figure(table, "groups")).text
-                                : "",
-                            (long long)get_count(table, "ranks"));
+        Label ranks = ranks_of(table);
         FOR_EACH (row, text_is(table, "name", name) ? get(table, "rows") : NULL) {
             double microseconds = 1e6 * get_figure(row, "max_seconds");
             if (json_is_null(get(row, "bytes")))
@@ -85,26 +148,58 @@ static void draw_operation(FILE *out, const json_t *record, const char *name)
         chart_draw(out, &time);
         chart_draw(out, &rate);
     }
+    write_rows(out, record, name);
     section_close(out);
+}
+
+static void write_overlap(FILE *out, const json_t *overlap)
+{
+    section_open(out, "Overlap");
+    html_element(
+        out, "p class=\"wide\"",
+        "Of a nonblocking allgather of %.0f bytes, %s hides behind work, or %s with polling.",
+        get_figure(overlap, "bytes"), label_percent(get_figure(overlap, "without_polling")).text,
+        label_percent(get_figure(overlap, "with_polling")).text);
+    section_close(out);
+}
+
+static void write_fit(FILE *out, const json_t *fit)
+{
+    static const char *const PAIRS[][2] = {{"Within a node", "within_node"},
+                                           {"Between nodes", "between_nodes"}};
+    static const Field COLUMNS[] = {
+        {"Ranks", "pair", AS_TEXT},
+        {"Latency", "latency_seconds", AS_SECONDS},
+        {"Bandwidth", "bytes_per_second", AS_RATE},
+        {"Each way, when both send", "exchange_bytes_per_second", AS_RATE}};
+    json_t *rows = json_array();
+    for (int i = 0; i < COUNT_OF(PAIRS); i++) {
+        json_t *row = append_object(rows);
+        json_object_update(row, get(fit, PAIRS[i][1]));
+        put_text(row, "pair", PAIRS[i][0]);
+    }
+    section_open(out, "Fit for gridmul plan");
+    html_element(out, "p class=\"wide\"",
+                 "The fit is " FIT_METHOD ", so its bandwidth can exceed "
+                 "the charts'. It is n/a where the job had no such pair of ranks. The kernel makes "
+                 "%s GFlop/s a thread, on the slowest rank.",
+                 label_number(get_figure(fit, "kernel_gflops"), 3).text);
+    fputs("<div class=\"card wide\">", out);
+    html_rows(out, rows, COLUMNS, COUNT_OF(COLUMNS), SIZE_MAX);
+    fputs("</div>\n", out);
+    section_close(out);
+    json_decref(rows);
 }
 
 void html_bench(FILE *out, const json_t *record)
 {
-    static const Field FIELDS[] = {
-        {"Ranks", "machine.ranks", AS_WHOLE},
-        {"Latency in a node", "fit.within_node.latency_seconds", AS_SECONDS},
-        {"Bytes/s in a node", "fit.within_node.bytes_per_second", AS_BYTES},
-        {"Latency between nodes", "fit.between_nodes.latency_seconds", AS_SECONDS},
-        {"Bytes/s between nodes", "fit.between_nodes.bytes_per_second", AS_BYTES},
-        {"Overlap, with polling", "overlap.with_polling", AS_SHARE}};
     json_t *drawn = json_object();
-    if (get(record, "link_test"))
-        write_links(out, record);
-    if (json_array_size(get(record, "benchmarks")) > 0)
-        html_headlines(out, record, FIELDS, COUNT_OF(FIELDS));
+    write_outcome(out, record);
+    write_headlines(out, record);
     if (get_count(record, "machine.nodes") == 1)
         html_element(out, "p class=\"note\"",
                      "All ranks were on one node, so nothing was measured between nodes.");
+    write_links(out, record);
     FOR_EACH (table, get(record, "benchmarks")) {
         const char *name = get_text(table, "name");
         if (!json_object_get(drawn, name))
@@ -112,4 +207,8 @@ void html_bench(FILE *out, const json_t *record)
         put_flag(drawn, name, true);
     }
     json_decref(drawn);
+    if (json_is_object(get(record, "overlap")))
+        write_overlap(out, get(record, "overlap"));
+    if (json_is_object(get(record, "fit")))
+        write_fit(out, get(record, "fit"));
 }

@@ -69,6 +69,12 @@ Label ruler_label(Scale scale, double value)
     return label("%s%s", label_number(value, 4).text, DECIMAL[unit]);
 }
 
+Label label_message(double bytes)
+{
+    return bytes > 0 && fmod(log2(bytes), 1) == 0 ? ruler_label(SCALE_BYTES, bytes)
+                                                  : label("%.0f B", bytes);
+}
+
 void canvas_open(FILE *out, const char *title, double height)
 {
     fprintf(

@@ -26,6 +26,8 @@ typedef struct {
 Ruler ruler_make(Scale scale, double low, double high, double from, double to);
 double ruler_place(const Ruler *ruler, double value);
 Label ruler_label(Scale scale, double value);
+// Exactly: 4 KiB for a power of two, and else 4000 B.
+Label label_message(double bytes);
 
 const char *series_colour(int index);
 

@@ -92,9 +92,9 @@ Label chart_x_text(const Chart *chart, double x)
         return chart->categories[(int)x];
     if (chart->by_bucket)
         return x > 1 ? label("%.44s B", label_bucket(x).text) : label("0 to 1 B");
-    if (chart->x_scale != SCALE_BYTES)
-        return x == floor(x) ? label_fixed(x, 0) : label_number(x, 4);
-    return x > 0 && fmod(log2(x), 1) == 0 ? ruler_label(SCALE_BYTES, x) : label("%.0f B", x);
+    if (chart->x_scale == SCALE_BYTES)
+        return label_message(x);
+    return x == floor(x) ? label_fixed(x, 0) : label_number(x, 4);
 }
 
 Label chart_y_text(const Datum *datum)

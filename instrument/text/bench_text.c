@@ -1,12 +1,13 @@
 // The layout of the Intel MPI Benchmarks, so that parsers of those read it. What gridmul adds
 // stands in comment lines.
-#include "instrument/text/text_report.h"
+#include "instrument/text/bench_text.h"
 
 #include <math.h>
 
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/record/views.h"
+#include "instrument/text/text_report.h"
 
 #define RULE "#----------------------------------------------------------------"
 
@@ -152,6 +153,49 @@ static void print_link(FILE *out, const char *title, const json_t *link)
                    rate_of(link, "exchange_bytes_per_second").text);
 }
 
+static BenchHeadline headline_of(const json_t *record, const char *name)
+{
+    BenchHeadline headline = {name, NULL, NULL};
+    FOR_EACH (table, get(record, "benchmarks"))
+        FOR_EACH (row, text_is(table, "name", name) ? get(table, "rows") : NULL) {
+            if (!(get_figure(row, "bytes") >= get_figure(headline.shortest, "bytes")))
+                headline.shortest = row;
+            if (get_figure(row, "megabytes_per_second") >
+                fmax(0, get_figure(headline.peak, "megabytes_per_second")))
+                headline.peak = row;
+        }
+    return headline;
+}
+
+BenchHeadline bench_headline(const json_t *record)
+{
+    BenchHeadline headline = headline_of(record, "PingPong");
+    FOR_EACH (table, get(record, "benchmarks"))
+        if (!headline.peak)
+            headline = headline_of(record, get_text(table, "name"));
+    return headline.peak ? headline : (BenchHeadline){0};
+}
+
+const char *bench_outcome(const json_t *record)
+{
+    size_t measured = json_array_size(get(record, "links"));
+    FOR_EACH (table, get(record, "benchmarks"))
+        measured += json_array_size(get(table, "rows"));
+    return measured > 0 ? "Payloads were checked, and all were right."
+                        : "There was nothing to measure with these sizes and ranks.";
+}
+
+static void print_headline(FILE *out, const json_t *record)
+{
+    BenchHeadline headline = bench_headline(record);
+    if (headline.name)
+        print_line(out, "# %s: %s at %.0f bytes, and a peak of %s/s at %.0f bytes", headline.name,
+                   label_seconds(get_figure(headline.shortest, "max_seconds")).text,
+                   get_figure(headline.shortest, "bytes"),
+                   label_bytes(1e6 * get_figure(headline.peak, "megabytes_per_second")).text,
+                   get_figure(headline.peak, "bytes"));
+}
+
 void print_bench_findings(FILE *out, const json_t *record)
 {
     const json_t *overlap = get(record, "overlap");
@@ -159,12 +203,8 @@ void print_bench_findings(FILE *out, const json_t *record)
         fputs("\n# The benchmark ended early.\n", out);
         return;
     }
-    size_t measured = json_array_size(get(record, "links"));
-    FOR_EACH (table, get(record, "benchmarks"))
-        measured += json_array_size(get(table, "rows"));
-    fprintf(out, "\n" RULE "\n# %s\n",
-            measured > 0 ? "Payloads were checked, and all were right."
-                         : "There was nothing to measure with these sizes and ranks.");
+    fprintf(out, "\n" RULE "\n# %s\n", bench_outcome(record));
+    print_headline(out, record);
     if (json_is_object(overlap))
         print_line(
             out,
@@ -175,6 +215,7 @@ void print_bench_findings(FILE *out, const json_t *record)
     if (get(record, "link_test"))
         print_links(out, record);
     if (json_is_object(get(record, "fit"))) {
+        fputs("# Fitted for gridmul plan, as " FIT_METHOD ":\n", out);
         print_link(out, "Within a node", get(record, "fit.within_node"));
         print_link(out, "Between nodes", get(record, "fit.between_nodes"));
         print_line(out, "# Kernel: %s GFlop/s a thread, on the slowest rank",
