@@ -1,9 +1,8 @@
-// What a study leaves for people and other tools: results.csv, extrap.jsonl, best.ini, the page.
+// What a study leaves for people and other tools: results.csv, extrap.jsonl and the page.
 #include "app/study/study.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "instrument/base/json.h"
 #include "instrument/base/output_file.h"
@@ -108,45 +107,21 @@ static void write_extrap(FILE *out, const void *record)
     }
 }
 
-static void write_best(FILE *out, const void *run)
-{
-    json_t *config = get(run, "config");
-    // These describe where it ran, not how.
-    json_object_del(config, "output");
-    json_object_del(get(config, "run"), "memory");
-    fprintf(out,
-            "; The study's fastest point, at %s GFlop/s.\n; mpirun -n %lld gridmul best.ini\n\n",
-            label_number(get_figure(run, "multiply.gflops"), 4).text,
-            (long long)get_count(run, "machine.ranks"));
-    config_write_ini(out, config);
-}
-
 static void write_in_study(const Study *study, const char *name, FileWriter writer,
                            const json_t *contents, Status *status)
 {
     char *path = study_path(study, name);
-    if (contents)
-        output_file_write(path, writer, contents, status);
-    else
-        unlink(path);
+    output_file_write(path, writer, contents, status);
     free(path);
 }
 
 bool study_write_results(const Study *study, const json_t *record, Status *status)
 {
-    json_t *fastest = NULL;
-    for (const Point *point = study->points; point < study->points + study->count; point++)
-        if (!study->program && text_is(record, "best", point->name)) {
-            char *path = point_path(study, point, "points", ".json");
-            fastest = record_load(path, status);
-            free(path);
-        }
     char *json = study_path(study, STUDY_RECORD), *html = study_path(study, "report.html");
     record_save(record, json, html, status);
     write_in_study(study, "results.csv", write_csv, record, status);
     write_in_study(study, "extrap.jsonl", write_extrap, record, status);
-    write_in_study(study, "best.ini", write_best, fastest, status);
-    json_decref(fastest);
+    study_write_best(study, record, status);
     free(json);
     free(html);
     return status->code == 0;

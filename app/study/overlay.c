@@ -40,7 +40,8 @@ json_t *studies_overlay(json_t *const studies[2], const char *const paths[2], St
             json_object_update(row, point);
             json_object_set(row, "study", name);
             put(row, "name", json_sprintf("%d: %s", i + 1, get_text(point, "name")));
-            put_flag(row, "best", text_is(studies[i], "best", get_text(point, "name")));
+            if (get_text(point, "baseline")[0])
+                put(row, "baseline", json_sprintf("%d: %s", i + 1, get_text(point, "baseline")));
         }
         json_decref(name);
     }
@@ -52,12 +53,15 @@ json_t *studies_overlay(json_t *const studies[2], const char *const paths[2], St
         if (strchr(get_text(sweep, *key), ','))
             json_object_set(get(both, "config.sweep"), *key, get(sweep, *key));
     if (!json_equal(get(both, "config.matrix"), get(studies[1], "config.matrix")) ||
+        strcmp(get_text(both, "config.sweep.size"), get_text(sweep, "size")) != 0 ||
         !json_equal(get(both, "config.sweep.scaling"), get(sweep, "scaling")))
         append_text(
             member_array(both, "warnings"),
             "the studies are of different problems; the headings and the config are the first's");
     put(both, "points", rows);
     json_object_del(both, "growth");
+    json_object_del(both, "best");
+    json_object_del(both, "best_by_size");
     free(title);
     return both;
 }

@@ -6,6 +6,7 @@
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/record/record.h"
+#include "instrument/text/study_text.h"
 
 json_t *point_describe(const Study *study, const Point *point)
 {
@@ -117,25 +118,15 @@ static double rate_of(const json_t *record, const json_t *row)
     return text_is(row, "status", "passed") && rate > 0 ? rate : NAN;
 }
 
-// A program's work is not known, so only points of its largest size compete.
-static bool is_better(const json_t *record, const json_t *row, const json_t *best)
-{
-    if (best && get(record, "command") && get_count(row, "size") != get_count(best, "size"))
-        return get_count(row, "size") > get_count(best, "size");
-    return !(rate_of(record, row) <= rate_of(record, best));
-}
-
 static void add_speedups(json_t *record)
 {
-    json_t *baselines = json_object(), *rows = get(record, "points"), *best = NULL;
+    json_t *baselines = json_object(), *rows = get(record, "points");
     FOR_EACH (row, rows) {
         Label size = label("%lld", (long long)get_count(row, "size"));
         if (isnan(rate_of(record, row)))
             continue;
         if (is_better_baseline(row, json_object_get(baselines, size.text)))
             json_object_set(baselines, size.text, row);
-        if (!is_oversubscribed(row) && is_better(record, row, best))
-            best = row;
     }
     FOR_EACH (row, rows) {
         const json_t *baseline =
@@ -149,8 +140,28 @@ static void add_speedups(json_t *record)
         put_figure(row, "efficiency", speedup / ideal);
         put(row, "baseline", json_incref(get(baseline, "name")));
     }
-    put(record, "best", json_incref(get(best, "name")));
     json_decref(baselines);
+}
+
+// `best` is the point of best.ini, with the highest rate. A program's work is not known, so there
+// it is the fastest of the largest size.
+static void add_best(json_t *record)
+{
+    json_t *fastest = study_fastest_points(record), *by_size = member_array(record, "best_by_size");
+    const json_t *best = NULL;
+    bool program = get(record, "command") != NULL, several = study_has_sizes(record);
+    FOR_EACH (row, fastest) {
+        json_t *entry = append_object(by_size);
+        Label file = several ? label(BEST_FOLDER "/n%lld.ini", (long long)get_count(row, "size"))
+                             : label("best.ini");
+        put_whole(entry, "size", get_figure(row, "size"));
+        put_text(entry, "name", get_text(row, "name"));
+        put_text(entry, "file", program ? NULL : file.text);
+        if (program || !(rate_of(record, row) <= rate_of(record, best)))
+            best = row;
+    }
+    put(record, "best", json_incref(get(best, "name")));
+    json_decref(fastest);
 }
 
 static json_t *describe_config(const Study *study)
@@ -179,6 +190,7 @@ json_t *study_record(const Study *study)
         json_array_append_new(rows, row);
     }
     add_speedups(record);
+    add_best(record);
     if (study->program)
         growth_add(record);
     return record;

@@ -102,6 +102,12 @@ void growth_add_calls(json_t *row, const json_t *record);
 // Adds `growth`: the calls whose time rises most from a baseline to the most cores.
 void growth_add(json_t *study_record);
 
+// best.c
+// Where a study of several sizes has the settings of each one's fastest point.
+#define BEST_FOLDER "best"
+// Writes best.ini and the files of `best_by_size`, and removes those that are no longer true.
+bool study_write_best(const Study *study, const json_t *record, Status *status);
+
 // exports.c
 bool study_write_results(const Study *study, const json_t *record, Status *status);
 

@@ -255,5 +255,9 @@ void html_study_points(FILE *out, const json_t *record)
         if (!get(record, "command"))
             draw_grids(out, record, rows);
     }
+    if (json_array_size(sizes) > MOST_SIZES)
+        html_element(out, "p class=\"note wide\"",
+                     "These are the first %d of %zu sizes; the table of points has them all.",
+                     MOST_SIZES, json_array_size(sizes));
     json_decref(sizes);
 }

@@ -3,23 +3,28 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "instrument/text/study_text.h"
+
 enum { MOST_ROWS = 10000, MOST_FAILURES = 12 };
 
 static void write_fastest(FILE *out, const json_t *record, const json_t *row)
 {
-    Label speedup = label_fixed(get_figure(row, "speedup"), 2);
+    const char *file = study_settings_file(record, row);
+    char text[1024] = "";
     if (get(record, "command"))
-        html_element(out, "p class=\"verdict\"",
-                     "Fastest: %s, in %s and at %s times the rate of the baseline %s.",
-                     get_text(row, "name"), label_seconds(get_figure(row, "seconds")).text,
-                     speedup.text, get_text(row, "baseline"));
+        text_append(text, sizeof text, "in %s", label_seconds(get_figure(row, "seconds")).text);
     else
-        html_element(
-            out, "p class=\"verdict\"",
-            "Fastest: %s, on a %s grid, at %s GFlop/s and %s times the rate of the baseline %s.",
-            get_text(row, "name"), point_grid(row).text,
-            label_number(get_figure(row, "gflops"), 4).text, speedup.text,
-            get_text(row, "baseline"));
+        text_append(text, sizeof text, "on a %s grid, at %s GFlop/s", point_grid(row).text,
+                    label_number(get_figure(row, "gflops"), 4).text);
+    if (text_is(row, "baseline", get_text(row, "name")))
+        text_append(text, sizeof text, ". It is the baseline.");
+    else
+        text_append(text, sizeof text, " and at %s times the rate of the baseline %s.",
+                    label_fixed(get_figure(row, "speedup"), 2).text, get_text(row, "baseline"));
+    if (file[0])
+        text_append(text, sizeof text, " Its settings are in %s.", file);
+    html_element(out, "p class=\"verdict\"", "Fastest: %s%s, %s", get_text(row, "name"),
+                 study_for_size(record, row).text, text);
 }
 
 static void write_outcome(FILE *out, const json_t *record)
@@ -30,9 +35,11 @@ static void write_outcome(FILE *out, const json_t *record)
         failed += point_has_failed(row);
         pending += text_is(row, "status", "pending");
         crowded += json_is_true(get(row, "oversubscribed"));
-        if (text_is(record, "best", get_text(row, "name")) || json_is_true(get(row, "best")))
-            write_fastest(out, record, row);
     }
+    json_t *fastest = study_fastest_points(record);
+    FOR_EACH (row, fastest)
+        write_fastest(out, record, row);
+    json_decref(fastest);
     if (growing)
         html_element(
             out, "p class=\"verdict poor\"",
@@ -48,6 +55,8 @@ static void write_outcome(FILE *out, const json_t *record)
         if (point_has_failed(row) && named++ < MOST_FAILURES)
             html_element(out, "p", "%s, %s: %s", get_text(row, "name"), get_text(row, "status"),
                          get_text(row, "reason"));
+    if (named > MOST_FAILURES)
+        html_element(out, "p", "The table of points has the other %d.", named - MOST_FAILURES);
     if (crowded > 0)
         html_element(out, "p class=\"verdict poor\"",
                      "At %d of the points there were more threads than cores, so those timings say "
