@@ -109,7 +109,7 @@ static void write_rows(FILE *out, const json_t *record, const char *name)
         }
     if (json_array_size(rows) > 0) {
         bool counts_messages = get(json_array_get(rows, 0), "messages_per_second") != NULL;
-        fputs("<details class=\"card wide\"><summary>All rows, as printed</summary>", out);
+        fputs("<details class=\"card wide\"><summary>All rows and columns</summary>", out);
         html_rows(out, rows, COLUMNS, COUNT_OF(COLUMNS) - !counts_messages, SIZE_MAX);
         fputs("</details>\n", out);
     }
@@ -180,7 +180,7 @@ static void write_fit(FILE *out, const json_t *fit)
     }
     section_open(out, "Fit for gridmul plan");
     html_element(out, "p class=\"wide\"",
-                 "The fit is " FIT_METHOD ", so its bandwidth can exceed "
+                 "The fit is " FIT_METHOD ", so its bandwidth can differ from "
                  "the charts'. It is n/a where the job had no such pair of ranks. The kernel makes "
                  "%s GFlop/s a thread, on the slowest rank.",
                  label_number(get_figure(fit, "kernel_gflops"), 3).text);

@@ -7,7 +7,7 @@
 
 #include "instrument/base/json.h"
 
-// More rows than this may not fit a table's box.
+// A table of no more rows is shown whole, and a longer one scrolls in its box.
 enum { FEW_ROWS = 12 };
 
 void html_text(FILE *out, const char *text)

@@ -96,7 +96,7 @@ static void write_settings(FILE *out, const json_t *record)
         html_facts(out, "Config", get(record, "config"));
     if (get(record, "machine"))
         html_facts(out, "Machine", get(record, "machine"));
-    if (get(record, "machine.binding"))
+    if (json_array_size(get(record, "machine.binding")) > 0)
         html_table(out, "Binding", get(record, "machine.binding"), BINDING, COUNT_OF(BINDING), 128);
     section_close(out);
 }

@@ -128,7 +128,7 @@ static void draw_lines(FILE *out, const Chart *chart, double top)
     for (const Datum *datum = chart->data; datum < end; datum++) {
         left = fmin(left, datum->x);
         right = fmax(right, datum->x);
-        low = fmin(low, datum->y);
+        low = fmin(low, datum->low > 0 ? fmin(datum->low, datum->y) : datum->y);
         high = fmax(high, fmax(datum->y, datum->high));
     }
     double margin = chart->x_scale == SCALE_WHOLE ? 0.5 : 0;

@@ -198,6 +198,8 @@ void html_balance(FILE *out, const json_t *record)
     html_rank_table(out, record);
     section_close(out);
     section_open(out, "Communication balance");
+    if (get(record, "unfinished"))
+        html_element(out, "p class=\"note wide\"", "Calls that had not returned are left out.");
     for (int i = 0; i < count; i++)
         draw_calls(out, record, &orders[i]);
     section_close(out);

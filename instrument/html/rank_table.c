@@ -34,12 +34,13 @@ void html_slowest_rank(FILE *out, const json_t *record)
     json_t *rows = slowest_first(record), *slowest = json_array_get(rows, 0);
     Tally computing = tally_of(rows, "computing");
     if (computing.count > 1 && computing.max > 0)
-        html_element(out, "p",
-                     "The slowest is rank %lld on %s: it computes for %s%s, %.2f times the mean.",
-                     (long long)get_count(slowest, "rank"), get_text(slowest, "host"),
-                     label_seconds(computing.max).text,
-                     get_text(record, "profile.focus")[0] ? " in the multiply" : "",
-                     computing.max / tally_mean(&computing));
+        html_element(
+            out, "p",
+            "The slowest is rank %lld on %s: it spends %s outside MPI%s, %.2f times the mean.",
+            (long long)get_count(slowest, "rank"), get_text(slowest, "host"),
+            label_seconds(computing.max).text,
+            get_text(record, "profile.focus")[0] ? " during the multiply" : "",
+            computing.max / tally_mean(&computing));
     json_decref(rows);
 }
 
