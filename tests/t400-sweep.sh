@@ -49,6 +49,22 @@ test_expect_success "a changed config sets the earlier points aside, and loses n
 	alone sweep study.ini && cksum study/points/* >after && test_cmp before after
 '
 
+test_expect_success TWO_CORES "each size has its own fastest point and settings, for as long as it is in the study" '
+	set -- sweep --sweep.ranks=2 --sweep.grid=1x2,2x1 --sweep.threads=1 --sweep.directory=both &&
+	alone "$@" --sweep.size=40,80 &&
+	for winner in 1x2-t1-n40 2x1-t1-n80; do
+		file=$(echo both/points/r2-g$winner.*) && jq ".multiply.gflops = 1000 + .config.matrix.n" "$file" >r.json && mv r.json "$file" || return 1
+	done &&
+	alone "$@" --sweep.size=40,80 && grep ^Fastest out >actual &&
+	printf "Fastest: r2-g%s-t1-n%d for size %d, whose settings are in both/best/n%d.ini\n" 1x2 40 40 40 2x1 80 80 80 >expected && test_cmp expected actual &&
+	grep -q "for size 40, on a 1x2 grid" both/report.html && grep -q "for size 80, on a 2x1 grid" both/report.html &&
+	on 2 both/best/n40.ini --output.json=r.json && holds ".config | [.matrix.n, .grid.rows, .grid.cols] == [40, 1, 2]" &&
+	grep "for size 80" both/best.ini && grep "^rows = 2" both/best.ini &&
+	jq "del(.best_by_size)" both/study.json >earlier.json && alone report earlier.json &&
+	grep "^Fastest: r2-g1x2-t1-n40 for size 40$" out && grep "^Fastest: r2-g2x1-t1-n80 for size 80, .*both/best.ini" out &&
+	alone "$@" --sweep.size=40 && test ! -e both/best && grep "^rows = 1" both/best.ini
+'
+
 test_expect_success "weak scaling keeps memory per rank" '
 	alone sweep --sweep.scaling=weak --sweep.size=100 --sweep.ranks=1,4 --sweep.threads=1 --sweep.directory=weak && rows weak &&
 	holds "map([.m, .n, .k]) == [[\"100\", \"100\", \"100\"], [\"200\", \"200\", \"200\"]]"
@@ -141,7 +157,7 @@ test_expect_success "a program's arguments are filled in and stay text, and its 
 	refused 1 "2 of 3 points" alone sweep --sweep.size=0,3,4 --sweep.directory=exits -- "$BUILD/tests/programs/behaviours" exit "{size}" &&
 	holds ".points | map(.status) == [\"passed\", \"failed\", \"failed\"] and (.[1].reason | test(\"exit code 3\"))" exits/study.json &&
 	alone report exits/points/*n3*.json && grep "study failed: .*exit code 3" out &&
-	alone sweep --sweep.size=1,2 --sweep.directory=sizes -- "$BUILD/tests/programs/behaviours" exit 0 "{size}" && grep "^Fastest: .*n2" out &&
+	alone sweep --sweep.size=1,2 --sweep.directory=sizes -- "$BUILD/tests/programs/behaviours" exit 0 "{size}" && grep "^Fastest: .*n1 for size 1$" out && grep "^Fastest: .*n2 for size 2$" out &&
 	refused 1 "1 of 1 points" alone sweep --sweep.ranks=2 --sweep.timeout=2 --sweep.directory=hangs -- ./program deadlock && grep "timeout: .*deadlock" out &&
 	refused 2 "cannot start ./absent" alone sweep -- ./absent && refused 2 "only to gridmul" alone sweep study.ini -- ./program
 '

@@ -8,6 +8,13 @@ if ! command -v "${CHROMIUM:-chromium}" >/dev/null; then
 	test_done
 fi
 
+STORED=$ROOT/tests/fixtures/format-1
+
+# Usage: edited RECORD FILTER. Checks the page of the record as jq changes it.
+edited() {
+	jq "$2" "$1" >edited.json && alone report edited.json --output.html=page.html && oracle pages check page.html edited.json
+}
+
 for ranks in 1 4; do
 	test_expect_success "a run on $ranks" '
 		sized $ranks 400 400 400 --summa.panel=100 --output.html=page.html && oracle pages check page.html r.json &&
@@ -22,6 +29,17 @@ done
 test_expect_success "4096 ranks are binned into a small page" '
 	oracle pages enlarge r.json 4096 large.json && alone report large.json --output.html=page.html &&
 	test "$(wc -c <page.html)" -lt 5000000 && grep -q "mean of 64 ranks" page.html && oracle pages check page.html large.json
+'
+
+test_expect_success "of 130 ranks the slowest is named, system time is CPU time, and 12 MB and 39 MB differ beside 8 B" '
+	oracle pages enlarge "$STORED/profile.json" 130 large.json &&
+	edited large.json ".profile.ranks[77] |= (.computation_seconds *= 3 | .counters += {system_cpu_seconds: 0.01, major_faults: 500}) |
+		.profile.traffic = ([[0, 8], [3, 12e6], [6, 39e6], [9, 9e9]] | map({from: .[0], to: 129, bytes: .[1]}))" &&
+	grep -q "slowest is rank 77 on node7" page.html && grep -q "mean of 3 ranks" page.html
+'
+
+test_expect_success "a long table keeps its place when the window changes" '
+	oracle pages place page.html
 '
 
 test_expect_success "names from users stay text" '
@@ -40,13 +58,16 @@ test_expect_success "a profiled program" '
 	oracle pages check page.html r.json
 '
 
-test_expect_success "sizes are ranges, and sites, functions and last calls are shown" '
+test_expect_success "sizes are ranges, and sites and functions are shown" '
 	on 2 profile --output.json=r.json --output.html=page.html -- "$BUILD/tests/programs/behaviours" messages &&
 	oracle pages check page.html r.json && grep -q "896 to 1023" page.html &&
 	on 2 profile --output.json=r.json --output.html=page.html -- "$TROUBLES" late 0 && oracle pages check page.html r.json &&
-	grep -q "synchronise (troubles.c:$(line wrapper)) &lt; late" page.html && grep -q ">common_work (troubles.c" page.html &&
-	! on 2 profile --output.json=r.json --output.html=page.html -- "$TROUBLES" ending 1 && oracle pages check page.html r.json &&
-	grep -q "waits for rank 1" page.html
+	grep -q "synchronise (troubles.c:$(line wrapper)) &lt; late" page.html && grep -q ">common_work (troubles.c" page.html
+'
+
+test_expect_success "an unfinished profile has its last calls, and all of its MPI time" '
+	rm r.json page.html && ! on 2 profile --output.json=r.json --output.html=page.html -- "$TROUBLES" ending 1 && oracle pages check page.html r.json &&
+	holds ".unfinished and .summary.mpi_imbalance_seconds == null" && grep -q "waits for rank 1" page.html
 '
 
 test_expect_success "a skipped verification has its reason" '
@@ -67,22 +88,42 @@ test_expect_success CLUSTER "the links of four nodes, of which one is slow" '
 	grep -q "verdict bad.>Links: .*rank 1" links.html
 '
 
-test_expect_success "a benchmark" '
+test_expect_success "Links are drawn from a record, where no nodes can be emulated" '
+	edited "$STORED/bench.json" ".machine.nodes = 3 | .benchmarks = [] | del(.fit, .overlap) |
+		.link_test = {nodes: 3, usual_bytes_per_second: 1e10, usual_latency_seconds: 2e-6} |
+		.links = [range(3) as \$from | range(3) | select(. != \$from) | (\$from == 2 and . == 0) as \$slow |
+			{from: \$from, to: ., from_rank: \$from, to_rank: ., from_host: \"n\(\$from)\", to_host: \"n\(.)\",
+			latency_seconds: 2e-6, slow: \$slow, bytes_per_second: (if \$slow then 9e8 else 1e10 end)}] |
+		.slow_links = (.links | map(select(.slow)))" &&
+	grep -q "verdict bad.>Links: slow link: from n2 .* to n0 .* 900 MB/s" page.html
+'
+
+test_expect_success "a benchmark, whose headline is in its printed report too" '
 	on 3 bench bcast barrier --bench.iterations=2 --bench.seconds=0.02 --output.json=r.json --output.html=page.html &&
-	oracle pages check page.html r.json
+	oracle pages check page.html r.json &&
+	peak=$(sed -n "s/^# Bcast: .* a peak of \(.*\) at .*/\1/p" out) && grep -qF "<dd>$peak</dd>" page.html
+'
+
+test_expect_success "a benchmark that ended early says so, and has a line for each of ten rank counts" '
+	edited "$STORED/bench.json" ".complete = false | del(.fit, .overlap) | .benchmarks |= [.[0], (range(2; 12) as \$ranks | .[1] | .ranks = \$ranks)]"
 '
 
 test_expect_success "a study with failed points" '
-	test_expect_code 1 alone sweep --sweep.size=100,1000000 --sweep.ranks=1,2 --sweep.threads=1 --sweep.block=8,16 &&
+	test_expect_code 1 alone sweep --sweep.size=60,100,1000000 --sweep.ranks=1,2 --sweep.threads=1 --sweep.block=8,16 &&
 	oracle pages check study/report.html study/study.json && grep -q "Fastest: .* on a [12]x[12].* grid" study/report.html
 '
 
-test_expect_success "a program's study with an oversubscribed point, two studies together, and their charts as files" '
+test_expect_success "a program's study with an oversubscribed point" '
 	set -- sweep --sweep.threads=1 -- "$TROUBLES" busy "{threads}" && crowd=$(($(nproc) + 1)) &&
 	{ [ $crowd -le 16 ] || crowd=2; } && shift &&
 	alone sweep --sweep.directory=one --sweep.ranks=1,$crowd "$@" && oracle pages check one/report.html one/study.json &&
-	alone sweep --sweep.directory=two --sweep.ranks=1,2 "$@" &&
+	grep -q "Which call grows" one/report.html && ! grep -q "best.ini\|GFlop/s" one/report.html
+'
+
+test_expect_success "two studies together, and their charts as files" '
+	alone sweep --sweep.directory=two --sweep.ranks=1,2 -- "$TROUBLES" busy "{threads}" &&
 	alone report one two --output.html=page.html --output.json=both.json --svg=charts && oracle pages check page.html both.json &&
+	grep -q "Fastest: 1: " page.html && grep -q "Fastest: 2: " page.html && ! grep -q "baseline r" page.html &&
 	test "$(ls charts | wc -l)" = "$(grep -o "<svg " page.html | wc -l)" && grep -q ">1: one<.*>2: two<" charts/speedup.svg &&
 	"$PYTHON" -c "import sys, xml.dom.minidom as xml; [xml.parse(path) for path in sys.argv[1:]]" charts/*.svg &&
 	refused 2 "no study" alone report one r.json

@@ -34,9 +34,17 @@ class Browser:
     def seen(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]
 
+    def settle(self):
+        """Scrolling and resizing reach the page's script with the next frame."""
+        self.value("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+    def resize(self, width, height):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=self.mobile)
+        self.settle()
+
     def open(self, path, width):
-        self.events = []
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=850, deviceScaleFactor=1, mobile=width < 500)
+        self.events, self.mobile = [], width < 500
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=850, deviceScaleFactor=1, mobile=self.mobile)
         self.call("Page.navigate", url=f"file://{os.path.abspath(path)}")
         while not self.seen("Page.loadEventFired"):
             self.receive()

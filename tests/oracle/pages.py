@@ -1,19 +1,22 @@
 """Loads a page in headless Chromium, wide and at 390 px, uses its controls by keyboard, and compares what it shows with the record.
 
-Usage: pages.py check PAGE RECORD | enlarge RECORD RANKS OUTPUT
+Usage: pages.py check PAGE RECORD | place PAGE | enlarge RECORD RANKS OUTPUT
 """
 import json
 import re
 import sys
 
 from browser import browser
+from page_figures import check_figures
 
 ALL = "var all = (selector, within = document) => [...within.querySelectorAll(selector)];"
 PROBE = ALL + """(() => {
   const found = {saved: []};
+  const cells = (figure) => all("tbody tr", figure).map((row) => [...row.cells].map((cell) => cell.textContent));
   const table = () => all(".sortable").filter((table) => !table.closest("figure")).map((table) => [...table.tBodies[0].rows].map(
     (row) => Object.fromEntries([...row.cells].map((cell, i) => [table.tHead.rows[0].cells[i].dataset.column, cell.textContent]))));
   found.fields = Object.fromEntries(all("[data-field]").map((node) => [node.dataset.field, node.textContent]));
+  found.headlines = all("dd").map((node) => node.textContent);
   found.tables = table();
   all("th[data-column=calls] button").forEach((button) => button.click());
   found.sorted = table();
@@ -22,86 +25,58 @@ PROBE = ALL + """(() => {
   found.charts = all("svg").map((svg) => ({title: svg.getAttribute("aria-label"), markup: svg.outerHTML.match(/NaN|nan|inf\\b/),
     hovers: all("title", svg).map((node) => node.textContent), width: svg.getBoundingClientRect().width,
     lines: all("polyline", svg).map((line) => [...line.points].map((point) => [point.x, point.y])),
-    cells: all("td", svg.parentNode).map((cell) => cell.textContent)}));
+    boxes: all("rect", svg).map((box) => [box.textContent, box.getAttribute("fill")]),
+    headings: all("th", svg.parentNode).map((cell) => cell.textContent), rows: cells(svg.parentNode),
+    descending: all("th button", svg.parentNode).map((button, i) => (button.click(), cells(svg.parentNode).map((row) => row[i])))}));
+  found.links = all("nav a").map((link) => [link.textContent, document.getElementById(link.hash.slice(1))?.querySelector("h2").textContent]);
+  found.sections = all("h2").map((heading) => heading.textContent);
+  found.opening = all("body > p").map((node) => node.textContent).join("\\n");
   found.injected = all("b, img").length;
   found.text = document.body.innerText;
   return found;
 })()"""
-# What could be misread: anything cut off at the side, and chart text that is small or leaves its chart.
+# What could be misread: anything cut off at the side, rows that hide without a count, and chart text that is small or leaves its chart.
 MISFITS = ALL + """new Promise((done) => setTimeout(() => done([
   ...all("html, .scroll").filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.innerText.slice(0, 80)),
+  ...all(".scroll").filter((box) => box.checkVisibility() && box.scrollHeight > box.clientHeight + 1).filter((box) => {
+    const count = box.nextElementSibling, rows = all("tbody tr", box).length;
+    return !(count?.checkVisibility() && new RegExp(`^(The first )?${rows} .*In view: 1 to`).test(count.textContent));
+  }).map((box) => `no count: ${box.innerText.slice(0, 80)}`),
   ...all("svg text").filter((text) => {
     const svg = text.closest("svg"), own = text.getBoundingClientRect(), frame = svg.getBoundingClientRect();
     return parseFloat(getComputedStyle(text).fontSize) * svg.getScreenCTM().a < 11.5 || own.left < frame.left - 2 || own.right > frame.right + 1;
   }).map((text) => text.textContent)]), 50))"""
-UNITS = {"us": 1e-6, "ms": 1e-3, "s": 1, "B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "%": 0.01, "": 1}
 
 
-def open_tables_by_keyboard(page):
-    """Tabs to each chart's table and opens it, and sorts the first table that comes by."""
+def open_tables(page):
+    """Tabs to the first chart's table, opens it and sorts it. All are made alike, so the others are opened at once."""
     page.value("document.activeElement.blur()")
-    sorted_one = False
-    for _ in range(2000):
-        if page.value("!document.querySelector('figure details:not([open])')"):
-            return sorted_one
-        page.press("Tab")
-        if page.value("document.activeElement.matches('figure summary')"):
-            page.press("Enter")
-        elif not sorted_one and page.value("document.activeElement.matches('th button')"):
-            page.press("Enter")
-            sorted_one = page.value("document.activeElement.parentNode.hasAttribute('aria-sort')")
-            assert sorted_one
-    raise AssertionError("a table cannot be reached by keyboard")
+    for control in ("figure summary", "figure th button"):
+        for _ in range(200):
+            page.press("Tab")
+            if page.value(f"document.activeElement.matches('{control}')"):
+                break
+        else:
+            raise AssertionError(f"{control} cannot be reached by keyboard")
+        page.press("Enter")
+    assert page.value("document.activeElement.parentNode.hasAttribute('aria-sort')")
+    page.value(ALL + "all('details').forEach((details) => details.open = true)")
+    page.settle()
 
 
 def browse(path):
     with open(path, encoding="utf-8") as file:
-        assert not re.search(r"""(src|href)=["'](?!data:)|url\(|@import""", file.read())
+        assert not re.search(r"""(src|href)=["'](?!data:|#)|url\(|@import""", file.read())
     with browser() as page:
         page.open(path, 1280)
         assert not (misfits := page.value(MISFITS)), misfits
         found = page.value(PROBE)
         page.open(path, 390)
-        open_tables_by_keyboard(page)
+        open_tables(page)
         assert not (misfits := page.value(MISFITS)), misfits
         assert not page.seen("Runtime.exceptionThrown")
         assert all(sent["request"]["url"].startswith(("file:", "data:")) for sent in page.seen("Network.requestWillBeSent"))
     return found
-
-
-def lookup(value, path):
-    for key in path.split("."):
-        value = (value or {}).get(key)
-    return value
-
-
-def assert_shows(text, value):
-    if value is None:
-        assert text in ("unavailable", "n/a", ""), text
-    elif isinstance(value, int) and " to " in text:
-        assert text == f"{value} to {value + 2 ** (value.bit_length() - 3) - 1}", (text, value)
-    elif isinstance(value, (str, bool)):
-        assert text == {True: "yes", False: "no"}.get(value, value), (text, value)
-    else:
-        digits, unit = re.fullmatch(r"([-+.e\d]+) ?(\D*)", text).groups()
-        rounding = 0.51 * 10 ** -len(digits.partition(".")[2]) * UNITS[unit]
-        assert abs(float(digits) * UNITS[unit] - value) <= max(rounding, 0.005 * abs(value)), (text, value)
-
-
-def assert_table(found, column, rows, most=400):
-    for table in found["tables"]:
-        if column in table[0]:
-            assert len(table) == min(len(rows), most)
-            for shown, row in zip(table, rows):
-                for path, text in shown.items():
-                    assert_shows(text, lookup(row, path))
-            return
-    assert not rows, column
-
-
-def hovered(found, title):
-    chart, = (chart for chart in found["charts"] if chart["title"] == title)
-    return [re.sub(r"( \(\S+ to \S+\))?(, oversubscribed)?$", "", hover).rsplit(": ", 1)[1] for hover in chart["hovers"]]
 
 
 def check(page, path):
@@ -109,37 +84,35 @@ def check(page, path):
         record, found = json.load(file), browse(page)
     assert not found["injected"]
     assert found["charts"] and len(found["saved"]) == len(found["charts"])
-    assert all(chart["hovers"] and chart["cells"] and chart["width"] > 200 and not chart["markup"] for chart in found["charts"])
-    for field, text in found["fields"].items():
-        assert_shows(text, lookup(record, field))
-    if "profile" in record:
-        assert len(found["fields"]) == 8 and record["summary"]["verdict"] in found["text"]
-        assert_table(found, "percent_mpi", record["profile"]["events"])
-        assert_table(found, "max_rank_seconds", record["profile"]["calls"], 100)
-        for line in (line for chart in found["charts"] if chart["title"] in ("By time", "By calls") for line in chart["lines"]):
-            assert all(a[0] == b[0] or a[1] == b[1] for a, b in zip(line, line[1:])), line
-        for table in found["sorted"]:
-            calls = [int(row["calls"]) for row in table if "calls" in row]
-            assert calls == sorted(calls, reverse=True)
-    if record["format"] == "gridmul-run":
-        for text, seconds in zip(hovered(found, "Phases"), [phase["seconds"] for phase in record["phases"].values() if phase["seconds"] is not None], strict=True):
-            assert_shows(text, seconds)
-    if record.get("links"):
-        assert len(hovered(found, "Rate between nodes")) == len(record["links"])
-        assert_table(found, "latency_seconds", sorted(record["links"], key=lambda link: link["bytes_per_second"]))
-    if record.get("benchmarks"):
-        rows = [row for table in record["benchmarks"] if table["name"] == "Bcast" for row in table["rows"] if row["bytes"]]
-        for text, row in zip(hovered(found, "Bcast time"), rows, strict=True):
-            assert_shows(text + " us", row["max_seconds"])
-            assert any(text in chart["cells"] for chart in found["charts"] if chart["title"] == "Bcast time")
-    if record["format"] == "gridmul-study":
-        assert_table(found, "speedup", record["points"])
-        assert hovered(found, "Speedup").count("unavailable") == sum(point["status"] != "passed" for point in record["points"])
-        first_chart = found["text"].index("Speedup")
-        assert all(f"{point['name']}, {point['status']}: {point['reason']}" in found["text"][:first_chart]
-                   for point in record["points"] if point["status"] not in ("passed", "pending"))
-        if any(point.get("oversubscribed") for point in record["points"]):
-            assert all(any("oversubscribed" in cell for cell in chart["cells"]) for chart in found["charts"] if "2: " not in chart["title"])
+    assert all(chart["hovers"] and chart["rows"] and chart["width"] > 200 and not chart["markup"] for chart in found["charts"])
+    assert found["links"] == [[title, title] for title in found["sections"]]
+    check_figures(found, record)
+
+
+def place(path):
+    """Follows a link to the section with the table of ranks, and scrolls into it. That row must stay in view as a phone turns."""
+    box = "document.querySelector('[data-column=cpu_seconds]').closest('.scroll')"
+    first_in_view = f"""(() => {{
+      const frame = {box}.getBoundingClientRect(), heading = {box}.querySelector("th").getBoundingClientRect();
+      const top = Math.max(frame.top, heading.bottom);
+      return [{box}.querySelector("tbody").rows.length, [...{box}.querySelector("tbody").rows].findIndex((row) => row.getBoundingClientRect().bottom > top + 1) + 1,
+        {box}.nextElementSibling.textContent, frame.top < innerHeight && frame.bottom > 0];
+    }})()"""
+    with browser() as page:
+        page.open(path, 390)
+        # Chromium would keep the page's place by itself, which not every browser does.
+        page.value("document.documentElement.style.overflowAnchor = 'none'")
+        page.value(ALL + "all('nav a').find((link) => link.textContent == 'Load balance').click()")
+        assert abs(page.value("document.getElementById('load-balance').getBoundingClientRect().top")) < 2
+        for wanted in (60, 120):
+            page.value(f"{box}.querySelector('tbody').rows[{wanted - 1}].scrollIntoView(); {box}.parentNode.scrollIntoView()")
+            page.settle()
+            for width, height in ((390, 700), (1280, 850), (390, 850)):
+                page.resize(width, height)
+                rows, first, count, on_screen = page.value(first_in_view)
+                # A wide table's last screenful starts before the row.
+                assert first == wanted or width > 390 and rows - 20 < first < wanted, (width, height, first)
+                assert f"In view: {first} to" in count and on_screen, (width, count, on_screen)
 
 
 def enlarge(path, ranks, output):
@@ -150,10 +123,10 @@ def enlarge(path, ranks, output):
     record["profile"]["ranks"] = [dict(own[rank % len(own)], rank=rank, host=f"node{rank // side}") for rank in range(ranks)]
     record["profile"]["traffic"] = [{"from": rank, "to": (rank + step * stride) % ranks, "bytes": 10 ** 6 // step, "collective": 10 ** 6 // step}
                                     for rank in range(ranks) for stride in (1, side) for step in range(1, 9)]
-    record["machine"].update(ranks=ranks, binding=[dict(record["machine"]["binding"][0], rank=rank) for rank in range(ranks)])
+    record["machine"].update(ranks=ranks, binding=[dict(first, rank=rank) for first in record["machine"].get("binding", [])[:1] for rank in range(ranks)])
     with open(output, "w") as file:
         json.dump(record, file)
 
 
 if __name__ == "__main__":
-    {"check": check, "enlarge": enlarge}[sys.argv[1]](*sys.argv[2:])
+    {"check": check, "place": place, "enlarge": enlarge}[sys.argv[1]](*sys.argv[2:])
