@@ -50,7 +50,7 @@ function showCount(box) {
   const hides = box.scrollHeight > box.clientHeight + 1;
   const [top, bottom] = [topOf(box), edges(box).bottom];
   const first = rows.findIndex((row) => edges(row).bottom > top + 1) + 1;
-  const last = rows.findLastIndex((row) => edges(row).top < bottom - 1) + 1;
+  const last = Math.max(first, rows.findLastIndex((row) => edges(row).bottom < bottom + 2) + 1);
   count.classList.toggle("hides", hides);
   count.lastChild.textContent = hides ? ` In view: ${first} to ${last}; scroll for the rest.` : "";
 }
