@@ -140,7 +140,8 @@ static json_t *look_up(const Object *object, uint64_t offset)
     put(frame, "function", function_name(symbol_at(object, offset)));
     put_source(frame, dwarf_linesrc(source, NULL, NULL), line);
     put_text(frame, "object", object->path[0] ? object->path : NULL);
-    if (line <= 0 && object->path[0])
+    // Calls in a function without lines must read alike, so that they are summed.
+    if (line <= 0 && object->path[0] && !symbol_at(object, offset))
         put_text(frame, "offset", label("0x%llx", (unsigned long long)offset).text);
     return frame;
 }

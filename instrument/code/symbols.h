@@ -1,5 +1,5 @@
 // From addresses to source, through elfutils. A frame has `function`, `file`, `line` and `object`,
-// each null when it is not known, and an `offset` in the object when the line is not.
+// each null when it is not known, and an `offset` in the object when neither function nor line is.
 #ifndef INSTRUMENT_CODE_SYMBOLS_H
 #define INSTRUMENT_CODE_SYMBOLS_H
 

@@ -55,20 +55,26 @@ char *place_text(const json_t *place)
     return text_format("%s", text);
 }
 
-static void add_stack(json_t *rows, json_t *site, json_t *figures)
+static const char *const FIGURES[] = {"calls", "bytes", "seconds", "wait_seconds"};
+
+// Stacks that differ only beyond the callers that are shown make one row.
+static void add_stack(json_t *rows, json_t *site, const json_t *figures)
 {
     char where[LINE_SIZE] = "";
-    json_t *row = append_object(rows);
     append_stack(where, site, get(figures, "stack"));
-    json_object_update(row, figures);
+    json_t *text = text_json(where);
+    char *key = text_format("%s %s", get_text(site, "call"), text_of(text));
+    json_t *row = member_object(rows, key);
+    free(key);
+    for (int i = 0; i < COUNT_OF(FIGURES); i++)
+        add_figure(row, FIGURES[i], get_figure(figures, FIGURES[i]));
     json_object_set(row, "call", get(site, "call"));
-    put_text(row, "where", where);
+    put(row, "where", text);
 }
 
 json_t *view_stacks(const json_t *sites)
 {
-    static const char *const FIGURES[] = {"calls", "bytes", "seconds", "wait_seconds"};
-    json_t *rows = json_array();
+    json_t *merged = json_object();
     FOR_EACH (site, sites) {
         json_t *rest = json_object();
         for (int i = 0; i < COUNT_OF(FIGURES); i++)
@@ -76,11 +82,13 @@ json_t *view_stacks(const json_t *sites)
                        get_figure(site, FIGURES[i]) -
                            tally_of(get(site, "callers"), FIGURES[i]).sum);
         FOR_EACH (callers, get(site, "callers"))
-            add_stack(rows, site, callers);
+            add_stack(merged, site, callers);
         if (get_figure(rest, "calls") > 0)
-            add_stack(rows, site, rest);
+            add_stack(merged, site, rest);
         json_decref(rest);
     }
+    json_t *rows = members_of(merged);
+    json_decref(merged);
     sort_by_figure(rows, "seconds", true);
     return rows;
 }
