@@ -76,6 +76,16 @@ void text_write_quoted(FILE *out, const char *text, char quote, const char *esca
     fputc(quote, out);
 }
 
+void text_write_shell_word(FILE *out, const char *word)
+{
+    static const char PLAIN[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
+    if (word[0] && !word[strspn(word, PLAIN)])
+        fputs(word, out);
+    else
+        text_write_quoted(out, word, '\'', "'\\'");
+}
+
 Label label(const char *format, ...)
 {
     Label result;

@@ -23,6 +23,8 @@ int text_utf8_length(const char *text);
 
 // Writes `text` between `quote`s, with `escape` before each one inside it.
 void text_write_quoted(FILE *out, const char *text, char quote, const char *escape);
+// Quotes `word` if a shell would change it.
+void text_write_shell_word(FILE *out, const char *word);
 
 // Short text returned by value, so that a call can stand among printf's arguments.
 typedef struct {

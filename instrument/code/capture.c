@@ -1,10 +1,14 @@
 #include "instrument/code/capture.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
+
+#include "instrument/base/system_file.h"
+#include "instrument/base/text.h"
 
 static int own_memory = -1;
 
@@ -19,36 +23,41 @@ size_t memory_peek(void *to, uintptr_t from, size_t bytes)
     return copied > 0 ? (size_t)copied : 0;
 }
 
-uintptr_t context_address(const void *context)
+Registers context_registers(const void *context)
 {
     const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;
 #if defined(__x86_64__)
-    return (uintptr_t)machine->gregs[REG_RIP];
+    return (Registers){(uintptr_t)machine->gregs[REG_RIP], (uintptr_t)machine->gregs[REG_RSP],
+                       (uintptr_t)machine->gregs[REG_RBP], 0};
 #elif defined(__aarch64__)
-    return (uintptr_t)machine->pc;
+    return (Registers){machine->pc, machine->sp, machine->regs[29], machine->regs[30]};
 #else
     (void)machine;
-    return 0;
+    return (Registers){0};
 #endif
+}
+
+static void copy_stack(Capture *capture, Registers registers)
+{
+    capture->registers = registers;
+    capture->words = memory_peek(capture->stack, registers.stack_pointer, sizeof capture->stack) /
+                     sizeof *capture->stack;
 }
 
 void capture_take(Capture *capture, const void *context)
 {
-    enum { RED_ZONE = 128 };
-    const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;
-#if defined(__x86_64__)
-    static const int ORDER[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-                                REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-                                REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
-    for (size_t i = 0; i < sizeof ORDER / sizeof *ORDER; i++)
-        capture->registers[i] = (uint64_t)machine->gregs[ORDER[i]];
-    capture->stack_begin = (uintptr_t)machine->gregs[REG_RSP] - RED_ZONE;
-#elif defined(__aarch64__)
-    memcpy(capture->registers, machine->regs, sizeof machine->regs);
-    capture->stack_begin = capture->registers[31] = machine->sp;
-#else
-    (void)machine;
-#endif
-    capture->address = context_address(context);
-    capture->stack_bytes = memory_peek(capture->stack, capture->stack_begin, sizeof capture->stack);
+    copy_stack(capture, context_registers(context));
+}
+
+// The file says "running", or else ends with the stack pointer and the address.
+bool capture_blocked(Capture *capture, pid_t thread)
+{
+    char text[256];
+    system_file_read(label("/proc/self/task/%d/syscall", thread).text, text, sizeof text);
+    char *address = strrchr(text, ' ');
+    char *stack = address ? memrchr(text, ' ', (size_t)(address - text)) : NULL;
+    if (stack)
+        copy_stack(capture,
+                   (Registers){strtoull(address, NULL, 16), strtoull(stack, NULL, 16), 0, 0});
+    return stack != NULL;
 }

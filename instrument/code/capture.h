@@ -3,19 +3,28 @@
 #ifndef INSTRUMENT_CODE_CAPTURE_H
 #define INSTRUMENT_CODE_CAPTURE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
+
+// Those that unwinding needs. One that is not known is 0.
+typedef struct {
+    uintptr_t address, stack_pointer, frame_pointer, link;
+} Registers;
 
 typedef struct {
-    uint64_t registers[32]; // in DWARF's order
-    uintptr_t address, stack_begin;
-    size_t stack_bytes;
-    char stack[32 << 10];
+    Registers registers;
+    size_t words;
+    uintptr_t stack[8 << 10]; // from the stack pointer up; a BLAS kernel alone may use half
 } Capture;
 
 void capture_prepare(void);
+// Of another thread of this process. False unless it is asleep in the kernel.
+bool capture_blocked(Capture *capture, pid_t thread);
+
 // These are async-signal-safe. `context` is a handler's third argument.
-uintptr_t context_address(const void *context);
+Registers context_registers(const void *context);
 void capture_take(Capture *capture, const void *context);
 // Copies as much as can be read, and returns how much that is.
 size_t memory_peek(void *to, uintptr_t from, size_t bytes);

@@ -85,3 +85,19 @@ bool object_is_runtime(const char *path)
         "libifcore", "libflang", "libimf.",    "libgfortran", "libquadmath", NULL};
     return object_is_mpi(path) || starts_with_any(file_name_of(path), NAMES);
 }
+
+bool object_is_program(const char *path, const char *executable)
+{
+    static const char *const PYTHON[] = {"libpython", "libffi", NULL};
+    const char *name = file_name_of(path), *own = file_name_of(executable);
+    size_t stem = strcspn(own, ".");
+    bool is_namesake =
+        strncmp(name, "lib", 3) == 0 && strncmp(name + 3, own, stem) == 0 && name[3 + stem] == '.';
+    return strcmp(path, executable) == 0 || is_namesake || starts_with_any(name, PYTHON) ||
+           strstr(name, ".cpython-") || strstr(name, ".abi3.");
+}
+
+bool object_is_drop_in(const char *path)
+{
+    return starts_with_any(file_name_of(path), (const char *[]){"libgridmul-pgemm", NULL});
+}

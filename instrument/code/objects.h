@@ -16,5 +16,9 @@ const char *file_name_of(const char *path);
 bool object_is_mpi(const char *path);
 // That, or a language's own library: never what a user would change.
 bool object_is_runtime(const char *path);
+// The `executable` itself, or what stands for it: a library of its name, as libcp2k.so for
+// cp2k.psmp, or Python with its extension modules.
+bool object_is_program(const char *path, const char *executable);
+bool object_is_drop_in(const char *path);
 
 #endif

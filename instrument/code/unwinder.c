@@ -1,110 +1,179 @@
 #include "instrument/code/unwinder.h"
 
-#include <elfutils/libdwfl.h>
-#include <string.h>
-#include <unistd.h>
+#include "instrument/code/frame_rules.h"
 
-#include "instrument/code/objects.h"
+enum { MOST_FRAMES = 128, MOST_SCANS = 4, CONVINCING_FRAMES = 3, WORD = sizeof(uintptr_t) };
+// AArch64 may sign a return address in its high bits.
+static const uintptr_t ADDRESS_BITS = (uintptr_t)(((uint64_t)1 << 48) - 1);
 
-#if defined(__x86_64__)
-enum { REGISTERS = 17 };
-#else
-enum { REGISTERS = 32 };
-#endif
-enum { MOST_FRAMES = 24, MOST_SURVEYS = 32 };
-
-static Dwfl *session;
-static struct {
+typedef struct {
     const Capture *capture;
-    Dwfl_Module *library;
-    uintptr_t caller;
-    int frames;
-} walk;
+    FrameRule frames[MOST_FRAMES]; // innermost first
+    int depth;
+    Registers registers; // of the last frame
+    bool met_unknown_code;
+} Walk;
 
-static pid_t only_thread(Dwfl *unused, void *argument, void **thread)
+typedef enum {
+    WALK_ENDED,  // at the end of the stack, or of the copy
+    WALK_STUCK,  // at a frame for which the tables have no rule that can be used
+    WALK_BROKEN, // at something that is no return address, so an earlier rule or guess was wrong
+} Progress;
+
+// Past the copy only the living stack is left, whose outer frames seldom change.
+static uintptr_t word_at(const Capture *capture, uintptr_t address)
 {
-    (void)unused, (void)argument;
-    if (*thread)
-        return 0;
-    *thread = &walk;
-    return getpid();
+    uintptr_t word = 0, index = (address - capture->registers.stack_pointer) / WORD;
+    if (index < capture->words)
+        return capture->stack[index];
+    memory_peek(&word, address, sizeof word);
+    return word;
 }
 
-static bool read_word(Dwfl *unused, Dwarf_Addr address, Dwarf_Word *word, void *argument)
+// On its way out a function has popped what its rule still places below the stack pointer.
+static uintptr_t restored(const Walk *walk, Saved saved, uintptr_t top, uintptr_t present)
 {
-    (void)unused, (void)argument;
-    uint64_t offset = address - walk.capture->stack_begin, bytes = walk.capture->stack_bytes;
-    return offset < bytes && offset + sizeof *word <= bytes &&
-           memcpy(word, walk.capture->stack + offset, sizeof *word);
+    uintptr_t place = top + (uintptr_t)(intptr_t)saved.offset;
+    if (saved.how == SAVED_ON_STACK && place >= walk->registers.stack_pointer)
+        return word_at(walk->capture, place);
+    return saved.how == SAVED_UNKNOWN ? 0 : present;
 }
 
-static bool give_registers(Dwfl_Thread *thread, void *argument)
+// The frame of the program that is nearest to the captured address, or the depth if none is.
+static int program_level(const Walk *walk)
 {
-    (void)argument;
-    dwfl_thread_state_register_pc(thread, walk.capture->address);
-    return dwfl_thread_state_registers(thread, 0, REGISTERS, walk.capture->registers);
+    int level = 0;
+    while (level < walk->depth && walk->frames[level].owner.kind != CODE_PROGRAM)
+        level++;
+    return level;
 }
 
-static int visit_frame(Dwfl_Frame *frame, void *argument)
+static bool may_have_called(const FrameRule *caller, const FrameRule *callee)
 {
-    Dwarf_Addr address;
-    (void)argument;
-    Dwfl_Module *module = dwfl_frame_pc(frame, &address, NULL) && walk.frames++ < MOST_FRAMES
-                              ? dwfl_addrmodule(session, address)
-                              : NULL;
-    if (module && (module == walk.library ||
-                   object_is_runtime(dwfl_module_info(module, 0, 0, 0, 0, 0, 0, 0))))
-        return DWARF_CB_OK;
-    walk.caller = module ? address - 1 : 0;
-    return DWARF_CB_ABORT;
+    uintptr_t target = call_target(&caller->call);
+    return !target || owner_of(target).id == callee->owner.id;
 }
 
-// Unwinding needs only the tables that are loaded with the code.
-static int no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-                         const char *file, const char *link, GElf_Word checksum, char **found)
+static Progress follow_tables(Walk *walk)
 {
-    (void)module, (void)data, (void)name, (void)base, (void)file, (void)link, (void)checksum,
-        (void)found;
-    return -1;
+    uintptr_t copy_end = walk->capture->registers.stack_pointer + WORD * walk->capture->words;
+    for (Registers *now = &walk->registers;;) {
+        const FrameRule *rule = &walk->frames[walk->depth - 1];
+        uintptr_t base = rule->top == TOP_FROM_STACK_POINTER   ? now->stack_pointer
+                         : rule->top == TOP_FROM_FRAME_POINTER ? now->frame_pointer
+                                                               : 0;
+        uintptr_t top = base + (uintptr_t)(intptr_t)rule->top_offset;
+        bool is_full = walk->depth == MOST_FRAMES;
+        if (rule->return_address.how == SAVED_NOWHERE ||
+            (is_full && program_level(walk) >= MOST_FRAMES - 1))
+            return WALK_ENDED;
+        if (base < now->stack_pointer || top < now->stack_pointer)
+            return WALK_STUCK;
+        if (top > copy_end && program_level(walk) < walk->depth)
+            return WALK_ENDED;
+        uintptr_t address = restored(walk, rule->return_address, top, now->link) & ADDRESS_BITS;
+        FrameRule caller = frame_rule_at(address - 1);
+        walk->met_unknown_code |= !caller.owner.id && call_before(address).found;
+        // A library's function may end by jumping into another library, but not into the program.
+        if (!caller.call.found ||
+            (rule->owner.kind == CODE_PROGRAM && caller.owner.id != rule->owner.id &&
+             caller.call.function && !may_have_called(&caller, rule)))
+            return WALK_BROKEN;
+        *now = (Registers){address, top,
+                           restored(walk, rule->frame_pointer, top, now->frame_pointer), 0};
+        // Frames that do not fit are still followed, to see that the walk was right.
+        walk->depth += !is_full;
+        walk->frames[walk->depth - 1] = caller;
+    }
 }
 
-static void survey_process(void)
+// Kernels in assembly, such as OpenBLAS's, move the stack pointer without telling the tables. Their
+// return address is the first word on the stack from which the tables lead on. Words that earlier
+// calls left behind lead to rubbish.
+static Progress scan_for_caller(Walk *walk)
 {
-    static const Dwfl_Callbacks FILES = {.find_elf = dwfl_linux_proc_find_elf,
-                                         .find_debuginfo = no_debug_file};
-    static const Dwfl_Thread_Callbacks THREAD = {.next_thread = only_thread,
-                                                 .memory_read = read_word,
-                                                 .set_initial_registers = give_registers};
-    unwinder_release();
-    session = dwfl_begin(&FILES);
-    if (!session)
+    const Capture *capture = walk->capture;
+    Registers lost = walk->registers;
+    int depth = walk->depth;
+    for (size_t index = (lost.stack_pointer - capture->registers.stack_pointer) / WORD;
+         index < capture->words; index++) {
+        uintptr_t address = capture->stack[index];
+        // Most words are numbers.
+        if (address == 0 || address > ADDRESS_BITS)
+            continue;
+        FrameRule caller = frame_rule_at(address - 1);
+        if (!caller.call.found || !may_have_called(&caller, &walk->frames[depth - 1]))
+            continue;
+        walk->frames[depth] = caller;
+        walk->depth = depth + 1;
+        walk->registers = (Registers){
+            address, capture->registers.stack_pointer + WORD * (index + 1), lost.frame_pointer, 0};
+        Progress progress = follow_tables(walk);
+        if (progress == WALK_ENDED ||
+            (progress == WALK_STUCK && walk->depth >= depth + CONVINCING_FRAMES))
+            return progress;
+    }
+    walk->depth = depth;
+    return WALK_BROKEN;
+}
+
+static void unwind(Walk *walk)
+{
+    walk->registers = walk->capture->registers;
+    walk->frames[0] = frame_rule_at(walk->registers.address);
+    walk->depth = 1;
+    walk->met_unknown_code = !walk->frames[0].owner.id;
+    if (walk->frames[0].owner.kind == CODE_PROGRAM)
         return;
-    dwfl_linux_proc_report(session, getpid());
-    dwfl_report_end(session, NULL, NULL);
-    dwfl_attach_state(session, NULL, getpid(), &THREAD, NULL);
+    Progress progress = follow_tables(walk);
+    if (progress == WALK_BROKEN) {
+        walk->registers = walk->capture->registers;
+        walk->depth = 1;
+        progress = WALK_STUCK;
+    }
+    for (int scans = 0;
+         scans < MOST_SCANS && progress == WALK_STUCK && program_level(walk) == walk->depth;
+         scans++)
+        progress = scan_for_caller(walk);
 }
 
-static Dwfl_Module *module_at(uintptr_t address)
+static uintptr_t caller_of_library(const Walk *walk)
 {
-    return session ? dwfl_addrmodule(session, address) : NULL;
+    for (const FrameRule *frame = walk->frames + 1; frame < walk->frames + walk->depth; frame++)
+        if (frame->owner.id != walk->frames[0].owner.id && frame->owner.kind != CODE_RUNTIME)
+            return frame->address;
+    return 0;
 }
 
-uintptr_t unwinder_caller(const Capture *capture)
+// The call names the function. One through a register leaves only the frame beneath it.
+static uintptr_t entry_from(const FrameRule *caller, const FrameRule *callee)
 {
-    static int surveys;
-    // An unknown address may be in a library that has been loaded since.
-    if (!module_at(capture->address) && surveys++ < MOST_SURVEYS)
-        survey_process();
+    uintptr_t target = call_target(&caller->call);
+    Owner owner = owner_of(target);
+    if (owner.id && owner.id != caller->owner.id)
+        return owner.kind == CODE_LIBRARY ? target : 0;
+    return callee->owner.kind == CODE_LIBRARY ? callee->address : 0;
+}
+
+Trail unwinder_follow(const Capture *capture)
+{
+    static Walk walk;
     walk.capture = capture;
-    walk.library = module_at(capture->address);
-    walk.caller = walk.frames = 0;
-    if (walk.library)
-        dwfl_getthread_frames(session, getpid(), visit_frame, NULL);
-    return walk.caller;
-}
-
-void unwinder_release(void)
-{
-    dwfl_end(session);
-    session = NULL;
+    unwind(&walk);
+    if (walk.met_unknown_code && frame_rules_refresh())
+        unwind(&walk);
+    int level = program_level(&walk);
+    Trail trail = {.complete = level < walk.depth, .caller = caller_of_library(&walk)};
+    for (; trail.complete && level > 0 && trail.entry_count < MOST_ENTRIES; level--) {
+        const FrameRule *caller = &walk.frames[level], *callee = caller - 1;
+        if (caller->owner.id == callee->owner.id || caller->owner.kind == CODE_RUNTIME)
+            continue;
+        uintptr_t entry = entry_from(caller, callee);
+        if (entry)
+            trail.entries[trail.entry_count++] = entry;
+        // What MPI or a runtime loads for itself is not the program's library.
+        else if (trail.entry_count == 0)
+            break;
+    }
+    return trail;
 }

@@ -4,8 +4,19 @@
 
 #include "instrument/code/capture.h"
 
-// The call that led into the captured library, from outside it and the runtimes; or 0.
-uintptr_t unwinder_caller(const Capture *capture);
-void unwinder_release(void);
+enum { MOST_ENTRIES = 4 };
+
+// How a thread came from the program's innermost frame to where it was.
+typedef struct {
+    bool complete;    // whether the stack could be followed back to the program
+    uintptr_t caller; // the call that led into the captured library, from outside it and the
+                      // runtimes; or 0
+    // The function by which the program entered a library, that by which this entered the next, and
+    // so on. MPI and the runtimes do not count.
+    uintptr_t entries[MOST_ENTRIES];
+    int entry_count;
+} Trail;
+
+Trail unwinder_follow(const Capture *capture);
 
 #endif

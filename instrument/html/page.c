@@ -105,6 +105,7 @@ void html_write_page(FILE *out, const void *record)
             html_run_sections(out, record);
         } else {
             html_last_states(out, record);
+            html_libraries(out, record);
             section_open(out, "Where the time went");
             html_time_split(out, record);
             section_close(out);

@@ -20,6 +20,9 @@ void html_profile_sections(FILE *out, const json_t *record);
 void html_last_states(FILE *out, const json_t *record);
 void html_source_sections(FILE *out, const json_t *record);
 
+// library_section.c
+void html_libraries(FILE *out, const json_t *record);
+
 // time_split.c
 // Stacks the parts of `times`, which is a summary, a rank or a region, each times `factor`.
 void add_time_split(Chart *chart, int category, const json_t *times, double factor);

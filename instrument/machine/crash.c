@@ -119,7 +119,8 @@ static void describe_crash(int number, const siginfo_t *details, uintptr_t instr
 static void on_crash(int number, siginfo_t *details, void *context)
 {
     static atomic_flag reporting = ATOMIC_FLAG_INIT;
-    void *frames[FRAMES], *instruction = (void *)context_address(context); // NOLINT: it is one
+    void *instruction = (void *)context_registers(context).address; // NOLINT: it is one
+    void *frames[FRAMES];
     while (atomic_flag_test_and_set(&reporting))
         pause();
     // Should unwinding block on a lock that the crash left held, SIGALRM still ends the process.

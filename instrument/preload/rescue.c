@@ -59,8 +59,8 @@ static json_t *describe_running(const Capture *capture, double now)
     int site = system_call_in_progress();
     uintptr_t sampled = sampler_latest_address(now);
     if (capture)
-        return json_pack("[II]", (json_int_t)capture->address,
-                         (json_int_t)unwinder_caller(capture));
+        return json_pack("[II]", (json_int_t)capture->registers.address,
+                         (json_int_t)unwinder_follow(capture).caller);
     if (site >= 0)
         return json_pack("{ss so}", "call", site_numbered(site)->routine->name, "addresses",
                          site_addresses(site_numbered(site)));

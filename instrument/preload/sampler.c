@@ -16,6 +16,8 @@
 #include "instrument/code/objects.h"
 #include "instrument/code/unwinder.h"
 #include "instrument/preload/guest.h"
+#include "instrument/preload/main_thread.h"
+#include "instrument/profile/libraries.h"
 #include "instrument/profile/samples.h"
 #include "instrument/profile/timekeeping.h"
 #include "instrument/region.h"
@@ -35,10 +37,20 @@ static Action glibc_action;
 static const char *missing_reason = "the profiler could not start its thread";
 static bool timers_are_safe;
 static uintptr_t program_begin, program_end;
-static Capture capture;
+static Capture capture; // of a thread other than the main one
 static atomic_int capture_state;
 static _Atomic uintptr_t latest_address;
 static _Atomic double latest_time;
+
+static void count_sample(uintptr_t address, double seconds)
+{
+    samples_add(address, seconds, on_main_thread, on_main_thread && !parallel_is_open());
+    if (on_main_thread) {
+        ledger_note_sample(seconds);
+        latest_address = address;
+        latest_time = clock_now();
+    }
+}
 
 static void on_sample(int number, siginfo_t *details, void *context)
 {
@@ -46,20 +58,18 @@ static void on_sample(int number, siginfo_t *details, void *context)
         glibc_action.handler(number, details, context);
         return;
     }
-    if (!ledger.counting || call_in_progress.routine || ledger_is_paused())
+    if (!ledger.counting || ledger_is_paused())
         return;
     int error = errno, wanted = CAPTURE_WANTED;
-    uintptr_t address = context_address(context);
+    uintptr_t address = context_registers(context).address;
+    bool in_executable = address >= program_begin && address < program_end;
     int periods = 1 + (details->si_code == SI_TIMER ? details->si_overrun : 0);
-    samples_add(address, 1e-9 * PERIOD_NS * periods, on_main_thread,
-                on_main_thread && !parallel_is_open());
+    if (!call_in_progress.routine)
+        count_sample(address, 1e-9 * PERIOD_NS * periods);
     if (on_main_thread) {
-        ledger_note_sample(1e-9 * PERIOD_NS * periods);
-        latest_address = address;
-        latest_time = clock_now();
-    }
-    if ((address < program_begin || address >= program_end) &&
-        atomic_compare_exchange_strong(&capture_state, &wanted, CAPTURE_BUSY)) {
+        main_thread_sample(context, in_executable);
+    } else if (!in_executable && !call_in_progress.routine &&
+               atomic_compare_exchange_strong(&capture_state, &wanted, CAPTURE_BUSY)) {
         capture_take(&capture, context);
         capture_state = CAPTURE_READY;
     }
@@ -114,6 +124,7 @@ void sampler_start(void)
     program_begin = (uintptr_t)get_count(program, "begin");
     program_end = (uintptr_t)get_count(program, "end");
     json_decref(objects);
+    main_thread_adopt();
     timers_are_safe = kernel_defers_timers();
     if (!timers_are_safe && !signals_have_room())
         missing_reason = "too few signals may be queued; see ulimit -i";
@@ -172,13 +183,15 @@ void sampler_detach(const Trigger *trigger)
         close(trigger->event);
 }
 
-void sampler_find_caller(void)
+void sampler_follow_stacks(void)
 {
+    if (!missing_reason)
+        main_thread_account();
     if (capture_state != CAPTURE_READY)
         return;
-    uintptr_t caller = unwinder_caller(&capture);
+    uintptr_t caller = unwinder_follow(&capture).caller;
     if (caller)
-        samples_add_caller(capture.address, caller);
+        samples_add_caller(capture.registers.address, caller);
     capture_state = CAPTURE_WANTED;
 }
 
@@ -189,8 +202,10 @@ uintptr_t sampler_latest_address(double now)
 
 void sampler_describe(json_t *rank)
 {
-    if (missing_reason)
+    if (missing_reason) {
         put_text(rank, "sampling_note", missing_reason);
-    else
-        samples_describe(rank);
+        return;
+    }
+    samples_describe(rank);
+    libraries_describe(rank);
 }

@@ -15,12 +15,13 @@ typedef struct {
     int event; // or -1
 } Trigger;
 
-// Once the process has started a thread, which is when glibc sets up its signals.
+// On the main thread, once the process has started a thread, which is when glibc sets up its
+// signals.
 void sampler_start(void);
 Trigger sampler_attach(pid_t thread);
 void sampler_detach(const Trigger *trigger);
-// Finds the caller of a recent sample in a library, and asks for another. One thread only.
-void sampler_find_caller(void);
+// Unwinds the stacks of recent samples, and makes room for more. One thread only.
+void sampler_follow_stacks(void);
 // Where the main thread ran a moment ago, or 0.
 uintptr_t sampler_latest_address(double now);
 // Adds the samples, or `sampling_note` with the reason why there are none.

@@ -24,7 +24,7 @@ typedef struct {
 
 static Thread threads[MOST_THREADS];
 static int thread_count, most_busy;
-static double measured_at, running_total, queued_total;
+static double measured_at, running_total, queued_total, main_queued;
 static uint64_t busy_cpus[WORDS];
 static pid_t main_thread, watching_thread;
 
@@ -47,10 +47,12 @@ static void note_cpus(pid_t id)
         busy_cpus[word] |= cpus[word];
 }
 
-// A busy thread wants a CPU for most of the time.
+// A busy thread wants a CPU for most of the time, and gets a fair part of what the others get. On a
+// loaded host, even one that wakes for a moment may wait that long.
 static void measure_threads(double now)
 {
-    int busy = 0, living = 0;
+    int busy = 0, living = 0, wanting = 0;
+    double ran[MOST_THREADS], longest = 0;
     for (int i = 0; i < thread_count; i++) {
         Thread before = threads[i], after = before;
         if (!read_times(&after, now)) {
@@ -58,15 +60,20 @@ static void measure_threads(double now)
             continue;
         }
         double running = after.running - before.running, queued = after.queued - before.queued;
-        bool is_busy =
+        bool wants_cpu =
             now - before.read_at > 0.02 && running + queued > 0.6 * (now - before.read_at);
         running_total += running;
         queued_total += queued;
-        busy += is_busy;
-        if (is_busy || after.id == main_thread || running > 0.005)
+        main_queued += after.id == main_thread ? queued : 0;
+        if (wants_cpu)
+            ran[wanting++] = running;
+        longest = fmax(longest, running);
+        if (wants_cpu || after.id == main_thread || running > 0.005)
             note_cpus(after.id);
         threads[living++] = after;
     }
+    for (int i = 0; i < wanting; i++)
+        busy += ran[i] > 0.2 * longest;
     thread_count = living;
     most_busy = busy > most_busy ? busy : most_busy;
     measured_at = now;
@@ -121,4 +128,5 @@ void threads_describe(json_t *rank)
     put_text(rank, "cpu_mask", mask);
     put_count(rank, "busy_threads", most_busy);
     put_figure(rank, "run_queue_share", queued_total / (running_total + queued_total));
+    put_figure(rank, "run_queue_seconds", running_total > 0 ? main_queued : NAN);
 }

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "instrument/base/json.h"
+#include "instrument/code/frame_rules.h"
 #include "instrument/code/objects.h"
-#include "instrument/code/unwinder.h"
 #include "instrument/preload/footprint.h"
 #include "instrument/preload/guest.h"
 #include "instrument/preload/sampler.h"
@@ -28,8 +28,6 @@ static FAST_THREAD_LOCAL bool on_watcher_thread;
 static void look_around(void)
 {
     double now = clock_now();
-    if (ledger.locating)
-        sampler_find_caller();
     threads_survey(now);
     footprint_measure(now - ledger.begin);
 }
@@ -42,6 +40,8 @@ static void *watch(void *unused)
     pthread_mutex_unlock(&starting);
     while (!stopping && !reported) {
         poll(NULL, 0, TURN_MS);
+        if (ledger.locating)
+            sampler_follow_stacks();
         if (ledger.counting)
             look_around();
         if (!reported && !stopping)
@@ -50,7 +50,7 @@ static void *watch(void *unused)
     if (reported)
         rescue_now(reported);
     rescued = true;
-    unwinder_release();
+    frame_rules_release();
     visit_end(&visit);
     return unused;
 }

@@ -44,8 +44,9 @@ static json_t *add_use(json_t *totals, const char *key, const json_t *use)
 
 void gathering_take(Gathering *gathering, json_t *rank)
 {
-    static const char *const SUMMED[] = {"events",  "traffic", "sites",   "system_sites",  "io",
-                                         "dropped", "objects", "samples", "sample_callers"};
+    static const char *const SUMMED[] = {
+        "events",  "traffic", "sites",   "system_sites",   "io",
+        "dropped", "objects", "samples", "sample_callers", "library_calls"};
     events_merge(gathering->events, get(rank, "events"));
     traffic_merge(gathering->pairs, get(rank, "traffic"));
     FOR_EACH (site, get(rank, "sites")) {

@@ -8,13 +8,15 @@
 #include "instrument/base/text.h"
 #include "instrument/code/callers.h"
 #include "instrument/code/symbols.h"
+#include "instrument/profile/libraries.h"
 
 enum { MOST_FRAMES = 7, STACKS_OF_A_RANK = 256, STACKS_OF_A_SITE = 16, WORK_OF_A_RANK = 12 };
 enum { MOST_SITES = 2000, MOST_FUNCTIONS = 400 };
 
 Places places_begin(void)
 {
-    return (Places){json_object(), json_object(), json_object(), json_array(), false, false};
+    return (Places){json_object(), json_object(), json_object(), json_array(),
+                    json_object(), false,         false};
 }
 
 // The member for `identity`, which starts as a copy of it. It takes `identity` over.
@@ -154,6 +156,7 @@ void places_take(Places *places, json_t *rank)
                  get(site, "call"),
                  (double[]){get_figure(site, "seconds"), 0, get_figure(site, "late_seconds")});
     take_samples(places, rank, own);
+    libraries_take(places->libraries, rank);
     name_state(objects, get(rank, "state"));
     json_object_set(kept, "late", largest_member(own, "late_seconds"));
     put(kept, "longest", longest_of(own, WORK_OF_A_RANK));
@@ -204,6 +207,7 @@ void places_finish(Places *places, json_t *profile)
 {
     json_t *sites = finish_sites(places->sites), *system_sites = finish_sites(places->system_sites);
     json_t *all_work = longest_of(places->work, SIZE_MAX), *functions = json_array();
+    json_t *libraries = libraries_finish(places->libraries);
     FOR_EACH (work, all_work) {
         finish_work(work);
         if (!get(work, "call") && get(work, "seconds") &&
@@ -216,6 +220,8 @@ void places_finish(Places *places, json_t *profile)
     json_object_set(profile, "sites", places->located ? sites : json_null());
     json_object_set(profile, "system_sites", places->located ? system_sites : json_null());
     json_object_set(profile, "functions", places->sampled ? functions : json_null());
+    json_object_set(profile, "libraries", places->sampled ? libraries : json_null());
+    json_decref(libraries);
     json_decref(sites);
     json_decref(system_sites);
     json_decref(functions);

@@ -9,14 +9,15 @@ typedef struct {
     json_t *sites, *system_sites;
     json_t *work;         // functions, and system calls by the function that makes them
     json_t *work_by_rank; // each rank's longest of those
+    json_t *libraries;
     bool located, sampled;
 } Places;
 
 Places places_begin(void);
 // Also names the places in the rank's `state`.
 void places_take(Places *places, json_t *rank);
-// Adds `sites`, `system_sites` and `functions`; and `late_in` and `extra_in` to the profile's
-// ranks.
+// Adds `sites`, `system_sites`, `functions` and `libraries`; and `late_in` and `extra_in` to the
+// profile's ranks.
 void places_finish(Places *places, json_t *profile);
 
 #endif

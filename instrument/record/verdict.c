@@ -8,10 +8,12 @@
 #include "instrument/base/statistics.h"
 #include "instrument/base/text.h"
 #include "instrument/record/explanation.h"
+#include "instrument/record/library_views.h"
 #include "instrument/record/shares.h"
 
 enum { LONGEST_CHAIN = 6 };
 static const double SHORTEST_JUDGED_SECONDS = 1e-3;
+static const double DOMINANT_SHARE = 0.25, CONTENDED_SHARE = 0.25;
 static const char IO_ADVICE[] =
     "Move less data, in fewer and larger pieces; sync less often; share "
     "the work among ranks; or use a faster file system.";
@@ -114,7 +116,42 @@ static int worst_loss(const double losses[SHARES])
     return worst;
 }
 
-static void judge_losses(json_t *record)
+// Messages that a library sends are not the user's to change. So its function takes the blame,
+// unless the program's own MPI calls lose half as much, or the loss is of another kind.
+static bool library_is_to_blame(const json_t *record, const json_t *function, int worst)
+{
+    double beneath = tally_of(get(record, "profile.libraries"), "mpi_seconds").sum /
+                     tally_of(get(record, "profile.ranks"), "wall_seconds").sum;
+    double own = 1 - get_figure(record, "summary.parallel_efficiency") - beneath;
+    bool is_mpi = worst == SHARE_MPI || worst == SHARE_MPI_IMBALANCE;
+    return function &&
+           (worst == SHARE_COMPUTATION || (is_mpi && own < 0.5 * get_figure(function, "share")));
+}
+
+static void blame_a_library(json_t *summary, const json_t *function)
+{
+    double in_mpi = get_figure(function, "mpi_seconds") / get_figure(function, "seconds");
+    bool tunable = in_mpi > TIME_SHARES[SHARE_MPI].high;
+    conclude(summary, "library",
+             tunable ? "The library sends those messages itself. Try another block size, process "
+                       "grid or number of ranks for it."
+                     : NULL,
+             "Library-bound: %s of the time is spent under %s%s.",
+             label_percent(get_figure(function, "share")).text, get_text(function, "where"),
+             in_mpi > 0 ? label(", %.8s of that in MPI", label_percent(in_mpi).text).text : "");
+}
+
+static void mention_library(json_t *summary, const json_t *function)
+{
+    char *verdict =
+        text_format("%s Of all the time, %s is spent under %s.", get_text(summary, "verdict"),
+                    label_percent(get_figure(function, "share")).text, get_text(function, "where"));
+    put_text(summary, "verdict", verdict);
+    free(verdict);
+}
+
+// `dominant` is the library function that dominates, if one does.
+static void judge_losses(json_t *record, const json_t *dominant)
 {
     json_t *summary = get(record, "summary");
     const json_t *shares = get(summary, "judged.shares");
@@ -122,7 +159,9 @@ static void judge_losses(json_t *record)
     measure_losses(record, losses);
     int worst = worst_loss(losses);
     Label share = label_percent(losses[worst]);
-    if (worst == SHARE_MPI_IMBALANCE)
+    if (library_is_to_blame(record, dominant, worst))
+        blame_a_library(summary, dominant);
+    else if (worst == SHARE_MPI_IMBALANCE)
         blame_a_rank(record, losses[worst]);
     else if (worst == SHARE_MPI)
         conclude(summary, "communication",
@@ -176,13 +215,36 @@ static void judge_ending(json_t *record)
                  get_text(record, "unfinished.reason"));
 }
 
+// The job's own threads fit its cores, so whatever kept a rank from one came from outside.
+static bool judge_shared_cores(json_t *record)
+{
+    const json_t *ranks = get(record, "profile.ranks");
+    Tally queued = tally_of(ranks, "run_queue_seconds");
+    const json_t *rank = json_array_get(ranks, (size_t)queued.max_rank);
+    double share = queued.max / get_figure(record, "summary.wall_seconds");
+    // The system's own chores can hold up a short run.
+    if (!(share > CONTENDED_SHARE && queued.max > 0.2))
+        return false;
+    conclude(get(record, "summary"), "shared_cores",
+             "Run it again on cores of its own, as with srun --exclusive; top shows what else runs "
+             "on that host.",
+             "Cores were shared with other processes: rank %d on %s waited for a core %s of the "
+             "time, so these timings say little.",
+             queued.max_rank, get_text(rank, "host"), label_percent(fmin(share, 1)).text);
+    return true;
+}
+
 void verdict_add(json_t *record)
 {
     json_t *summary = get(record, "summary");
+    json_t *libraries = view_libraries(record);
+    const json_t *longest = json_array_get(libraries, 0);
+    const json_t *dominant = get_figure(longest, "share") >= DOMINANT_SHARE ? longest : NULL;
     bool crowded = json_is_true(get(record, "machine.oversubscribed"));
     // Another program's threads may sleep rather than compete.
-    bool competing = text_is(record, "format", "gridmul-run") ||
-                     tally_of(get(record, "profile.ranks"), "run_queue_share").max > 0.25;
+    bool competing =
+        text_is(record, "format", "gridmul-run") ||
+        tally_of(get(record, "profile.ranks"), "run_queue_share").max > CONTENDED_SHARE;
     if (get(record, "unfinished"))
         judge_ending(record);
     else if (crowded && competing)
@@ -193,9 +255,13 @@ void verdict_add(json_t *record)
         conclude(summary, "unmeasured", NULL, "Not judged, since output.profile is off.");
     else if (get_figure(summary, "judged.wall_seconds") < SHORTEST_JUDGED_SECONDS)
         conclude(summary, "too_short", NULL, "Too short to judge: it took under a millisecond.");
-    else
-        judge_losses(record);
+    else if (crowded || !judge_shared_cores(record))
+        judge_losses(record, dominant);
     explanation_add(record);
+    if (dominant && !text_is(summary, "cause", "library") && !get(record, "unfinished"))
+        mention_library(summary, dominant);
+    advise_on_drop_in(record);
+    json_decref(libraries);
     if (crowded && !competing && !get(record, "unfinished"))
         json_array_insert_new(
             get(summary, "advice"), 0,

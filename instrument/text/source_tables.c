@@ -1,8 +1,11 @@
-// The short tables that follow the summary: calls, sites, functions, files, and last states.
+// The short tables that follow the summary: libraries, calls, sites, functions, files, states.
 #include "instrument/text/text_report.h"
+
+#include <stdlib.h>
 
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
+#include "instrument/record/library_views.h"
 #include "instrument/record/source_views.h"
 
 enum { FIRST_ROWS = 6, FULL_ROWS = 100 };
@@ -53,6 +56,24 @@ static void print_function(FILE *out, const json_t *row)
                label_percent(get_figure(row, "share")).text, get_text(row, "where"));
 }
 
+static void print_library(FILE *out, const json_t *row)
+{
+    print_line(out, "  %9s %6s %9s  %-7s  %s", seconds_in(row, "seconds").text,
+               label_percent(get_figure(row, "share")).text, seconds_in(row, "mpi_seconds").text,
+               get_text(row, "drop_in"), get_text(row, "where"));
+}
+
+static void print_libraries(const Listing *listing, const json_t *record)
+{
+    char *note = libraries_note(record);
+    print_rows(
+        listing, "Libraries (time under each function that the program called, summed over ranks)",
+        "       Time  Share    In MPI  Drop-in  Function", view_libraries(record), print_library);
+    if (note)
+        print_line(listing->out, "  %s", note);
+    free(note);
+}
+
 static void print_file_use(FILE *out, const json_t *row)
 {
     bool moves = json_is_number(get(row, "bytes_per_second"));
@@ -84,6 +105,7 @@ void print_source_tables(FILE *out, const json_t *record)
     double wall = get_figure(record, "summary.wall_seconds");
     Listing all = {out, full ? FULL_ROWS : FIRST_ROWS, 0}, notable = all;
     notable.least_seconds = full ? 0 : 0.01 * wall * get_figure(record, "machine.ranks");
+    print_libraries(&notable, record);
     print_rows(&all,
                get(record, "unfinished") ? "MPI calls that had returned (summed over ranks)"
                                          : "MPI calls (summed over ranks)",
