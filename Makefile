@@ -28,7 +28,7 @@ SOURCE_FLAGS := -std=c11 -I. -I$(BUILD) $(INCLUDES) $(DEFINES) $(CPPFLAGS) -fope
 COMPILE := $(MPICC) $(SOURCE_FLAGS) $(CFLAGS) -fPIC
 LINK := $(MPICC) $(CFLAGS) $(LIBRARY_PATHS) $(LDFLAGS)
 INSTRUMENT_LIBS := -ljansson -ldl -lpthread -lm
-LIBS = -fopenmp -liniparser -lhwloc -ldw -lzip -lz $(HDF5_LIBS) -lrt $(INSTRUMENT_LIBS)
+LIBS = -fopenmp -liniparser -lhwloc -ldw -lelf -lzip -lz $(HDF5_LIBS) -lrt $(INSTRUMENT_LIBS)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard $(addsuffix /*.c,$(1)) $(addsuffix /*/*.c,$(1)))))
 PRELOAD := $(call objects,instrument/preload)

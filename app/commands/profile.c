@@ -2,13 +2,28 @@
 #include <unistd.h>
 
 #include "app/commands/commands.h"
+#include "app/commands/linkage.h"
 #include "app/commands/program.h"
 #include "instrument/base/json.h"
 #include "instrument/base/output_file.h"
 #include "instrument/base/text.h"
+#include "instrument/machine/mpi_library.h"
 #include "instrument/preload/settings.h"
 
-static bool instruct_profiler(const Config *config, Status *status)
+// The profiler brings gridmul's MPI along. That would hide one of the same ABI and another name
+// that the program reaches only through its libraries.
+static void keep_own_mpi(const char *name)
+{
+    Linkage program;
+    if (!linkage_read(name, &program))
+        return;
+    const char *first = linkage_mpi(&program, 0), *second = linkage_mpi(&program, 1);
+    if (second && mpi_is_ours(first) && mpi_abi_of(first) == mpi_abi_of(second))
+        program_preload(second);
+    linkage_free(&program);
+}
+
+static bool instruct_profiler(const Config *config, char **program, Status *status)
 {
     json_t *output = config_to_json(config, "output.profile");
     setenv(SETTING_DETAIL, get_text(output, "output.profile"), 1);
@@ -18,6 +33,7 @@ static bool instruct_profiler(const Config *config, Status *status)
     program_export_path(SETTING_TRACE, config->output.trace);
     setenv(SETTING_EARLIER, first_output_identity().text, 1);
     json_decref(output);
+    keep_own_mpi(program[0]);
     return status->code == 0;
 }
 

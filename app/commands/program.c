@@ -11,10 +11,23 @@
 #include "instrument/base/text.h"
 #include "instrument/machine/launcher.h"
 
-static bool find_library(const char *name, Text path, Status *status)
+void program_preload(const char *path)
+{
+    const char *earlier = getenv("LD_PRELOAD");
+    // LD_PRELOAD cannot quote these, so such a path goes by an inherited descriptor.
+    Label alias = strpbrk(path, " :$")
+                      ? label("/proc/%d/fd/%d", (int)getpid(), open(path, O_RDONLY))
+                      : (Label){""};
+    char *preload = text_format("%s%s%s", earlier ? earlier : "", earlier ? ":" : "",
+                                alias.text[0] ? alias.text : path);
+    setenv("LD_PRELOAD", preload, 1);
+    free(preload);
+}
+
+static bool preload_own_library(const char *name, Status *status)
 {
     static const char *const PLACES[] = {"", "/../lib"};
-    Text self = "";
+    Text self = "", path;
     if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
         return status_fail(status, EXIT_MACHINE, "cannot find gridmul's own folder: %s",
                            strerror(errno));
@@ -23,9 +36,7 @@ static bool find_library(const char *name, Text path, Status *status)
         snprintf(path, sizeof(Text), "%.4000s%s/%s", folder, PLACES[i], name);
         if (access(path, R_OK) != 0)
             continue;
-        // LD_PRELOAD cannot quote these, so such a path goes by an inherited descriptor.
-        if (strpbrk(path, " :$"))
-            snprintf(path, sizeof(Text), "/proc/%d/fd/%d", (int)getpid(), open(path, O_RDONLY));
+        program_preload(path);
         return true;
     }
     return status_fail(status, EXIT_MACHINE,
@@ -42,15 +53,8 @@ void program_export_path(const char *variable, const char *path)
     free(folder);
 }
 
-static void start_program(const char *name, char **program, Status *status)
+static void start_program(char **program, Status *status)
 {
-    Text library;
-    if (!find_library(name, library, status))
-        return;
-    const char *earlier = getenv("LD_PRELOAD");
-    char *preload = text_format("%s%s%s", earlier ? earlier : "", earlier ? ":" : "", library);
-    setenv("LD_PRELOAD", preload, 1);
-    free(preload);
     // AddressSanitizer would refuse to start behind another library.
     char *sanitizer = text_format("%s:verify_asan_link_order=0",
                                   getenv("ASAN_OPTIONS") ? getenv("ASAN_OPTIONS") : "");
@@ -70,7 +74,7 @@ static bool spares_program(const Config *config, char **program, Status *status)
 }
 
 int program_run(const Syntax *syntax, char **argv, const char *library,
-                bool (*prepare)(const Config *config, Status *status))
+                bool (*prepare)(const Config *config, char **program, Status *status))
 {
     Status status = {0};
     Arguments arguments;
@@ -90,8 +94,8 @@ int program_run(const Syntax *syntax, char **argv, const char *library,
     // Every rank checks, because one that stopped alone would leave the rest waiting in MPI_Init.
     else if (arguments_parse(syntax, options, &arguments, config, &status) &&
              outputs_check(config, "output", &status) && spares_program(config, program, &status) &&
-             prepare(config, &status))
-        start_program(library, program, &status);
+             preload_own_library(library, &status) && prepare(config, program, &status))
+        start_program(program, &status);
     free(config);
     return launcher_report_once(&status);
 }

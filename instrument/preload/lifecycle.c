@@ -67,27 +67,26 @@ __attribute__((constructor)) static void on_load(void)
     errno = error;
 }
 
-static int count_mpi_library(struct dl_phdr_info *library, size_t size, void *count)
+// Handles and constants differ between families of MPI, so a mixture would crash obscurely. Within
+// one, the library that was loaded first serves everyone.
+static int check_mpi_library(struct dl_phdr_info *library, size_t size, void *ours_is_first)
 {
+    const char *path = library->dlpi_name, *program = program_invocation_short_name;
+    char *mismatch = mpi_mismatch(program, path);
+    int *first = ours_is_first;
     (void)size;
-    *(int *)count +=
-        strstr(library->dlpi_name, "/libmpi.so") || strstr(library->dlpi_name, "/libmpich.so");
-    return 0;
-}
-
-// Handles and constants differ between MPI libraries, so a mixture would crash obscurely.
-static void refuse_other_mpi(void)
-{
-    int libraries = 0;
-    dl_iterate_phdr(count_mpi_library, &libraries);
-    if (libraries < 2)
-        return;
-    if (launcher_rank() == 0)
+    if (mismatch && launcher_rank() == 0)
+        fprintf(stderr, ERROR_PREFIX "%s\n", mismatch);
+    if (mismatch)
+        _exit(EXIT_MACHINE);
+    if (mpi_abi_of(path) && *first < 0)
+        *first = mpi_is_ours(path);
+    else if (mpi_abi_of(path) && *first && launcher_rank() == 0)
         fprintf(stderr,
-                "gridmul: error: %s uses another MPI library than gridmul does; build gridmul "
-                "with the same mpicc (make MPICC=...)\n",
-                program_invocation_short_name);
-    _exit(EXIT_MACHINE);
+                "gridmul: warning: %s runs on gridmul's MPI library in place of %s, which it loads "
+                "too late; name the program itself after --, or build gridmul with that MPI\n",
+                program, path);
+    return 0;
 }
 
 // A child may have been forked while another thread held the lock.
@@ -209,7 +208,7 @@ static int initialise(Entry entry, int *argc, char ***argv, int required, int *p
 {
     static Routine plain = {.name = "MPI_Init"}, threaded = {.name = "MPI_Init_thread"};
     const Routine *outer = call_in_progress.routine;
-    refuse_other_mpi();
+    dl_iterate_phdr(check_mpi_library, &(int){-1});
     call_in_progress.routine = &plain;
     int outcome = provided ? ((int (*)(int *, char ***, int, int *))next_function(
                                  &threaded, entry))(argc, argv, required, provided)
