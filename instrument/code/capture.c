@@ -7,9 +7,6 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "instrument/base/system_file.h"
-#include "instrument/base/text.h"
-
 static int own_memory = -1;
 
 void capture_prepare(void)
@@ -49,11 +46,16 @@ void capture_take(Capture *capture, const void *context)
     copy_stack(capture, context_registers(context));
 }
 
-// The file says "running", or else ends with the stack pointer and the address.
-bool capture_blocked(Capture *capture, pid_t thread)
+int capture_open_state(void)
 {
-    char text[256];
-    system_file_read(label("/proc/self/task/%d/syscall", thread).text, text, sizeof text);
+    return open("/proc/thread-self/syscall", O_RDONLY | O_CLOEXEC);
+}
+
+// The file says "running", or else ends with the stack pointer and the address.
+bool capture_blocked(Capture *capture, int state_file)
+{
+    char text[256] = "";
+    syscall(SYS_pread64, state_file, text, sizeof text - 1, 0L);
     char *address = strrchr(text, ' ');
     char *stack = address ? memrchr(text, ' ', (size_t)(address - text)) : NULL;
     if (stack)

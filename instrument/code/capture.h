@@ -6,7 +6,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/types.h>
 
 // Those that unwinding needs. One that is not known is 0.
 typedef struct {
@@ -20,8 +19,10 @@ typedef struct {
 } Capture;
 
 void capture_prepare(void);
-// Of another thread of this process. False unless it is asleep in the kernel.
-bool capture_blocked(Capture *capture, pid_t thread);
+// A descriptor through which other threads can capture the calling one, or -1.
+int capture_open_state(void);
+// False unless that thread is asleep in the kernel.
+bool capture_blocked(Capture *capture, int state_file);
 
 // These are async-signal-safe. `context` is a handler's third argument.
 Registers context_registers(const void *context);

@@ -20,7 +20,8 @@ enum { KEPT_RULES = 1 << 12 };
 
 static Dwfl *session;
 static uintptr_t lowest, highest;
-static FrameRule rules[KEPT_RULES];
+// Innermost frames have their own table, since their many addresses would crowd the callers out.
+static FrameRule rules[2][KEPT_RULES];
 
 // Unwinding needs only the tables that are loaded with the code.
 static int no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
@@ -129,18 +130,38 @@ static void read_table(FrameRule *rule, Dwfl_Module *module)
     free(frame);
 }
 
-FrameRule frame_rule_at(uintptr_t address)
+// A slot of the linkage table that leads to another object has been bound, and will not change.
+static void read_call(FrameRule *rule)
+{
+    rule->call = call_before(rule->address + 1);
+    uintptr_t target = rule->call.function ? call_target(&rule->call) : 0;
+    if (target && owner_of(target).id != rule->owner.id)
+        rule->call = (CallInstruction){true, target, 0};
+}
+
+static FrameRule rule_for(uintptr_t address, bool is_caller)
 {
     FrameRule rule = {.address = address};
     if (address < lowest || address >= highest)
         return rule;
-    FrameRule *kept = &rules[key_mix(0, address) % KEPT_RULES];
+    FrameRule *kept = &rules[is_caller][key_mix(0, address) % KEPT_RULES];
     if (kept->address == address)
         return *kept;
     Dwfl_Module *module = module_at(address, &rule.owner);
     if (!module)
         return rule;
     read_table(&rule, module);
-    rule.call = call_before(address + 1);
+    if (is_caller)
+        read_call(&rule);
     return *kept = rule;
+}
+
+FrameRule frame_rule_at(uintptr_t address)
+{
+    return rule_for(address, false);
+}
+
+FrameRule frame_rule_of_caller(uintptr_t return_address)
+{
+    return rule_for(return_address - 1, true);
 }

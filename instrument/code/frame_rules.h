@@ -27,8 +27,9 @@ typedef struct {
     CallInstruction call; // that ends with the byte at `address`
 } FrameRule;
 
-// For a frame that is in a call, `address` is its return address less 1.
+// For the innermost frame, which has no `call`; and for the others.
 FrameRule frame_rule_at(uintptr_t address);
+FrameRule frame_rule_of_caller(uintptr_t return_address);
 Owner owner_of(uintptr_t address);
 // Looks for objects that were loaded since, and returns whether there are any. Earlier owners are
 // then void.

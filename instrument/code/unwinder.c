@@ -3,6 +3,7 @@
 #include "instrument/code/frame_rules.h"
 
 enum { MOST_FRAMES = 128, MOST_SCANS = 4, CONVINCING_FRAMES = 3, WORD = sizeof(uintptr_t) };
+static const uintptr_t SMALLEST_ADDRESS = 1 << 16;
 // AArch64 may sign a return address in its high bits.
 static const uintptr_t ADDRESS_BITS = (uintptr_t)(((uint64_t)1 << 48) - 1);
 
@@ -72,8 +73,9 @@ static Progress follow_tables(Walk *walk)
         if (top > copy_end && program_level(walk) < walk->depth)
             return WALK_ENDED;
         uintptr_t address = restored(walk, rule->return_address, top, now->link) & ADDRESS_BITS;
-        FrameRule caller = frame_rule_at(address - 1);
-        walk->met_unknown_code |= !caller.owner.id && call_before(address).found;
+        FrameRule caller = frame_rule_of_caller(address);
+        walk->met_unknown_code |=
+            !caller.owner.id && address > SMALLEST_ADDRESS && call_before(address).found;
         // A library's function may end by jumping into another library, but not into the program.
         if (!caller.call.found ||
             (rule->owner.kind == CODE_PROGRAM && caller.owner.id != rule->owner.id &&
@@ -99,9 +101,9 @@ static Progress scan_for_caller(Walk *walk)
          index < capture->words; index++) {
         uintptr_t address = capture->stack[index];
         // Most words are numbers.
-        if (address == 0 || address > ADDRESS_BITS)
+        if (address < SMALLEST_ADDRESS || address > ADDRESS_BITS)
             continue;
-        FrameRule caller = frame_rule_at(address - 1);
+        FrameRule caller = frame_rule_of_caller(address);
         if (!caller.call.found || !may_have_called(&caller, &walk->frames[depth - 1]))
             continue;
         walk->frames[depth] = caller;

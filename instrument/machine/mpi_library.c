@@ -60,11 +60,14 @@ static const char *family_of(int abi)
 // family.
 static void write_compiler(FILE *out, const char *path)
 {
-    char *beside = text_format("%.*s../bin/mpicc", (int)(file_name_of(path) - path), path);
+    char *roundabout = text_format("%.*s../bin", (int)(file_name_of(path) - path), path);
+    char *folder = realpath(roundabout, NULL);
+    char *beside = text_format("%s/mpicc", folder ? folder : roundabout);
     const char *debian = mpi_abi_of(path) == MPICH_ABI ? "mpicc.mpich" : "mpicc.openmpi";
-    text_write_shell_word(out, access(beside, X_OK) == 0                              ? beside
-                               : access(label("/usr/bin/%s", debian).text, X_OK) == 0 ? debian
-                                                                                      : "mpicc");
+    bool is_debian = access(label("/usr/bin/%s", debian).text, X_OK) == 0;
+    text_write_shell_word(out, access(beside, X_OK) == 0 ? beside : is_debian ? debian : "mpicc");
+    free(roundabout);
+    free(folder);
     free(beside);
 }
 

@@ -1,8 +1,7 @@
 #include "instrument/preload/main_thread.h"
 
+#include <math.h>
 #include <stdatomic.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "instrument/code/unwinder.h"
 #include "instrument/profile/ledger.h"
@@ -11,11 +10,10 @@
 #include "instrument/region.h"
 
 enum { QUEUE_LENGTH = 8 };
-// A kernel that ticks more than 250 times a second would raise the cost.
-static const double SHORTEST_INTERVAL = 3e-3;
+// A short run needs every sample. A longer one gets enough from fewer, at less cost.
+static const double SHORTEST_INTERVAL = 3e-3, LONGEST_INTERVAL = 18e-3, INTERVAL_GROWTH = 3e-3;
 
 typedef struct {
-    double time;
     bool in_executable, in_mpi;
     Capture capture; // only outside the executable
 } Sample;
@@ -23,12 +21,13 @@ typedef struct {
 static Sample queue[QUEUE_LENGTH];
 static atomic_uint queued, accounted;
 static double accounted_until;
-static pid_t thread;
+static _Atomic double sampled_at;
+static int state_file = -1;
 static const volatile CallInProgress *its_call;
 
 void main_thread_adopt(void)
 {
-    thread = (pid_t)syscall(SYS_gettid);
+    state_file = capture_open_state();
     its_call = &call_in_progress;
     accounted_until = clock_now();
 }
@@ -41,12 +40,13 @@ static bool is_in_mpi(void)
 
 void main_thread_sample(const void *context, bool in_executable)
 {
-    static double latest;
     double now = clock_now();
-    if (queued - accounted == QUEUE_LENGTH || now - latest < SHORTEST_INTERVAL)
+    double interval =
+        fmin(fmax(INTERVAL_GROWTH * (now - ledger.begin), SHORTEST_INTERVAL), LONGEST_INTERVAL);
+    if (queued - accounted == QUEUE_LENGTH || now - sampled_at < interval)
         return;
     Sample *sample = &queue[queued % QUEUE_LENGTH];
-    sample->time = latest = now;
+    sampled_at = now;
     sample->in_executable = in_executable;
     sample->in_mpi = is_in_mpi();
     if (!in_executable)
@@ -65,23 +65,24 @@ static void charge(const Sample *sample, double seconds)
 }
 
 // The state at the end of a turn stands for the whole turn. That is right on average, even for
-// sleeps and pauses that are shorter than a turn.
+// sleeps and pauses that are shorter than a turn. The turns in which it ran go to the next samples.
 void main_thread_account(void)
 {
     static Capture asleep;
+    static double running_seconds;
     unsigned first = accounted, end = queued;
-    double since = accounted_until;
-    if (ledger_is_paused()) {
-        accounted_until = clock_now();
-    } else if (ledger.counting && capture_blocked(&asleep, thread)) {
+    double now = ledger.counting ? clock_now() : fmax(sampled_at, accounted_until);
+    double turn = ledger_is_paused() ? 0 : now - accounted_until;
+    accounted_until = now;
+    if (turn > 0 && ledger.counting && capture_blocked(&asleep, state_file)) {
         bool in_mpi = is_in_mpi();
-        accounted_until = clock_now();
         Trail trail = unwinder_follow(&asleep);
-        libraries_add(&trail, accounted_until - since, in_mpi);
-    } else if (end != first && queue[(end - 1) % QUEUE_LENGTH].time > since) {
-        accounted_until = queue[(end - 1) % QUEUE_LENGTH].time;
-        for (unsigned i = first; i != end; i++)
-            charge(&queue[i % QUEUE_LENGTH], (accounted_until - since) / (end - first));
+        libraries_add(&trail, turn, in_mpi);
+    } else {
+        running_seconds += turn;
     }
+    for (unsigned i = first; i != end && running_seconds > 0; i++)
+        charge(&queue[i % QUEUE_LENGTH], running_seconds / (end - first));
+    running_seconds = end == first ? running_seconds : 0;
     accounted = end;
 }

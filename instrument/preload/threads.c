@@ -47,33 +47,28 @@ static void note_cpus(pid_t id)
         busy_cpus[word] |= cpus[word];
 }
 
-// A busy thread wants a CPU for most of the time, and gets a fair part of what the others get. On a
-// loaded host, even one that wakes for a moment may wait that long.
+// A busy thread wants a CPU for most of the time.
 static void measure_threads(double now)
 {
-    int busy = 0, living = 0, wanting = 0;
-    double ran[MOST_THREADS], longest = 0;
+    int busy = 0, living = 0;
     for (int i = 0; i < thread_count; i++) {
         Thread before = threads[i], after = before;
-        if (!read_times(&after, now)) {
+        // The first survey finds the watcher too, before that has made itself known.
+        if (before.id == watching_thread || !read_times(&after, now)) {
             sampler_detach(&before.trigger);
             continue;
         }
         double running = after.running - before.running, queued = after.queued - before.queued;
-        bool wants_cpu =
+        bool is_busy =
             now - before.read_at > 0.02 && running + queued > 0.6 * (now - before.read_at);
         running_total += running;
         queued_total += queued;
         main_queued += after.id == main_thread ? queued : 0;
-        if (wants_cpu)
-            ran[wanting++] = running;
-        longest = fmax(longest, running);
-        if (wants_cpu || after.id == main_thread || running > 0.005)
+        busy += is_busy;
+        if (is_busy || after.id == main_thread || running > 0.005)
             note_cpus(after.id);
         threads[living++] = after;
     }
-    for (int i = 0; i < wanting; i++)
-        busy += ran[i] > 0.2 * longest;
     thread_count = living;
     most_busy = busy > most_busy ? busy : most_busy;
     measured_at = now;
