@@ -1,5 +1,6 @@
 #include "instrument/preload/watcher.h"
 
+#include <math.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -16,7 +17,7 @@
 #include "instrument/profile/ledger.h"
 #include "instrument/region.h"
 
-enum { TURN_MS = 20, LONGEST_RESCUE_MS = 12000 };
+enum { SHORTEST_TURN_MS = 20, LONGEST_TURN_MS = 60, LONGEST_RESCUE_MS = 12000 };
 
 static pthread_t watcher;
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
@@ -32,6 +33,12 @@ static void look_around(void)
     footprint_measure(now - ledger.begin);
 }
 
+// Each turn wakes with cold caches, so a long run gets fewer: one for each hundredth of it.
+static int turn_ms(void)
+{
+    return (int)fmin(fmax(10 * (clock_now() - ledger.begin), SHORTEST_TURN_MS), LONGEST_TURN_MS);
+}
+
 static void *watch(void *unused)
 {
     Visit visit = visit_begin();
@@ -39,7 +46,7 @@ static void *watch(void *unused)
     pthread_mutex_lock(&starting);
     pthread_mutex_unlock(&starting);
     while (!stopping && !reported) {
-        poll(NULL, 0, TURN_MS);
+        poll(NULL, 0, turn_ms());
         if (ledger.locating)
             sampler_follow_stacks();
         if (ledger.counting)

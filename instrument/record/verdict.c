@@ -215,23 +215,43 @@ static void judge_ending(json_t *record)
                  get_text(record, "unfinished.reason"));
 }
 
-// The job's own threads fit its cores, so whatever kept a rank from one came from outside.
-static bool judge_shared_cores(json_t *record)
+// Waiting for a core looks like MPI time, or like a slow rank when it hits one more than the
+// others.
+static bool sharing_explains(const json_t *record, const Tally *queued)
 {
-    const json_t *ranks = get(record, "profile.ranks");
+    const json_t *summary = get(record, "summary");
+    const json_t *slow =
+        json_array_get(get(record, "profile.ranks"), (size_t)get_count(summary, "slow_rank"));
+    if (text_is(summary, "cause", "slow_rank"))
+        return get_figure(slow, "run_queue_seconds") - queued->min >
+               get_figure(summary, "mpi_imbalance_seconds");
+    return !text_is(summary, "cause", "io") && !text_is(summary, "cause", "serial");
+}
+
+// The job's own threads fit its cores, so whatever kept a rank from one came from outside.
+static void judge_shared_cores(json_t *record)
+{
+    static const char ADVICE[] = "Run it again on cores of its own, as with srun --exclusive; top "
+                                 "shows what else runs on that host.";
+    json_t *summary = get(record, "summary"), *ranks = get(record, "profile.ranks");
     Tally queued = tally_of(ranks, "run_queue_seconds");
-    const json_t *rank = json_array_get(ranks, (size_t)queued.max_rank);
-    double share = queued.max / get_figure(record, "summary.wall_seconds");
+    double share = queued.max / get_figure(summary, "wall_seconds");
     // The system's own chores can hold up a short run.
     if (!(share > CONTENDED_SHARE && queued.max > 0.2))
-        return false;
-    conclude(get(record, "summary"), "shared_cores",
-             "Run it again on cores of its own, as with srun --exclusive; top shows what else runs "
-             "on that host.",
-             "Cores were shared with other processes: rank %d on %s waited for a core %s of the "
-             "time, so these timings say little.",
-             queued.max_rank, get_text(rank, "host"), label_percent(fmin(share, 1)).text);
-    return true;
+        return;
+    char *finding = text_format(
+        "Cores were shared with other processes: rank %d on %s waited for a core %s of the time",
+        queued.max_rank, get_text(json_array_get(ranks, (size_t)queued.max_rank), "host"),
+        label_percent(fmin(share, 1)).text);
+    if (sharing_explains(record, &queued)) {
+        json_object_del(summary, "slow_rank");
+        json_object_del(summary, "slow_host");
+        json_object_del(summary, "advice");
+        conclude(summary, "shared_cores", ADVICE, "%s, so these timings say little.", finding);
+    } else {
+        append_text(get(summary, "advice"), "%s. %s", finding, ADVICE);
+    }
+    free(finding);
 }
 
 void verdict_add(json_t *record)
@@ -255,8 +275,10 @@ void verdict_add(json_t *record)
         conclude(summary, "unmeasured", NULL, "Not judged, since output.profile is off.");
     else if (get_figure(summary, "judged.wall_seconds") < SHORTEST_JUDGED_SECONDS)
         conclude(summary, "too_short", NULL, "Too short to judge: it took under a millisecond.");
-    else if (crowded || !judge_shared_cores(record))
+    else
         judge_losses(record, dominant);
+    if (!crowded && !get(record, "unfinished") && !text_is(summary, "cause", "unmeasured"))
+        judge_shared_cores(record);
     explanation_add(record);
     if (dominant && !text_is(summary, "cause", "library") && !get(record, "unfinished"))
         mention_library(summary, dominant);
