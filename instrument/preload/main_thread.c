@@ -11,7 +11,7 @@
 
 enum { QUEUE_LENGTH = 8 };
 // A short run needs every sample. A longer one gets enough from fewer, at less cost.
-static const double SHORTEST_INTERVAL = 3e-3, LONGEST_INTERVAL = 18e-3, INTERVAL_GROWTH = 3e-3;
+static const double SHORTEST_INTERVAL = 3e-3, LONGEST_INTERVAL = 38e-3, INTERVAL_GROWTH = 6e-3;
 
 typedef struct {
     bool in_executable, in_mpi;

@@ -17,7 +17,7 @@
 #include "instrument/profile/ledger.h"
 #include "instrument/region.h"
 
-enum { SHORTEST_TURN_MS = 20, LONGEST_TURN_MS = 60, LONGEST_RESCUE_MS = 12000 };
+enum { SHORTEST_TURN_MS = 20, LONGEST_TURN_MS = 100, LONGEST_RESCUE_MS = 12000 };
 
 static pthread_t watcher;
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
