@@ -113,6 +113,7 @@ static void write_body(FILE *out, const json_t *record)
             html_run_sections(out, record);
         } else {
             html_last_states(out, record);
+            html_libraries(out, record);
             section_open(out, "Where the time went");
             html_time_split(out, record);
             section_close(out);

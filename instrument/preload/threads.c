@@ -24,7 +24,7 @@ typedef struct {
 
 static Thread threads[MOST_THREADS];
 static int thread_count, most_busy;
-static double measured_at, running_total, queued_total;
+static double measured_at, running_total, queued_total, main_queued;
 static uint64_t busy_cpus[WORDS];
 static pid_t main_thread, watching_thread;
 
@@ -53,7 +53,8 @@ static void measure_threads(double now)
     int busy = 0, living = 0;
     for (int i = 0; i < thread_count; i++) {
         Thread before = threads[i], after = before;
-        if (!read_times(&after, now)) {
+        // The first survey finds the watcher too, before that has made itself known.
+        if (before.id == watching_thread || !read_times(&after, now)) {
             sampler_detach(&before.trigger);
             continue;
         }
@@ -62,6 +63,7 @@ static void measure_threads(double now)
             now - before.read_at > 0.02 && running + queued > 0.6 * (now - before.read_at);
         running_total += running;
         queued_total += queued;
+        main_queued += after.id == main_thread ? queued : 0;
         busy += is_busy;
         if (is_busy || after.id == main_thread || running > 0.005)
             note_cpus(after.id);
@@ -121,4 +123,5 @@ void threads_describe(json_t *rank)
     put_text(rank, "cpu_mask", mask);
     put_count(rank, "busy_threads", most_busy);
     put_figure(rank, "run_queue_share", queued_total / (running_total + queued_total));
+    put_figure(rank, "run_queue_seconds", running_total > 0 ? main_queued : NAN);
 }

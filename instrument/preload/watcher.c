@@ -1,5 +1,6 @@
 #include "instrument/preload/watcher.h"
 
+#include <math.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -7,8 +8,8 @@
 #include <unistd.h>
 
 #include "instrument/base/json.h"
+#include "instrument/code/frame_rules.h"
 #include "instrument/code/objects.h"
-#include "instrument/code/unwinder.h"
 #include "instrument/preload/footprint.h"
 #include "instrument/preload/guest.h"
 #include "instrument/preload/sampler.h"
@@ -16,7 +17,7 @@
 #include "instrument/profile/ledger.h"
 #include "instrument/region.h"
 
-enum { TURN_MS = 20, LONGEST_RESCUE_MS = 12000 };
+enum { SHORTEST_TURN_MS = 20, LONGEST_TURN_MS = 100, LONGEST_RESCUE_MS = 12000 };
 
 static pthread_t watcher;
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
@@ -28,10 +29,14 @@ static FAST_THREAD_LOCAL bool on_watcher_thread;
 static void look_around(void)
 {
     double now = clock_now();
-    if (ledger.locating)
-        sampler_find_caller();
     threads_survey(now);
     footprint_measure(now - ledger.begin);
+}
+
+// Each turn wakes with cold caches, so a long run gets fewer: one for each hundredth of it.
+static int turn_ms(void)
+{
+    return (int)fmin(fmax(10 * (clock_now() - ledger.begin), SHORTEST_TURN_MS), LONGEST_TURN_MS);
 }
 
 static void *watch(void *unused)
@@ -41,7 +46,9 @@ static void *watch(void *unused)
     pthread_mutex_lock(&starting);
     pthread_mutex_unlock(&starting);
     while (!stopping && !reported) {
-        poll(NULL, 0, TURN_MS);
+        poll(NULL, 0, turn_ms());
+        if (ledger.locating)
+            sampler_follow_stacks();
         if (ledger.counting)
             look_around();
         if (!reported && !stopping)
@@ -50,7 +57,7 @@ static void *watch(void *unused)
     if (reported)
         rescue_now(reported);
     rescued = true;
-    unwinder_release();
+    frame_rules_release();
     visit_end(&visit);
     return unused;
 }
