@@ -56,7 +56,7 @@ test-large:
 	@$(MAKE) --no-print-directory test TESTS='$(wildcard tests/t9*.sh)'
 
 $(BUILD)/tests/bench/blas_peer: PEER_LIBS := -l:libblas.so.3
-$(BUILD)/tests/bench/pdgemm_peer $(BUILD)/tests/bench/dropin_peer: PEER_LIBS := -lscalapack-mpich
+$(BUILD)/tests/bench/pdgemm_peer $(BUILD)/tests/bench/dropin_peer $(BUILD)/tests/bench/routine_peer: PEER_LIBS := -lscalapack-mpich -lm
 $(BUILD)/tests/bench/%: tests/bench/%.c $(wildcard tests/bench/*.h) $(BUILD)/flags
 	@mkdir -p $(@D)
 	@$(MPICC) $(SOURCE_FLAGS) -O2 -Wl,--as-needed -o $@ $< $(PEER_LIBS)
@@ -76,7 +76,7 @@ bench-readers: all
 	$(TEST_ENVIRONMENT) $(PYTHON) -u tests/bench/readers.py
 PYTHON ?= /usr/bin/python3
 
-bench-built: all $(addprefix $(BUILD)/tests/bench/,blas_peer pdgemm_peer dropin_peer peak planning call_cost own_clock.so yielding.so)
+bench-built: all $(addprefix $(BUILD)/tests/bench/,blas_peer pdgemm_peer dropin_peer routine_peer peak planning call_cost own_clock.so yielding.so)
 	$(TEST_ENVIRONMENT) python3 -u tests/bench/bench.py $(PARTS)
 
 # One fuzzer for each reader. FUZZ_SECONDS is for each, and `make -j2 fuzz` runs two at once.

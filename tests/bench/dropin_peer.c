@@ -1,9 +1,8 @@
 // Times pdgemm through the preloaded drop-in and straight from ScaLAPACK, in turns in one process.
-// Usage: dropin_peer ROWS BLOCK TRANS M N K [M N K ...], or dropin_peer ROWS BLOCK lu N.
-// Prints, for each shape, the median seconds of both; or those of pdgetrf.
+// Usage: dropin_peer ROWS BLOCK TRANS M N K [M N K ...].
+// Prints, for each shape, the median seconds of both.
 #include <dlfcn.h>
 #include <mpi.h>
-#include <string.h>
 
 #include "tests/bench/distributed.h"
 
@@ -44,25 +43,6 @@ static void compare(int context, int block, const char *trans, int m, int n, int
     free(c.data);
 }
 
-static void factorise(int context, int block, int n)
-{
-    enum { ROUNDS = 3 };
-    double samples[ROUNDS];
-    int *pivots = calloc((size_t)n + (size_t)block, sizeof *pivots), info;
-    for (int round = 0; round < ROUNDS; round++) {
-        Distributed a = distributed(context, n, n, block);
-        MPI_Barrier(MPI_COMM_WORLD);
-        double begin = now();
-        pdgetrf_(&n, &n, a.data, &ONE, &ONE, a.descriptor, pivots, &info);
-        MPI_Barrier(MPI_COMM_WORLD);
-        samples[round] = now() - begin;
-        free(a.data);
-    }
-    if (is_first_rank())
-        printf("%.9f\n", median(samples, ROUNDS));
-    free(pivots);
-}
-
 int main(int argc, char **argv)
 {
     int ranks, context;
@@ -72,8 +52,6 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     Cblacs_get(0, 0, &context);
     Cblacs_gridinit(&context, "Col", number(argv[1]), ranks / number(argv[1]));
-    if (strcmp(argv[3], "lu") == 0)
-        factorise(context, number(argv[2]), number(argv[4]));
     for (int word = 4; word + 2 < argc; word += 3)
         compare(context, number(argv[2]), argv[3], number(argv[word]), number(argv[word + 1]),
                 number(argv[word + 2]));

@@ -71,12 +71,13 @@ def order(rng):
 
 def reduction(door, rng, generator, dtype):
     n, uplo, is_complex, real = order(rng), rng.choice("LU"), "complex" in dtype, np.finfo(dtype).dtype
-    whole, kept = hard_hermitian(rng, generator, n, dtype), applied(np.tri(n, dtype=bool), "N" if uplo == "L" else "T")
+    # ScaLAPACK's own stages get a plain matrix: with a tau of 0 or an extreme size they can fail by themselves.
+    own_stage, half = rng.choice([None, None, None, "reduction", "product"]), uniform(generator, (n, n), dtype)
+    whole = half + half.conj().T if own_stage else hard_hermitian(rng, generator, n, dtype)
+    kept = applied(np.tri(n, dtype=bool), "N" if uplo == "L" else "T")
     a, name = Operand(door, np.where(kept, whole, np.nan).astype(dtype), rng), ("he" if is_complex else "sy") + rng.choice(["trd", "trd", "ntrd"])
     d, e, tau = (np.zeros(len(a.array.mine[1]) + 1, kind) for kind in (real, real, dtype))
-    # ScaLAPACK's own reduction is not made for extreme sizes.
-    own = "ntrd" not in name and 1e-9 < np.abs(whole).max() < 1e9 and rng.random() < 0.25
-    with_least_work(door, name, uplo, (n,), a, d, e, tau, works=[dtype] + [real] * (name == "hentrd"), own=own)
+    with_least_work(door, name, uplo, (n,), a, d, e, tau, works=[dtype] + [real] * (name == "hentrd"), own=own_stage == "reduction")
     used = slice(0, -1) if uplo == "L" else slice(1, n)
     stored, beside = a.values(), by_column(a, e, used).real[used]
     t, q = np.diag(by_column(a, d).real) + np.diag(beside, 1) + np.diag(beside, -1), reflected(stored, by_column(a, tau, used), uplo)
@@ -86,10 +87,9 @@ def reduction(door, rng, generator, dtype):
     side, trans, other = rng.choice("LLR"), rng.choice("NNC" if is_complex else "NNT"), order(rng)
     initial = uniform(generator, (n, other) if side == "L" else (other, n), dtype)
     c = Operand(door, initial, rng, a)
-    own = not own and side == "L" and rng.random() < 0.25
-    with_least_work(door, "unmtr" if is_complex else "ormtr", side + uplo + trans, initial.shape, a, tau, c, works=[dtype], own=own)
+    with_least_work(door, "unmtr" if is_complex else "ormtr", side + uplo + trans, initial.shape, a, tau, c, works=[dtype], own=own_stage == "product" and side == "L")
     expected = applied(q, trans) @ initial if side == "L" else initial @ applied(q, trans)
-    assert np.all(np.abs(c.values() - expected) <= 8 * (n + 2) * np.finfo(dtype).eps) and c.is_unchanged(but=True), (side, uplo, trans, n, other, own, np.abs(c.values() - expected).max(), c.offset, c.placement)
+    assert np.all(np.abs(c.values() - expected) <= 8 * (n + 2) * np.finfo(dtype).eps) and c.is_unchanged(but=True), (side, uplo, trans, n, other, own_stage)
 
 
 def check_pairs(whole, values, vectors, dtype):
