@@ -7,7 +7,7 @@
 #include "comm/factor/triangular.h"
 #include "comm/summa/level3.h"
 
-// Making Y and the zeros in V cost in proportion to width / order.
+// Making Y, and the zeros in V, cost in proportion to width / order.
 static int64_t best_width(const Executor *executor, int64_t order)
 {
     enum { UNIT = 32 };

@@ -1,112 +1,87 @@
 #include "comm/factor/lu.h"
 
-#include <string.h>
-
+#include "comm/factor/pivoting.h"
 #include "comm/factor/swaps.h"
 #include "comm/factor/sweep.h"
 #include "comm/factor/triangular.h"
-#include "comm/ranks/failure.h"
 #include "comm/summa/level3.h"
-#include "kernels/factor/columns.h"
-
-// A rank's best pivot, with the whole of its row in the panel.
-typedef struct {
-    Largest pivot; // by its global row
-    char row[];
-} Nominee;
 
 typedef struct {
-    Sweep *sweep;
-    Range step;
     int64_t *pivots, info, depth;
-    Nominee *best, *other;
-    Requests requests;
-    char *for_swaps;
+    Pivoting pivoting;
+    char *for_gathering, *for_swaps;
 } Lu;
 
-static bool beats(Largest first, Largest second)
+// The diagonal block, and below it a matrix's rows.
+static View stacked(const Matrix *diagonal, const Matrix *below)
 {
-    return first.size != second.size ? first.size > second.size : first.row < second.row;
-}
-
-// Each round doubles the ranks that a nominee has been compared among.
-static void elect(Lu *lu, int64_t bytes)
-{
-    const World *world = lu->sweep->executor->world;
-    for (int distance = 1; distance < world->size; distance *= 2) {
-        int pending = 0;
-        requests_receive(&lu->requests, lu->other, bytes,
-                         (world->rank + world->size - distance) % world->size, COLUMN_TAG,
-                         &pending);
-        requests_send(&lu->requests, lu->best, bytes, (world->rank + distance) % world->size,
-                      COLUMN_TAG, &pending);
-        while (pending > 0)
-            requests_await(&lu->requests);
-        if (beats(lu->other->pivot, lu->best->pivot))
-            memcpy(lu->best, lu->other, (size_t)bytes);
-    }
-}
-
-// The diagonal block, and below it this rank's share.
-static View local_panel(const Sweep *sweep)
-{
-    View panel = sweep->diagonal.view;
-    panel.rows += sweep->shares[COLUMN_PANEL].view.rows;
+    View panel = diagonal->view;
+    panel.rows += below->view.rows;
     return panel;
 }
 
-static void copy_row(View to, int64_t to_row, View from, int64_t from_row)
+static void factor_among(Sweep *sweep, Line ranks, const Matrix *diagonal, const Matrix *below,
+                         Range step)
 {
-    int64_t size = ELEMENTS[to.type].size;
-    char *target = view_at(to, to_row, 0);
-    const char *source = view_at(from, from_row, 0);
-    for (int64_t col = 0; col < to.cols;
-         col++, target += to.col_stride * size, source += from.col_stride * size) {
-        if (size == sizeof(double))
-            memcpy(target, source, sizeof(double));
-        else
-            memcpy(target, source, (size_t)size);
-    }
+    Lu *lu = sweep->panel.data;
+    Pivoting *pivoting = &lu->pivoting;
+    pivoting_begin(pivoting, ranks, stacked(diagonal, below), below->part.rows, step, lu->pivots);
+    decompose_lu(&sweep->tools, pivoting->panel, pivoting_choose, pivoting);
 }
 
-// Every rank holds the diagonal block, but only the first nominates its rows, since copies that
-// were updated by different kernels can differ.
-static void choose_pivot(void *data, int64_t col)
+// On slow links the messages for each column take longer than moving the panel, so one process
+// column factors it, and then deals the shares out.
+static bool gathers_panels(const Executor *executor, const Matrix *a)
 {
-    Lu *lu = data;
-    View panel = local_panel(lu->sweep),
-         nominated = view_dense(lu->best->row, panel.type, 1, panel.cols);
-    Axis share = lu->sweep->shares[COLUMN_PANEL].part.rows;
-    int64_t depth = panel.cols, first = lu->sweep->executor->world->rank == 0 ? col : depth;
-    Largest mine = column_largest(view_block(panel, first, col, panel.rows, 1));
-    int64_t local = first + mine.row;
-    lu->best->pivot =
-        (Largest){mine.size, local < depth ? lu->step.first + local
-                                           : lu->step.end + axis_global(share, local - depth)};
-    if (mine.size >= 0)
-        copy_row(nominated, 0, panel, local);
-    elect(lu, (int64_t)sizeof(Nominee) + view_bytes(nominated));
-    int64_t row = lu->pivots[lu->step.first + col] = lu->best->pivot.row,
-            below = row - lu->step.end;
-    if (below < 0)
-        copy_row(panel, row - lu->step.first, panel, col);
-    else if (axis_owner(share, below) == share.me)
-        copy_row(panel, depth + axis_count_below(share, below), panel, col);
-    copy_row(panel, col, nominated, 0);
-    if (lu->best->pivot.size == 0 && lu->info == 0)
-        lu->info = lu->step.first + col + 1;
+    return executor->world->slow_links && a->layout.cols.fast.size > 1;
+}
+
+static void factor_in_one_process_column(Sweep *sweep, Range step)
+{
+    Lu *lu = sweep->panel.data;
+    const Matrix *a = &sweep->target;
+    int rank = sweep->executor->world->rank;
+    int64_t depth = range_length(step);
+    Matrix block = matrix_block(a, rank, (Range){step.end, matrix_rows(a)}, step);
+    Distribution there =
+        distribution_on_one(depth, axis_owner(a->part.cols, step.first), a->layout.cols.fast);
+    View memory = view_padded(lu->for_gathering, a->view.type, depth + block.view.rows, depth);
+    Matrix diagonal = matrix_in(memory, (Layout){distribution_replicated(depth), there}, rank);
+    Matrix below = matrix_in(view_block(memory, depth, 0, memory.rows, depth),
+                             (Layout){block.layout.rows, there}, rank);
+    // The pivots travel as a row of 8-byte entries, which a move only copies.
+    View pivots = view_dense(lu->pivots + step.first, FLOAT64, 1, depth);
+    Matrix found = matrix_in(pivots, (Layout){distribution_replicated(1), there}, rank);
+    Matrix known = matrix_in(
+        pivots, (Layout){distribution_replicated(1), distribution_replicated(depth)}, rank);
+    const GridDim *across = &a->layout.cols.fast;
+    sweep_move(sweep, across, &below, &block);
+    if (diagonal.view.cols > 0) {
+        view_copy(diagonal.view, sweep->diagonal.view);
+        factor_among(sweep, grid_line_along(a->layout.rows.fast, rank), &diagonal, &below, step);
+    }
+    sweep_move(sweep, across, &sweep->shares[COLUMN_PANEL], &below);
+    sweep_move(sweep, across, &sweep->diagonal, &diagonal);
+    // Where they were found, they are in place already.
+    known.part.cols.extent *= diagonal.view.cols == 0;
+    sweep_move(sweep, across, &known, &found);
 }
 
 // P [A11; A21] = [L11; L21] U11
 static bool factor_columns(Sweep *sweep, Range step)
 {
     Lu *lu = sweep->panel.data;
-    lu->sweep = sweep;
-    lu->step = step;
     lu->depth = sweep->depth;
     sweep_fetch_diagonal(sweep, &sweep->target, step);
-    sweep_fetch_share(sweep, COLUMN_PANEL, &sweep->target, step);
-    decompose_lu(&sweep->tools, local_panel(sweep), choose_pivot, lu);
+    if (gathers_panels(sweep->executor, &sweep->target)) {
+        factor_in_one_process_column(sweep, step);
+    } else {
+        sweep_fetch_share(sweep, COLUMN_PANEL, &sweep->target, step);
+        factor_among(sweep, sweep->executor->world->nodes.line, &sweep->diagonal,
+                     &sweep->shares[COLUMN_PANEL], step);
+    }
+    for (int64_t col = 0; col < range_length(step) && lu->info == 0; col++)
+        lu->info = view_entry(sweep->diagonal.view, col, col) == 0 ? step.first + col + 1 : 0;
     sweep_store_diagonal(sweep, step);
     return true;
 }
@@ -158,12 +133,17 @@ int64_t factor_lu(Executor *executor, const Matrix *a, int64_t *pivots)
 {
     Scratch before = executor->scratch;
     Matrix initial = executor_keep(executor, a), target = sweep_borrow(executor, a);
-    int64_t nominee_bytes =
-        (int64_t)sizeof(Nominee) + sweep_most_depth(executor) * ELEMENTS[a->view.type].size;
+    ElementType type = a->view.type;
+    int64_t depth = sweep_most_depth(executor);
     Lu lu = {.pivots = pivots};
-    lu.best = executor_bytes(executor, nominee_bytes);
-    lu.other = executor_bytes(executor, nominee_bytes);
-    requests_arrange(&lu.requests, executor->world->comm, 2, &executor->scratch.arena);
+    Arena sizes = {0};
+    pivoting_arrange(&lu.pivoting, executor->world->comm, depth * ELEMENTS[type].size, &sizes);
+    pivoting_arrange(&lu.pivoting, executor->world->comm, depth * ELEMENTS[type].size,
+                     &(Arena){executor_bytes(executor, sizes.used), 0});
+    if (gathers_panels(executor, &target))
+        lu.for_gathering =
+            executor_bytes(executor, view_padded_rows(type, depth + axis_most(target.part.rows)) *
+                                         depth * ELEMENTS[type].size);
     lu.for_swaps = executor_bytes(executor, swaps_workspace_bytes(&target));
     sweep_run(executor, &target,
               (PanelStep){factor_columns, solve_rows, .factors = true, .swaps = true, .data = &lu});

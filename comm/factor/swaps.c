@@ -88,6 +88,8 @@ SPECIALISED void copy_listed(View view, const int64_t *rows, int64_t count, char
         char *column = view.data + col * view.col_stride * size;
         for (int64_t index = 0; index < count; index++, dense += size) {
             if (way == OUT)
+                __builtin_prefetch(column + (view.col_stride + rows[index]) * size, 0, 2);
+            if (way == OUT)
                 memcpy(dense, column + rows[index] * size, (size_t)size);
             else
                 memcpy(column + rows[index] * size, dense, (size_t)size);
@@ -154,12 +156,13 @@ typedef struct {
     Swaps swaps;
 } LocalSwaps;
 
-SPECIALISED void swap_in_column(char *column, Swaps swaps, int64_t size)
+SPECIALISED void swap_in_column(char *column, int64_t col_stride, Swaps swaps, int64_t size)
 {
     for (int64_t turn = 0; turn < range_length(swaps.rows); turn++) {
         int64_t row = row_at(swaps, turn);
         char held[2][sizeof(Scalar)], *first = column + row * size,
                                       *second = column + swaps.pivots[row] * size;
+        __builtin_prefetch(second + col_stride * size, 0, 2);
         memcpy(held[0], first, (size_t)size);
         memcpy(held[1], second, (size_t)size);
         memcpy(first, held[1], (size_t)size);
@@ -173,11 +176,11 @@ static void swap_share(void *context, int thread, int threads)
     Range cols = range_share(job->view.cols, 1, threads, thread);
     for (int64_t col = cols.first; col < cols.end; col++) {
         if (ELEMENTS[job->view.type].size == 4)
-            swap_in_column(view_at(job->view, 0, col), job->swaps, 4);
+            swap_in_column(view_at(job->view, 0, col), job->view.col_stride, job->swaps, 4);
         else if (ELEMENTS[job->view.type].size == 8)
-            swap_in_column(view_at(job->view, 0, col), job->swaps, 8);
+            swap_in_column(view_at(job->view, 0, col), job->view.col_stride, job->swaps, 8);
         else
-            swap_in_column(view_at(job->view, 0, col), job->swaps, 16);
+            swap_in_column(view_at(job->view, 0, col), job->view.col_stride, job->swaps, 16);
     }
 }
 

@@ -56,13 +56,6 @@ static Range local_span(const Sweep *sweep, PanelKind kind, Range step)
     return axis_local_range(kind == ROW_PANEL ? part.cols : part.rows, span_of(sweep, kind, step));
 }
 
-static Matrix matrix_in(View memory, Layout layout, int rank)
-{
-    Part part = layout_part(&layout, rank);
-    return (Matrix){layout, part,
-                    .view = view_block(memory, 0, 0, axis_count(part.rows), axis_count(part.cols))};
-}
-
 static void shape_panels(Sweep *sweep, Range step)
 {
     int rank = sweep->executor->world->rank;

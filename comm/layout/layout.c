@@ -77,6 +77,13 @@ Distribution distribution_replicated(int64_t extent)
     return distribution_cyclic(extent, (Cycle){1, 0}, NO_DIM);
 }
 
+Distribution distribution_on_one(int64_t extent, int owner, GridDim dim)
+{
+    Distribution distribution = distribution_cyclic(extent, (Cycle){1, owner}, dim);
+    distribution.excess = extent;
+    return distribution;
+}
+
 bool distribution_is_cyclic(const Distribution *distribution)
 {
     return distribution->ranges.size == 1 && distribution->slow.size == 1 &&
@@ -102,9 +109,8 @@ bool layouts_match(const Layout *first, const Layout *second)
 
 Layout layout_on_one_rank(int64_t rows, int64_t cols, int rank, int ranks)
 {
-    Distribution across = distribution_cyclic(cols, (Cycle){1, rank}, (GridDim){ranks, 1});
-    across.excess = cols;
-    return (Layout){distribution_replicated(rows), across};
+    return (Layout){distribution_replicated(rows),
+                    distribution_on_one(cols, rank, (GridDim){ranks, 1})};
 }
 
 static bool has_one_owner(const Distribution *distribution)

@@ -54,7 +54,9 @@ Distribution distribution_within(Distribution distribution, Range range);
 Distribution distribution_replicated(int64_t extent);
 // Blocks go to the coordinates of `dim` in turn.
 Distribution distribution_cyclic(int64_t extent, Cycle cycle, GridDim dim);
-// It is such a cyclic one, or a replicated one.
+// One coordinate of `dim` holds all of the indices.
+Distribution distribution_on_one(int64_t extent, int owner, GridDim dim);
+// It is as distribution_cyclic or distribution_replicated makes them.
 bool distribution_is_cyclic(const Distribution *distribution);
 
 Layout layout_transposed(Layout layout);

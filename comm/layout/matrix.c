@@ -35,6 +35,13 @@ Matrix matrix_new(ElementType type, Layout layout, int rank, Arena *arena)
                                         axis_count(part.rows), axis_count(part.cols))};
 }
 
+Matrix matrix_in(View memory, Layout layout, int rank)
+{
+    Part part = layout_part(&layout, rank);
+    return (Matrix){layout, part,
+                    .view = view_block(memory, 0, 0, axis_count(part.rows), axis_count(part.cols))};
+}
+
 Matrix matrix_like(const Matrix *like, Layout layout, int rank, Arena *arena)
 {
     Matrix stored = matrix_new(like->view.type,

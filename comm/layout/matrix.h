@@ -61,6 +61,8 @@ Matrix matrix_mirror(const Matrix *matrix);
 
 // With its columns padded as view_padded does.
 int64_t part_bytes(Part part, ElementType type);
+// A matrix in the top left corner of a column-major view.
+Matrix matrix_in(View memory, Layout layout, int rank);
 // A column-major matrix with memory from the arena.
 Matrix matrix_new(ElementType type, Layout layout, int rank, Arena *arena);
 // The same, with the type, storage order and conjugation of `like`.

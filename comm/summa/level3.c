@@ -75,6 +75,37 @@ static Gemm transposed(const Gemm *gemm)
                    matrix_transposed(&gemm->of[OPERAND_C])}};
 }
 
+// Between nodes, a product costs its panels whatever share of C it fills. So with a long k it is
+// cheaper to compute all of A B once, and to add that and its mirror image to the triangle.
+static bool mirrors_result(const Executor *executor, const Gemm *gemm)
+{
+    const World *world = executor->world;
+    double n = (double)gemm_extent(gemm, ALONG_N),
+           bytes = n * n * (double)ELEMENTS[gemm->of[OPERAND_C].view.type].size;
+    return world->nodes.count > 1 && !gemm_is_idle(gemm) &&
+           2 * (double)gemm_extent(gemm, ALONG_K) >= n &&
+           4 * bytes * world->largest_node / world->size < executor->memory;
+}
+
+static int64_t multiply_with_mirror(Executor *executor, const Gemm *gemm)
+{
+    const Matrix *c = &gemm->of[OPERAND_C];
+    if (!mirrors_result(executor, gemm)) {
+        Gemm mirror = gemm_mirror(gemm);
+        int64_t sum_depth = staging_multiply(executor, gemm);
+        return sum_depth + staging_multiply(executor, &mirror);
+    }
+    Matrix whole = matrix_as(c, FORM_PLAIN, WHOLE),
+           product = executor_matrix(executor, &whole, c->layout);
+    Matrix mirror =
+        c->form == FORM_HERMITIAN ? matrix_adjoint(&product) : matrix_transposed(&product);
+    int64_t sum_depth = staging_multiply(
+        executor, &(Gemm){gemm->alpha, 0, {gemm->of[OPERAND_A], gemm->of[OPERAND_B], product}});
+    executor_move(executor, c, gemm->beta, 1, &product);
+    executor_move(executor, c, 1, 1, &mirror);
+    return sum_depth + 2;
+}
+
 void level3_multiply(Executor *executor, const Gemm *gemm, bool adds_mirror)
 {
     if (gemm->of[OPERAND_C].transposed) {
@@ -85,11 +116,7 @@ void level3_multiply(Executor *executor, const Gemm *gemm, bool adds_mirror)
     const Matrix *c = &gemm->of[OPERAND_C];
     Scratch before = executor->scratch;
     Matrix initial = gemm->beta != 0 || gemm_is_in_place(gemm) ? executor_keep(executor, c) : *c;
-    int64_t sum_depth = staging_multiply(executor, gemm);
-    if (adds_mirror) {
-        Gemm mirror = gemm_mirror(gemm);
-        sum_depth += staging_multiply(executor, &mirror);
-    }
+    int64_t sum_depth = (adds_mirror ? multiply_with_mirror : staging_multiply)(executor, gemm);
     if (c->form == FORM_HERMITIAN && executor->stage == RUNNING &&
         !(gemm_is_idle(gemm) && gemm->beta == 1)) {
         Mask mask = matrix_mask(c);

@@ -80,8 +80,8 @@ const Plan *slab_plan(Planner *planner, const Slab *slab, uint64_t *key)
     return best->found ? &best->plan : NULL;
 }
 
-// A triangle makes copies of A or B, so k is cut to keep those about as large as the rings. Between
-// nodes, a triangular matrix also gets slabs short enough to leave most of its zeros unsent.
+// A triangle makes copies of A or B, so k is cut to keep those about as large as the rings. A
+// triangular matrix also gets slabs short enough that most of its zeros are never copied or sent.
 static int64_t structured_depth(const Planner *planner, const Gemm *gemm)
 {
     enum { COPY_BYTES = 16 << 20, UNIT_IN_REALS = 512, SHORT_UNIT = 128, SLABS_OF_A_TRIANGLE = 8 };
@@ -92,8 +92,10 @@ static int64_t structured_depth(const Planner *planner, const Gemm *gemm)
         ceil_div(gemm_extent(gemm, ALONG_M) + gemm_extent(gemm, ALONG_N), machine->ranks) *
         element->size;
     int64_t depth = max64(1, COPY_BYTES / bytes / unit) * unit;
-    if (gemm_is_in_place(gemm) && machine->ranks > machine->ranks_per_node)
-        depth = min64(depth, round_up(ceil_div(k, SLABS_OF_A_TRIANGLE), SHORT_UNIT));
+    if (gemm_is_in_place(gemm))
+        depth = min64(depth,
+                      round_up(ceil_div(k, SLABS_OF_A_TRIANGLE),
+                               machine->ranks > machine->ranks_per_node ? SHORT_UNIT : unit / 2));
     return min64(k, depth);
 }
 

@@ -48,7 +48,7 @@ int64_t decompose_cholesky(const PanelTools *tools, View square, bool passes_nan
 
 typedef struct {
     const PanelTools *tools;
-    Pivoting pivot;
+    ChoosePivot pivot;
     void *data;
 } Lu;
 
@@ -96,7 +96,7 @@ static void lu_by_halves(const Lu *lu, View a, int64_t first)
     lu_by_halves(lu, a22, first + half);
 }
 
-void decompose_lu(const PanelTools *tools, View panel, Pivoting pivot, void *data)
+void decompose_lu(const PanelTools *tools, View panel, ChoosePivot pivot, void *data)
 {
     lu_by_halves(&(Lu){tools, pivot, data}, panel, 0);
 }

@@ -16,8 +16,8 @@ typedef struct {
 int64_t decompose_cholesky(const PanelTools *tools, View square, bool passes_nan);
 
 // Swaps the pivot of a column into the row of the same number, across the whole panel.
-typedef void (*Pivoting)(void *data, int64_t col);
+typedef void (*ChoosePivot)(void *data, int64_t col);
 // P A = L U. A column whose pivot is 0 is left as it is.
-void decompose_lu(const PanelTools *tools, View panel, Pivoting pivot, void *data);
+void decompose_lu(const PanelTools *tools, View panel, ChoosePivot pivot, void *data);
 
 #endif

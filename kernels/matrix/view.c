@@ -23,16 +23,6 @@ View view_adjoint(View view)
     return view_transpose(view);
 }
 
-View view_block(View view, int64_t row, int64_t col, int64_t rows, int64_t cols)
-{
-    View block = view;
-    block.rows = clamp64(view.rows - row, 0, rows);
-    block.cols = clamp64(view.cols - col, 0, cols);
-    if (block.rows > 0 && block.cols > 0)
-        block.data = view_at(view, row, col);
-    return block;
-}
-
 int64_t view_padded_rows(ElementType type, int64_t rows)
 {
     int64_t per_line = CACHE_LINE / ELEMENTS[type].size, lines = ceil_div(rows, per_line);

@@ -4,6 +4,7 @@
 
 #include "kernels/matrix/buffer.h"
 #include "kernels/matrix/element.h"
+#include "kernels/matrix/integers.h"
 
 // One of the two strides, which count elements, is 1.
 typedef struct {
@@ -36,7 +37,15 @@ View view_transpose(View view);
 // The conjugate transpose.
 View view_adjoint(View view);
 // The part of the given block that lies inside `view`, which may be empty.
-View view_block(View view, int64_t row, int64_t col, int64_t rows, int64_t cols);
+static inline View view_block(View view, int64_t row, int64_t col, int64_t rows, int64_t cols)
+{
+    View block = view;
+    block.rows = clamp64(view.rows - row, 0, rows);
+    block.cols = clamp64(view.cols - col, 0, cols);
+    if (block.rows > 0 && block.cols > 0)
+        block.data = view_at(view, row, col);
+    return block;
+}
 
 // The column stride of an allocated matrix: aligned, and clear of cache-set conflicts.
 int64_t view_padded_rows(ElementType type, int64_t rows);

@@ -10,56 +10,72 @@
 // Columns of a column-major source that are read side by side.
 enum { STREAMS = 8 };
 
-SPECIALISED void copy_runs(Slivers to, const char *from, int64_t from_step, int64_t slivers,
-                           int64_t cols, int64_t run)
+typedef struct {
+    Slivers packed;
+    char *plain;
+    int64_t plain_step, slivers, cols;
+} Runs;
+
+SPECIALISED void copy_runs(Runs job, int64_t run, bool unpacks)
 {
-    for (int64_t first = 0; first < cols; first += STREAMS) {
-        int64_t end = min64(cols, first + STREAMS);
-        for (int64_t sliver = 0; sliver < slivers; sliver++)
-            for (int64_t col = first; col < end; col++)
-                memcpy(to.data + sliver * to.sliver_step + col * run,
-                       from + col * from_step + sliver * run, (size_t)run);
+    for (int64_t first = 0; first < job.cols; first += STREAMS) {
+        int64_t end = min64(job.cols, first + STREAMS);
+        for (int64_t sliver = 0; sliver < job.slivers; sliver++)
+            for (int64_t col = first; col < end; col++) {
+                char *packed = job.packed.data + sliver * job.packed.sliver_step + col * run;
+                char *plain = job.plain + col * job.plain_step + sliver * run;
+                memcpy(unpacks ? plain : packed, unpacks ? packed : plain, (size_t)run);
+            }
     }
 }
 
 // The common widths get a copy of known length, which compiles to a few vector moves.
-SIMD_CLONES static void copy_whole_slivers(const Slivers *to, const char *from, int64_t from_step,
-                                           int64_t slivers, int64_t cols)
+SPECIALISED void copy_by_width(const Runs *job, bool unpacks)
 {
-    switch (to->column_step) {
+    switch (job->packed.column_step) {
     case 128:
-        copy_runs(*to, from, from_step, slivers, cols, 128);
+        copy_runs(*job, 128, unpacks);
         break;
     case 112:
-        copy_runs(*to, from, from_step, slivers, cols, 112);
+        copy_runs(*job, 112, unpacks);
         break;
     case 64:
-        copy_runs(*to, from, from_step, slivers, cols, 64);
+        copy_runs(*job, 64, unpacks);
         break;
     case 48:
-        copy_runs(*to, from, from_step, slivers, cols, 48);
+        copy_runs(*job, 48, unpacks);
         break;
     case 24:
-        copy_runs(*to, from, from_step, slivers, cols, 24);
+        copy_runs(*job, 24, unpacks);
         break;
     default:
-        copy_runs(*to, from, from_step, slivers, cols, to->column_step);
+        copy_runs(*job, job->packed.column_step, unpacks);
     }
 }
 
-static void pack_real(Slivers to, View from)
+SIMD_CLONES static void copy_whole_slivers(const Runs *job, bool unpacks)
+{
+    if (unpacks)
+        copy_by_width(job, true);
+    else
+        copy_by_width(job, false);
+}
+
+static void copy_real(Slivers packed, View plain, bool unpacks)
 {
     int64_t row = 0;
-    if (from.row_stride == 1) {
-        row = from.rows / to.width * to.width;
-        copy_whole_slivers(&to, from.data, from.col_stride * ELEMENTS[from.type].size,
-                           row / to.width, from.cols);
+    if (plain.row_stride == 1) {
+        row = plain.rows / packed.width * packed.width;
+        copy_whole_slivers(&(Runs){packed, plain.data, plain.col_stride * ELEMENTS[plain.type].size,
+                                   row / packed.width, plain.cols},
+                           unpacks);
     }
-    for (; row < from.rows; row += to.width) {
-        View source = view_block(from, row, 0, to.width, from.cols);
-        View sliver = view_dense(slivers_from(to, row, 0).data, from.type, to.width, from.cols);
-        sliver.rows = source.rows;
-        view_copy(sliver, source);
+    for (; row < plain.rows; row += packed.width) {
+        View rows = view_block(plain, row, 0, packed.width, plain.cols);
+        View sliver =
+            view_dense(slivers_from(packed, row, 0).data, plain.type, packed.width, plain.cols);
+        sliver.rows = rows.rows;
+        view_copy(unpacks ? rows : sliver, unpacks ? sliver : rows);
     }
 }
 
@@ -183,7 +199,7 @@ void pack(Slivers to, View from, const Expansion *expansion)
     else if (ELEMENTS[from.type].reals == 2)
         pack_split(to, from);
     else
-        pack_real(to, from);
+        copy_real(to, from, false);
 }
 
 SPECIALISED void join_sliver(View to, const char *from, int64_t width, bool single)
@@ -197,15 +213,15 @@ SPECIALISED void join_sliver(View to, const char *from, int64_t width, bool sing
 
 static void unpack(View to, Slivers from)
 {
-    for (int64_t row = 0; row < to.rows && to.cols > 0; row += from.width) {
+    const Element *element = &ELEMENTS[to.type];
+    if (element->reals == 1)
+        copy_real(from, to, true);
+    for (int64_t row = 0; row < to.rows && element->reals == 2; row += from.width) {
         View target = view_block(to, row, 0, from.width, to.cols);
-        View sliver = view_dense(slivers_from(from, row, 0).data, to.type, from.width, to.cols);
-        if (ELEMENTS[to.type].reals == 1)
-            view_copy(target, sliver);
-        else if (ELEMENTS[to.type].single)
-            join_sliver(target, sliver.data, from.width, true);
+        if (element->single)
+            join_sliver(target, slivers_from(from, row, 0).data, from.width, true);
         else
-            join_sliver(target, sliver.data, from.width, false);
+            join_sliver(target, slivers_from(from, row, 0).data, from.width, false);
     }
 }
 

@@ -54,14 +54,18 @@ static double run(const Pass *pass, const Strip *strip, Prefetch ahead[PREFETCHE
     return strip_flops(strip);
 }
 
-// A tile that the diagonal crosses is computed aside, and only its entries in the triangle added.
+enum { ASIDE_BYTES = 8192 };
+
+// Tiles that the diagonal crosses are computed aside, and only their entries in the triangle added.
 static double run_aside(const Pass *pass, Strip strip, int64_t row, int64_t col,
                         Prefetch ahead[PREFETCHES])
 {
-    _Alignas(CACHE_LINE) char memory[8192];
+    _Alignas(CACHE_LINE) char memory[ASIDE_BYTES];
     View c = pass->work.c;
     int64_t reals = ELEMENTS[c.type].reals;
-    View tile = view_dense(memory, c.type, pass->product->spec.blocking.tile_rows, strip.cols);
+    View tile = view_dense(memory, c.type,
+                           round_up(strip.rows / reals, pass->product->spec.blocking.tile_rows),
+                           strip.cols);
     assert(view_bytes(tile) <= (int64_t)sizeof memory);
     strip.c = memory;
     strip.c_stride = tile.rows * reals;
@@ -81,10 +85,14 @@ static double run_into_triangle(const Pass *pass, const Strip *strip, Range rows
           all = range_common(mask_rows_in_all(mask, cols), rows);
     int64_t tile = pass->product->spec.blocking.tile_rows;
     int64_t last_full = all.end == rows.end ? rows.end : all.end / tile * tile;
+    int64_t most_aside =
+        ASIDE_BYTES / (tile * strip->cols * ELEMENTS[pass->work.c.type].size) * tile;
     double flops = 0;
     for (int64_t row = any.first / tile * tile, end; row < any.end; row = end) {
         bool full = row >= all.first && row < last_full;
-        end = full ? last_full : min64(row + tile, rows.end);
+        end = full ? last_full
+                   : min64(row + most_aside,
+                           row < all.first ? min64(round_up(all.first, tile), rows.end) : any.end);
         Strip part = rows_of(pass, *strip, (Range){row - rows.first, end - rows.first});
         flops += full ? run(pass, &part, ahead) : run_aside(pass, part, row, cols.first, ahead);
     }

@@ -47,6 +47,9 @@ static void look_up(void *data)
     if (request->may_decline && context->world.nodes.count > 1 &&
         request_work(request) < LEAST_TERMS_BETWEEN_NODES * context->world.size)
         lookup->reason = "too small or thin";
+    else if (request->may_decline && context->world.slow_links &&
+             ROUTINES[request->routine] == &ORMTR)
+        lookup->reason = "no faster on slow links";
     else if (request->routine == ROUTINE_GEMR2D &&
              !two_grids_agree(&context->world, request, lookup->grids))
         lookup->reason = "invalid";
