@@ -55,6 +55,7 @@ test-core:
 test-large:
 	@$(MAKE) --no-print-directory test TESTS='$(wildcard tests/t9*.sh)'
 
+$(BUILD)/tests/bench/lapack_peer: PEER_LIBS := -l:liblapack.so.3
 $(BUILD)/tests/bench/blas_peer: PEER_LIBS := -l:libblas.so.3
 $(BUILD)/tests/bench/pdgemm_peer $(BUILD)/tests/bench/dropin_peer $(BUILD)/tests/bench/routine_peer: PEER_LIBS := -lscalapack-mpich -lm
 $(BUILD)/tests/bench/%: tests/bench/%.c $(wildcard tests/bench/*.h) $(BUILD)/flags
@@ -68,6 +69,15 @@ $(BUILD)/tests/bench/%.so: tests/bench/%.c $(BUILD)/flags
 $(BUILD)/tests/bench/peak $(BUILD)/tests/bench/planning: %: %.o $(ENGINE)
 	@$(LINK) -o $@ $^ $(LIBS)
 
+# conda-forge's MKL joins the peers when it is there. `.ci/needs mkl` installs it.
+MKL_PREFIX ?= $(HOME)/.cache/gridmul/mkl
+MKL_PEER := $(if $(wildcard $(MKL_PREFIX)/lib/libmkl_core.so),$(BUILD)/tests/bench/mkl/libblas.so.3)
+$(BUILD)/tests/bench/mkl/libblas.so.3: tests/bench/mkl.c
+	@mkdir -p $(@D)
+	@$(MPICC) -fPIC -shared -fopenmp -o $@ $< -L$(MKL_PREFIX)/lib -Wl,-rpath,$(MKL_PREFIX)/lib,--no-as-needed \
+		$(addprefix -lmkl_,scalapack_lp64 blacs_intelmpi_lp64 intel_lp64 gnu_thread core)
+	@for name in liblapack.so.3 libscalapack-mpich.so.2.2; do ln -sf $(@F) $(@D)/$$name; done
+
 bench:
 	@$(NEEDS) build bench
 	@$(AGAIN) bench-built
@@ -76,7 +86,7 @@ bench-readers: all
 	$(TEST_ENVIRONMENT) $(PYTHON) -u tests/bench/readers.py
 PYTHON ?= /usr/bin/python3
 
-bench-built: all $(addprefix $(BUILD)/tests/bench/,blas_peer pdgemm_peer dropin_peer routine_peer peak planning call_cost own_clock.so yielding.so)
+bench-built: all $(MKL_PEER) $(addprefix $(BUILD)/tests/bench/,blas_peer lapack_peer pdgemm_peer dropin_peer routine_peer peak planning call_cost own_clock.so yielding.so)
 	$(TEST_ENVIRONMENT) python3 -u tests/bench/bench.py $(PARTS)
 
 # One fuzzer for each reader. FUZZ_SECONDS is for each, and `make -j2 fuzz` runs two at once.

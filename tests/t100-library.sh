@@ -2,23 +2,14 @@
 test_description="libgridmul, against NumPy and as a guest"
 . "$(dirname "$0")/lib/harness.sh"
 
-# Usage: library RANKS NODES KIND SEED COUNT
-library() {
-	library_ranks=$1 library_nodes=$2
-	shift 2
-	test_have_prereq UNSANITIZED || library_preload=$("$MPICC" -print-file-name=libasan.so)
-	capture env MPIR_CVAR_NUM_CLIQUES="$library_nodes" "$MPIEXEC" -n "$library_ranks" env LD_PRELOAD="${library_preload:-} $YIELDING" \
-		ASAN_OPTIONS=detect_leaks=0 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 "$PYTHON" "$ROOT/tests/oracle/library.py" "$library_ranks" "$@"
-}
-
 for seed in ${SEEDS:-1 2}; do
 	for machine in "2 1" "4 2" "6 $((seed % 2 + 2))"; do
-		test_expect_success "random layouts on ranks and nodes $machine, seed $seed" 'library $machine layouts $seed 60'
+		test_expect_success "random layouts on ranks and nodes $machine, seed $seed" 'under_python $machine library layouts $seed 60'
 	done
-	test_expect_success "a product that is cut into slabs is right, and keeps to the limit, seed $seed" 'library 2 1 slabs $seed 8'
-	test_expect_success "a verdict depends on its arguments alone, and allows for subnormal entries, seed $seed" 'library 2 1 verdicts $seed 12'
-	test_expect_success "neither kernel reads past the end of a small matrix, seed $seed" 'library 1 1 edges $seed 2000'
-	test_expect_success "however operands are scaled, right results pass and wrong ones fail, seed $seed" 'library 2 1 scales $seed 150'
+	test_expect_success "a product that is cut into slabs is right, and keeps to the limit, seed $seed" 'under_python 2 1 library slabs $seed 8'
+	test_expect_success "a verdict depends on its arguments alone, and allows for subnormal entries, seed $seed" 'under_python 2 1 library verdicts $seed 12'
+	test_expect_success "neither kernel reads past the end of a small matrix, seed $seed" 'under_python 1 1 library edges $seed 2000'
+	test_expect_success "however operands are scaled, right results pass and wrong ones fail, seed $seed" 'under_python 2 1 library scales $seed 150'
 done
 
 while read -r name claim; do

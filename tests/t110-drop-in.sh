@@ -1,28 +1,11 @@
 #!/bin/sh
-test_description="The drop-in p?gemm, under ScaLAPACK's testers and in awkward programs"
+test_description="The drop-in p?gemm, in awkward programs"
 . "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/tests/lib/scalapack.sh"
 
-for type in s d c z; do
-	test_expect_success SCALAPACK,TESTERS "PBLAS's level 3 tester for type $type, with its error exits" '
-		sed -E "/^P.(SY|HE|TR|GEADD)/s/ T/ F/" "$TESTERS/PBLAS/P$(echo $type | tr a-z A-Z)BLAS3TST.dat" >"P$(echo $type | tr a-z A-Z)BLAS3TST.dat" &&
-		accelerated 4 "$TESTERS/PBLAS/${type}pb3tst" && grep "Error-exit tests completed" out && ! grep "ERROR \*\*" out err &&
-		grep -E "P.GEMM +([1-9][0-9]*) +\1 +0 +0" out && holds ".handled >= 8 and .forwarded > 20"
-	'
-done
-
-# Cholesky and QR update through other routines, so the report must show that they made no call.
-for tester in xdlu:LU xzllt:LLT xdqr:QR xdsep:SEP; do
-	test_expect_success SCALAPACK,TESTERS "ScaLAPACK's ${tester#*:} tester" '
-		cp "$TESTERS/${tester#*:}.dat" . && accelerated 4 "$TESTERS/${tester%:*}" >/dev/null &&
-		grep -E " [1-9][0-9]* tests completed and passed" out && grep " 0 tests completed and failed" out &&
-		holds ".forwarded == 0 and (.handled > 0) == (\"$tester\" | test(\"LU|SEP\"))"
-	'
-done
-
 test_expect_success SCALAPACK "row-major, permuted and disjoint grids on five ranks; offsets, guards and NaN" '
 	compile "$MPICC" client -o client -lscalapack-$FLAVOUR && accelerated 5 ./client grids && holds ".handled == 27 and .forwarded == 0" &&
-	grep "^p?gemm on rank 0: gridmul ran 27 calls" err && alone report r.json && grep "^pdgemm .* gridmul$" out
+	grep "^On rank 0, gridmul ran 27 calls" err && alone report r.json && grep "^pdgemm .* gridmul$" out
 '
 
 test_expect_success SCALAPACK "5000 grids in turn leak nothing" 'accelerated 2 ./client churn && holds ".handled == 5000"'
@@ -69,7 +52,8 @@ test_expect_success SCALAPACK "together with the profiler, in either order" '
 
 test_expect_success SCALAPACK,OTHER_MPI "a program on another MPI is forwarded" '
 	compile mpicc.$OTHER client -o other -lscalapack-$OTHER && capture mpiexec.$OTHER -n 2 "$GRIDMUL" accelerate -- ./other plain &&
-	holds ".handled == 0 and (.shapes[0].reason | test(\"another MPI\"))"
+	holds ".handled == 0 and (.shapes[0].reason | test(\"another MPI\"))" &&
+	capture mpiexec.$OTHER -n 2 env LD_PRELOAD="$BUILD/libgridmul-pgemm.so" ./other plain && test "$(grep -c "another family of MPI.*make MPICC" err)" = 1
 '
 
 test_expect_success UNSANITIZED "descriptors of 8-byte integers are forwarded untouched" '

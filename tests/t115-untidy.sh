@@ -3,9 +3,6 @@ test_description="Programs that treat their grids carelessly, on every MPI that 
 . "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/tests/lib/scalapack.sh"
 
-# conda-forge's MPICH 5 with its ScaLAPACK. `.ci/needs mpich5` puts them here.
-MPICH5=${MPICH5_PREFIX:-$HOME/.cache/gridmul/mpich5}
-[ -f "$MPICH5/lib/libscalapack.so" ] && test_have_prereq UNSANITIZED && test_set_prereq MPICH5
 export MPICH_CC="${MPICH_CC:-cc}"
 
 # Usage: same_as_alone RANKS CASE...; with $launcher, $libraries and ./untidy

@@ -3,9 +3,6 @@ test_description="Programs with another MPI, or without a shared ScaLAPACK"
 . "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/tests/lib/scalapack.sh"
 
-# sharness has moved HOME.
-MPICH5=${MPICH5_PREFIX:-$(getent passwd "$(id -u)" | cut -d: -f6)/.cache/gridmul/mpich5}
-[ -f "$MPICH5/lib/libscalapack.so" ] && test_have_prereq MPICH,UNSANITIZED && test_set_prereq MPICH5
 export MPICH_CC="${MPICH_CC:-cc}"
 
 # Usage: warned PATTERN; once, and before the program's own first line.

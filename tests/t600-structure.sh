@@ -12,12 +12,14 @@ test_expect_success "includes point one way" '
 	includes_only instrument/base "instrument/region.h" &&
 	includes_only kernels "instrument/(region|base/system_file|machine/cpu).h" &&
 	includes_only comm "kernels/|instrument/(region|base/(option|parse|status|system_file|version)|machine/limits).h" scalapack &&
-	includes_only comm/scalapack "comm/api/arguments.h|instrument/" core &&
+	includes_only comm/scalapack "comm/api/(arguments|gridmul).h|kernels/matrix/|instrument/" core &&
 	includes_only comm/ranks "kernels/|instrument/" &&
 	includes_only comm/layout "comm/ranks/|kernels/|instrument/" &&
 	includes_only comm/panels "comm/(ranks|layout)/|kernels/|instrument/" &&
 	includes_only comm/plan "comm/(ranks|layout|panels)/|kernels/|instrument/" &&
 	includes_only comm/summa "comm/(ranks|layout|panels|plan)/|comm/api/gridmul.h|kernels/|instrument/" &&
+	includes_only comm/factor "comm/(ranks|layout|plan|summa)/|kernels/|instrument/" &&
+	includes_only comm/eigen "comm/(ranks|layout|plan|summa|factor)/|kernels/|instrument/" &&
 	includes_only app "comm/|kernels/|instrument/"
 '
 
@@ -31,7 +33,7 @@ dependencies() {
 }
 
 test_expect_success "no files depend on each other in a circle" '
-	dependencies >pairs && grep -x "comm/api/products comm/summa/staging" pairs && tsort pairs >/dev/null
+	dependencies >pairs && grep -x "comm/api/products comm/summa/level3" pairs && tsort pairs >/dev/null
 '
 
 test_expect_success "the run multiplies through the public API" '
@@ -47,6 +49,11 @@ test_expect_success "the preload library exports wrappers only" '
 	nm -D --defined-only "$BUILD/libgridmul-profile.so" >symbols && grep -q " MPI_Allreduce" symbols &&
 	libc=$(ldd "$GRIDMUL" | awk "/libc.so/ { print \$3 }") && nm -D --defined-only "$libc" | sed "s/.* //; s/@.*//" >in_libc &&
 	! sed "s/.* //" symbols | grep -vE "^(P?MPI|mpi|GOMP)_" | grep -vxFf in_libc
+'
+
+test_expect_success "the profiler knows the routines that the drop-in exports, and no others" '
+	nm -D --defined-only "$BUILD/libgridmul-pgemm.so" | sed -n "s/@.*//; s/.* p[sdcz]\(.*[^_]\)_$/\1/p" | sort -u >exported &&
+	grep "^    \"" "$ROOT/instrument/profile/replaced.c" | grep -o "[a-z0-9]\+" | sort | test_cmp exported -
 '
 
 test_expect_success "docs/configuration.md has the table of options; make docs renews it" '

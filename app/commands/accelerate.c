@@ -33,5 +33,5 @@ static int accelerate_main(const Syntax *syntax, char **argv)
 const Command ACCELERATE_COMMAND = {
     {"accelerate", "output.json", "", 0, 0, CONFIG_NONE},
     "mpirun -n 4 gridmul accelerate [--output.json=FILE] -- PROGRAM ARGS",
-    "Run a ScaLAPACK program with gridmul's p?gemm; the report goes to stderr",
+    "Run a ScaLAPACK program with gridmul's routines; the report goes to stderr",
     accelerate_main};

@@ -54,9 +54,10 @@ static void warn_of_scalapack(const char *name, const Linkage *program, char **c
         return;
     if (contains_scalapack(program)) {
         fprintf(stderr,
-                WARNING
-                "%s has a static ScaLAPACK, whose calls cannot be taken over. Link it again "
-                "with the drop-in first: mpifort ... -lgridmul-pgemm -lscalapack\n",
+                WARNING "%s has a static ScaLAPACK, whose calls cannot be taken over. Link it "
+                        "again with a shared one. To "
+                        "keep the static one, and gain in p?gemm only: mpifort ... -lgridmul-pgemm "
+                        "-lscalapack\n",
                 name);
         return;
     }

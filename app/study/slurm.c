@@ -100,7 +100,7 @@ bool slurm_collect(Study *study, Status *status)
 static void write_quoted_path(FILE *out, const char *before, char *path)
 {
     fputs(before, out);
-    word_quote(out, path);
+    text_write_shell_word(out, path);
     free(path);
 }
 

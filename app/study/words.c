@@ -43,21 +43,10 @@ void words_free(Words *words)
     *words = (Words){0};
 }
 
-void word_quote(FILE *out, const char *word)
-{
-    bool plain = word[0] != '\0';
-    for (const char *c = word; *c; c++)
-        plain &= isalnum((unsigned char)*c) || strchr("-_./=:,+", *c);
-    if (plain)
-        fputs(word, out);
-    else
-        text_write_quoted(out, word, '\'', "'\\'");
-}
-
 void words_quote(FILE *out, const Words *words)
 {
     for (size_t i = 0; i < words->count; i++) {
         fputs(i > 0 ? " " : "", out);
-        word_quote(out, words->items[i]);
+        text_write_shell_word(out, words->items[i]);
     }
 }

@@ -13,7 +13,6 @@ __attribute__((format(printf, 2, 3))) void words_add(Words *words, const char *f
 // Splits at spaces outside quotes. Nothing is expanded.
 void words_add_split(Words *words, const char *text);
 void words_free(Words *words);
-void word_quote(FILE *out, const char *word);
 void words_quote(FILE *out, const Words *words);
 
 #endif

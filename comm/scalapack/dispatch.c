@@ -22,6 +22,13 @@ void dispatch_learn(Entry *entry, const char *symbol, const void *caller)
     pthread_mutex_lock(&lock);
     if (!started && pgemm_settings_read(&settings, &status))
         host = host_find(caller);
+    // gridmul accelerate has said this already, before the job.
+    if (!started && host.gridinfo && !host.has_our_mpi && settings.mode != PGEMM_OFF &&
+        launcher_rank() == 0 && !getenv(PGEMM_PRINT_VARIABLE))
+        fputs("gridmul: warning: nothing will be accelerated, since the drop-in was built for "
+              "another family of MPI. "
+              "Build it with the program's: make MPICC=...\n",
+              stderr);
     started = true;
     entry->scalapack = host_routine(&host, symbol);
     if (settings.mode != PGEMM_ALWAYS && !settings.verify && !tally_is_wanted())

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import statistics
+import sys
 import time
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def speedups(rows: int, block: int, trans: str, shapes: list[Shape]) -> list[flo
 
 
 def drop_in() -> None:
-    """pdgemm at ScaLAPACK's best grid and block: the drop-in against it, and against gridmul run on that grid; then pdgetrf"""
+    """pdgemm at ScaLAPACK's best grid and block: the drop-in against it, and against gridmul run on that grid"""
     ratios = []
     for name, shape in SHAPES.items():
         layouts = [(rows, block) for rows in (1, 2) for block in (32, 64, 256)]
@@ -34,8 +35,6 @@ def drop_in() -> None:
         ratios.append(plain / ours)
         print(f"{name:10} {rows} x {2 // rows}, block {block:3}: {plain / ours:.2f}, {run / ours:.2f}")
     print(f"geometric mean {statistics.geometric_mean(ratios):.2f}")
-    rounds = [[peer(preload, 1, 128, "lu", 6000)[0][0] for preload in (False, True)] for _ in range(ROUNDS)]
-    print(f"pdgetrf, n = 6000, block 128: {statistics.median(plain / ours for plain, ours in rounds):.2f}")
 
 
 def drop_in_small() -> None:
@@ -71,21 +70,22 @@ def drop_in_nodes() -> None:
 
 
 def cp2k() -> None:
-    """CP2K on the input that CP2K_INPUT names, with the drop-in and with the profiler, built on Debian's Open MPI"""
-    if not shutil.which("cp2k.psmp") or "CP2K_INPUT" not in os.environ:
-        print("unavailable: install cp2k, and set CP2K_INPUT")
+    """CP2K's whole run, with the drop-in and with the profiler, built on Debian's Open MPI. CP2K_INPUT names another input."""
+    if not shutil.which("cp2k.psmp"):
+        print("unavailable: install cp2k")
         return
     Program(["make", "-s", "-j2", "MPICC=mpicc.openmpi", f"BUILD={BUILD}/openmpi"]).output()
     launcher = ["env", "-C", sides.SCRATCH.name, "mpiexec.openmpi", "--allow-run-as-root", "-n", "2"]
+    job = Path(os.environ.get("CP2K_INPUT", f"{sides.SCRATCH.name}/water.inp")).resolve()
+    if "CP2K_INPUT" not in os.environ:
+        job.write_text(Program([sys.executable, str(Path(__file__).resolve().parents[2] / "docs/examples/water_box.py")]).output())
 
-    def run(*prefix: str) -> list[float]:
-        """Its timers for the multiply and for all of it, its energy, and the wall time."""
+    def run(*prefix: str) -> tuple[float, float]:
+        """The wall time and the energy."""
         begin = time.monotonic()
-        output = Program([*prefix, "cp2k.psmp", "-i", str(Path(os.environ["CP2K_INPUT"]).resolve())], launcher,
-                         settings=sides.library_settings("openblas", 1)).output()
-        figures = [float(re.findall(rf"^ {start}.* (\S+)$", output, re.MULTILINE)[-1]) for start in ("parallel_gemm_fm ", "CP2K +1 ", r"ENERGY\| Total")]
-        return [*figures, time.monotonic() - begin]
-    rounds = [(run("env", f"LD_PRELOAD={BUILD}/openmpi/libgridmul-pgemm.so"), run(), run(f"{BUILD}/openmpi/gridmul", "profile", "--")) for _ in range(ROUNDS)]
-    timer, whole = (statistics.median(plain[index] / ours[index] for ours, plain, _ in rounds) for index in (0, 1))
-    print(f"parallel_gemm_fm {timer:.2f}; the whole run {whole:.2f}; energies differ by {max(abs(plain[2] - ours[2]) for ours, plain, _ in rounds):.1e}")
-    print("profiled, it takes", *(f"{profiled[3] / plain[3]:.3f}" for _, plain, profiled in rounds), "of the time")
+        output = Program([*prefix, "cp2k.psmp", "-i", str(job)], launcher, settings=sides.library_settings("openblas", 1)).output()
+        return time.monotonic() - begin, float(re.findall(r"^ ENERGY\| Total.* (\S+)$", output, re.MULTILINE)[-1])
+    rounds = [[run(*prefix) for prefix in ([f"{BUILD}/openmpi/gridmul", "accelerate", "--"], [], [f"{BUILD}/openmpi/gridmul", "profile", "--"])] for _ in range(ROUNDS)]
+    ours, plain, profiled = map(min, zip(*rounds))
+    print(f"best of {ROUNDS}: {plain[0] / ours[0]:.2f}, {ours[0]:.1f} s against {plain[0]:.1f} s; energies differ by {abs(plain[1] - ours[1]):.1e}")
+    print(f"profiled, it takes {profiled[0] / plain[0]:.3f} of the time")

@@ -1,7 +1,7 @@
 // A plain ScaLAPACK program that times routines, to be run with and without the drop-in.
 // Usage: routine_peer ROWS BLOCK d|z REPEAT ROUTINE:N[:K] ...
 // K is the other side of a product or a solve, and N by default. Each call gets fresh matrices. It
-// prints "seconds" and the least time of each routine, after one untimed call.
+// prints "seconds" and the median time of each routine, after one untimed call.
 #include <dlfcn.h>
 #include <math.h>
 #include <string.h>
@@ -169,7 +169,7 @@ static double time_routine(const char *name, int repeat)
                (block + 16) * (n + k + 3 * block);
     of.integers = calloc((size_t)of.lwork, sizeof(int));
     double *vectors = calloc(4 * (size_t)(n + block) + 3 * (size_t)of.lwork, sizeof(double)),
-           least = INFINITY;
+           samples[MOST_SAMPLES];
     of.d = vectors, of.e = of.d + n + block, of.tau = of.e + n + block;
     of.other_work = of.tau + 2 * (size_t)(n + block), of.work = of.other_work + of.lwork;
     copy(of.regular, of.random, 2 * sqrt(n));
@@ -179,13 +179,13 @@ static double time_routine(const char *name, int repeat)
         double begin = now();
         run(name, &of);
         MPI_Barrier(MPI_COMM_WORLD);
-        least = round > 0 ? fmin(least, now() - begin) : least;
+        samples[round > 0 ? round - 1 : 0] = now() - begin;
     }
     void *arrays[] = {of.random.data, of.square.data, of.regular.data, of.tall.data, of.wide.data,
                       of.result.data, of.coarse.data, of.integers,     vectors};
     for (size_t index = 0; index < sizeof arrays / sizeof *arrays; index++)
         free(arrays[index]);
-    return least;
+    return median(samples, repeat);
 }
 
 int main(int argc, char **argv)

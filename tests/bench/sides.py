@@ -26,8 +26,9 @@ SHAPES: dict[str, Shape] = {
     "reference": (3000, 3000, 1000), "square": (4000, 4000, 4000), "small": (512, 512, 512),
     "update": (6000, 6000, 128), "deep": (256, 256, 100000), "tall": (100000, 256, 256),
     "narrow": (8000, 64, 8000)}
-# Folders that hold a libblas.so.3: Debian's OpenMP builds, and the one that OTHER_BLAS names.
+# Folders that hold a libblas.so.3: Debian's OpenMP builds, MKL with its ScaLAPACK, and the one that OTHER_BLAS names.
 BLASES = {name: folder for name in ("openblas", "blis") for folder in glob.glob(f"/usr/lib/*/{name}-openmp")}
+BLASES.update({"mkl": folder for folder in glob.glob(f"{BUILD}/tests/bench/mkl")})
 BLASES.update({"other": os.environ["OTHER_BLAS"]} if "OTHER_BLAS" in os.environ else {})
 DROP_IN = str(BUILD / "libgridmul-pgemm.so")
 

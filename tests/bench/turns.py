@@ -28,10 +28,13 @@ class Program:
     processes: int = 1
     settings: dict[str, str] = field(default_factory=dict)
     limit: int = 600
+    preload: str = ""
 
-    def start(self, wrapper: Sequence[str] = ()) -> "subprocess.Popen[str]":
+    def start(self, clock: str = "") -> "subprocess.Popen[str]":
         # Inherited BLAS settings are dropped, since they could slow a peer.
         environment = {key: value for key, value in os.environ.items() if not key.startswith(("OPENBLAS_", "OMP_"))}
+        preload = f"{BUILD}/tests/bench/own_clock.so {self.preload}" if clock else self.preload
+        wrapper = ["env", f"LD_PRELOAD={preload}", f"OWN_CLOCK={clock}"] if preload else []
         return subprocess.Popen(["timeout", "-k", "5", str(self.limit), *self.launcher, *wrapper, *self.command], text=True,
                                 env={**environment, **self.settings}, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
@@ -55,6 +58,13 @@ class Side:
     def alone(self) -> float:
         return self.seconds(self.program.output())
 
+    def until(self, start: str) -> float:
+        """Ends the program at its line that starts so, since over TCP its MPI can hang after that."""
+        with self.program.start() as process:
+            line = next((line for line in process.stdout or () if line.startswith(start)), "")
+            process.terminate()
+            return self.seconds(line)
+
 
 class Player:
     """A program that is stopped except during its turns. The file's layout is in own_clock.c."""
@@ -63,7 +73,7 @@ class Player:
         file = cleanup.enter_context(tempfile.NamedTemporaryFile())
         file.truncate(mmap.PAGESIZE)
         self.shared = mmap.mmap(file.fileno(), mmap.PAGESIZE)
-        self.process = program.start(["env", f"LD_PRELOAD={BUILD}/tests/bench/own_clock.so", f"OWN_CLOCK={file.name}"])
+        self.process = program.start(file.name)
         self.ids: tuple[int, ...] = (0,)
         while 0 in self.ids and self.running():
             time.sleep(0.001)

@@ -100,6 +100,16 @@ oracle() {
 	"$PYTHON" "$ROOT/tests/oracle/$oracle_script.py" "$@"
 }
 
+# Usage: under_python RANKS NODES SCRIPT ARGUMENT...; an oracle that calls the library, or what $PRELOADED names.
+under_python() {
+	python_ranks=$1 python_nodes=$2 python_script=$3
+	shift 3
+	test_have_prereq UNSANITIZED || python_preload=$("$MPICC" -print-file-name=libasan.so)
+	capture env MPIR_CVAR_NUM_CLIQUES="$python_nodes" "$MPIEXEC" -n "$python_ranks" env LD_PRELOAD="${python_preload:-} $YIELDING ${PRELOADED:-}" \
+		SCALAPACK="${SCALAPACK:-}" ASAN_OPTIONS=detect_leaks=0 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS="${THREADS:-1}" \
+		"$PYTHON" "$ROOT/tests/oracle/$python_script.py" "$python_ranks" "$@"
+}
+
 numpy() {
 	"$PYTHON" -c "import numpy as np, scipy.io
 $1"

@@ -7,6 +7,9 @@ TESTERS=$(echo /usr/lib/*/scalapack/$FLAVOUR-tests)
 ls /usr/lib/*/libscalapack-$FLAVOUR.so >/dev/null 2>&1 && command -v "$MPICC" | grep -qE "^(/usr)?/bin/" &&
 	test_have_prereq UNSANITIZED && test_set_prereq SCALAPACK
 ls /usr/lib/*/libscalapack-$OTHER.so >/dev/null 2>&1 && command -v mpicc.$OTHER >/dev/null && test_set_prereq OTHER_MPI
+# conda-forge's MPICH 5 with its ScaLAPACK. `.ci/needs mpich5` puts them here, and sharness has moved $HOME.
+MPICH5=${MPICH5_PREFIX:-$(getent passwd "$(id -u)" | cut -d: -f6)/.cache/gridmul/mpich5}
+[ -f "$MPICH5/lib/libscalapack.so" ] && test_have_prereq MPICH,UNSANITIZED && test_set_prereq MPICH5
 [ -d "$TESTERS" ] && test_set_prereq TESTERS
 export GRIDMUL_PGEMM=always GRIDMUL_PGEMM_REPORT=r.json OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 

@@ -230,6 +230,11 @@ def factors(door, rng, generator, dtype):
     (case or (lambda *given: triangular(*given, "trsm")))(door, rng, generator, dtype)
 
 
+def only_lu(door, rng, generator, dtype):
+    door.prepare(rng, aligned=True)
+    lu(door, rng, generator, dtype)
+
+
 def limits(door, rng, generator, dtype):
     """A limit on memory is kept, and bad arguments and singular triangles leave the output alone."""
     door.prepare(rng)
@@ -270,7 +275,7 @@ def make_doors(kind, rank, ranks, rng):
     return doors
 
 
-CASES = {"products": products, "factors": factors, "limits": limits, "two_grids": two_grids, **eigen_cases.CASES}
+CASES = {"products": products, "factors": factors, "lu": only_lu, "limits": limits, "two_grids": two_grids, **eigen_cases.CASES}
 
 
 def main(ranks, door, kind, seed, count):

@@ -97,7 +97,7 @@ static Distribution random_distribution(int64_t extent, GridDim dim)
 {
     int64_t block = (int64_t[]){8, 32, 200}[random_below(3)];
     return distribution_normal((Distribution){
-        extent, {block, random_below(2) * random_below(300)}, 0, NO_DIM, dim, NO_DIM});
+        extent, {block, random_below(2) * random_below(300)}, 0, NO_DIM, dim, .slow = NO_DIM});
 }
 
 // A plan is the same whatever was planned before, and fits the problem's own sizes and layouts.

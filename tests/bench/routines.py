@@ -1,0 +1,106 @@
+"""ScaLAPACK's routines in an unchanged program, with the drop-in against without it, in the same layout."""
+import itertools
+import re
+import shutil
+import statistics
+from pathlib import Path
+from typing import Sequence
+
+import nodes
+import sides
+from sides import DROP_IN, Rounds, launch
+from turns import BUILD, Program, Side
+
+PRODUCTS = ("syrk", "syr2k", "symm", "trmm")
+FACTORS = ("trsm", "trsm_r", "potrf", "potrf_u", "trtri", "potri", "sygst", "getrf")
+MOVES = ("tran", "gemr2d")
+STAGES = ("sytrd", "stedc", "ormtr", "syevd")
+# Flops over n^3, for those that are compared with gemm's rate.
+FLOPS = {"gemm": 2, "syrk": 1, "syr2k": 2, "symm": 2, "trmm": 1}
+
+
+def peer(preload: str, case: str, rows: int, block: int, kind: str = "d", repeat: int = 1, ranks: int = 2, launcher: Sequence[str] = ()) -> Side:
+    settings = [f"{key}={value}" for key, value in sides.library_settings("openblas", 1 if launcher else 2 // ranks).items()]
+    command = ["env", *settings, str(BUILD / "tests/bench/routine_peer"), str(rows), str(block), kind, str(repeat), case]
+    return Side(Program(command, list(launcher) or launch(ranks), ranks, preload=preload, limit=120), lambda output: float(output.split("seconds")[1].split()[0]))
+
+
+def compared(case: str, rows: int, block: int, kind: str = "d", repeat: int = 1, ranks: int = 2) -> Rounds:
+    return Rounds({name: peer(preload, case, rows, block, kind, repeat, ranks) for name, preload in (("ours", DROP_IN), ("plain", ""))})
+
+
+def table(names: Sequence[str], size: int, blocks: Sequence[int], kind: str = "d", repeat: int = 1, ranks: int = 2) -> None:
+    ratios = []
+    for block, rows in itertools.product(blocks, range(1, ranks + 1)):
+        row = [compared(f"{name}:{size}", rows, block, kind, repeat, ranks).speedup("ours", "plain") for name in names]
+        print(f"{kind} {size}, {rows} x {ranks // rows}, block {block:3}:", *(f"{name} {ratio:.2f}" for name, ratio in zip(names, row)))
+        ratios += row
+    print(f"geometric mean {statistics.geometric_mean(ratios):.2f}; least {min(ratios):.2f}")
+
+
+def level3() -> None:
+    """The level 3 products and the moves at n = 4000, and the products' rates against our gemm's"""
+    table(PRODUCTS, 4000, (32, 128))
+    table(MOVES, 4000, (32,), repeat=5)
+    rounds = Rounds({name: peer(DROP_IN, f"{name}:4000", 1, 32) for name in FLOPS})
+    print("of gemm's rate:", *(f"{name} {rounds.quoted(name, 'gemm', FLOPS[name] / 2)}" for name in PRODUCTS))
+
+
+def factors() -> None:
+    """Solves and factorizations at n = 4000, and pdgetrf at n = 6000"""
+    for block in (32, 128):
+        table(FACTORS, 4000, (block,))
+    print("getrf 6000, 1 x 2, block 128:", compared("getrf:6000", 1, 128).quoted("ours", "plain"))
+
+
+def other_routines() -> None:
+    """The same routines in complex128, at n = 800, and on one rank of two threads"""
+    for names in (PRODUCTS, FACTORS):
+        table(names, 2500, (32,), "z")
+        table(names, 800, (32,), repeat=41)
+    table(PRODUCTS, 4000, (32,), ranks=1)
+
+
+def eigensolver() -> None:
+    """The eigensolver and its stages"""
+    for kind, size, rows, block in (("d", 1764, 2, 32), ("d", 3000, 1, 64), ("z", 1248, 1, 64)):
+        names = [name for name in STAGES if kind == "d" or name != "stedc"]
+        rounds = [compared(f"{name}:{size}", rows, block, kind) for name in names]
+        print(f"{kind} {size}, {rows} x {2 // rows}, block {block}:",
+              *(f"{name} {each.speedup('ours', 'plain'):.2f} ({each.median('ours'):.2f} s)" for name, each in zip(names, rounds)))
+
+
+def routines_between_nodes() -> None:
+    """On 16 emulated nodes: n = 1536, grid 4 x 4, block 32"""
+    cluster, yielding = nodes.Cluster(16), str(BUILD / "tests/bench/yielding.so")
+    for names in (PRODUCTS, ("trsm", "potrf", "sygst", "getrf"), MOVES, ("syevd",)):
+        times = [[peer(preload, f"{name}:1536", 4, 32, launcher=cluster.launcher()).until("seconds") for preload in (f"{yielding} {DROP_IN}", yielding)]
+                 for name in names]
+        print(*(f"{name} {plain / ours:.2f} ({ours:.2f} s)" for name, (ours, plain) in zip(names, times)),
+              f"; geometric mean {statistics.geometric_mean(plain / ours for ours, plain in times):.2f}")
+    print(f"a move's floor is {cluster.seconds_for(8 * 1536 ** 2 / 16):.2f} s")
+
+
+def hpl_seconds(size: int, rows: int, block: int) -> float:
+    """HPL, as Debian's hpcc runs it."""
+    folder = Path(sides.SCRATCH.name)
+    lines = ["", "", "HPL.out", 8, 1, size, 1, block, 0, 1, rows, 2 // rows, 16.0, 1, 2, 1, 4, 1, 2, 1, 1, 1, 1, 1, 1, 2, 64, 0, 0, 1, 8, "", 0, 0, 0, 0]
+    (folder / "hpccinf.txt").write_text("".join(f"{line}\n" for line in lines))
+    (folder / "hpccoutf.txt").unlink(missing_ok=True)
+    Program(["hpcc"], ["env", "-C", str(folder), "mpiexec.openmpi", "--allow-run-as-root", "-n", "2"], settings=sides.library_settings("openblas", 1)).output()
+    return float(re.findall(r"HPL_time=(\S+)", (folder / "hpccoutf.txt").read_text())[0])
+
+
+def solvers() -> None:
+    """The executable's lu and cholesky at n = 8000, against threaded OpenBLAS, and lu against HPL"""
+    shape = (8000, 1, 8000)
+    for operation in ("cholesky", "lu"):
+        ours = sides.gridmul(shape, f"--matrix.operation={operation}", "--run.repeat=1")
+        theirs = Side(Program([str(BUILD / "tests/bench/lapack_peer"), operation, "8000"], settings=sides.library_settings("openblas", 2)), float)
+        rounds = Rounds({"ours": ours, "openblas": theirs})
+        print(f"{operation} {rounds.quoted('ours', 'openblas')}")
+    if shutil.which("hpcc"):
+        times = [(hpl_seconds(8000, 1, block), ours.alone()) for block in (128, 192, 256)]
+        print(f"lu against HPL's best block {min(hpl for hpl, _ in times) / min(lu for _, lu in times):.2f}")
+    else:
+        print("HPL is unavailable: install hpcc")

@@ -1,0 +1,20 @@
+#!/bin/sh
+test_description="The library's level 3 products, solves and factorizations, against NumPy"
+. "$(dirname "$0")/lib/harness.sh"
+
+for seed in ${SEEDS:-1}; do
+	for machine in "1 1" "2 1" "3 1" "4 2" "$((5 + seed % 2)) 3"; do
+		test_expect_success "products on ranks and nodes $machine, seed $seed" 'under_python $machine routines library products $seed 30'
+		test_expect_success "solves and factors on ranks and nodes $machine, seed $seed" 'under_python $machine routines library factors $seed 20'
+	done
+done
+
+test_expect_success "a limit on memory is kept, and a bad argument or a singular triangle changes nothing" '
+	under_python 2 1 routines library limits 1 4
+'
+
+test_expect_success CLUSTER,UNSANITIZED "on slow links, one process column factors each panel of LU" '
+	capture "$ROOT/tests/lib/cluster" 4 1 2000 env LD_PRELOAD="$YIELDING" "$PYTHON" "$ROOT/tests/oracle/routines.py" 4 library lu 1 10
+'
+
+test_done
