@@ -49,7 +49,16 @@ PROGRAM := $(filter-out %/without_hdf5.o,$(call objects,app)) $(ENGINE_OBJECTS) 
 
 .PHONY: all library run clean install install-library uninstall dist always
 all: $(BUILD)/gridmul $(BUILD)/libgridmul-profile.so $(BUILD)/libgridmul-pgemm.so library
-library: $(BUILD)/libgridmul.so $(BUILD)/libgridmul.a
+PYTHON_FILES := $(notdir $(wildcard comm/api/python/gridmul/*.py)) py.typed
+library: $(BUILD)/libgridmul.so $(BUILD)/libgridmul.a $(addprefix $(BUILD)/python/gridmul/,$(PYTHON_FILES) $(SONAME))
+
+$(BUILD)/python/gridmul/%: comm/api/python/gridmul/%
+	@install -D -m 644 $< $@
+
+# The Python package finds its library by a relative link, here and when it is installed.
+$(BUILD)/python/gridmul/$(SONAME): | $(BUILD)/libgridmul.so
+	@mkdir -p $(@D)
+	@ln -sf ../../libgridmul.so $@
 
 $(BUILD)/libgridmul.so: $(LIBRARY) comm/api/exports.map
 	@echo "  LD $@"
@@ -133,6 +142,10 @@ INSTALLED := bin/gridmul include/gridmul.h include/gridmul.f90 share/man/man1/gr
 	$(addprefix lib/,$(PRELOADED) libgridmul.so $(SONAME) libgridmul.a pkgconfig/gridmul.pc) \
 	$(addprefix lib/cmake/gridmul/,gridmul-config.cmake gridmul-config-version.cmake) \
 	$(addprefix share/gridmul/,$(wildcard configs/*.ini jobscripts/*.sbatch) $(subst docs/,,$(wildcard docs/examples/*)))
+# A folder that Python already searches is best, and most prefixes have none.
+PYTHON_DIR ?= $(shell for python in $(if $(filter file,$(origin PYTHON)),python3) $(PYTHON); do \
+	$$python comm/api/python/site_folder.py "$(PREFIX)" 2>/dev/null && exit; done; echo lib/python3/site-packages)
+PACKAGE = $(DESTDIR)$(PREFIX)/$(PYTHON_DIR)/gridmul
 FILL_IN = sed 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBRARY_PATHS) $(LIBRARY_LIBS)|; s|@MPI_SUFFIX@|$(suffix $(firstword $(MPICC)))|'
 
 install-library: library
@@ -143,6 +156,8 @@ install-library: library
 	install -d "$(LIB)/pkgconfig" "$(LIB)/cmake/gridmul"
 	$(FILL_IN) comm/api/gridmul.pc >"$(LIB)/pkgconfig/gridmul.pc"
 	for file in gridmul-config.cmake gridmul-config-version.cmake; do $(FILL_IN) comm/api/$$file >"$(LIB)/cmake/gridmul/$$file"; done
+	install -D -m 644 -t "$(PACKAGE)" $(addprefix comm/api/python/gridmul/,$(PYTHON_FILES))
+	ln -sfr "$(LIB)/$(SONAME)" "$(PACKAGE)/$(SONAME)"
 
 install: all install-library
 	install -D -m 755 $(BUILD)/gridmul "$(DESTDIR)$(PREFIX)/bin/gridmul"
@@ -155,7 +170,8 @@ install: all install-library
 
 uninstall:
 	for file in $(INSTALLED); do rm -f "$(DESTDIR)$(PREFIX)/$$file"; done
-	rmdir "$(DATA)/gridmul/configs" "$(DATA)/gridmul/jobscripts" "$(DATA)/gridmul/examples" "$(DATA)/gridmul" "$(LIB)/cmake/gridmul" 2>/dev/null || true
+	package="$(PACKAGE)" && for file in $(PYTHON_FILES) $(SONAME); do rm -f "$$package/$$file"; done && rm -rf "$$package/__pycache__"
+	rmdir "$(PACKAGE)" "$(DATA)/gridmul/configs" "$(DATA)/gridmul/jobscripts" "$(DATA)/gridmul/examples" "$(DATA)/gridmul" "$(LIB)/cmake/gridmul" 2>/dev/null || true
 
 DISTRIBUTED := Makefile README.md .ci .clang-format .clang-tidy .gitignore app comm configs docs instrument jobscripts kernels tests
 dist:

@@ -107,8 +107,8 @@ MPI_INCLUDES = $(patsubst -I%,-isystem%,$(filter -I%,$(shell $(MPICC) -show)))
 lint: $(EMBEDDED)
 	clang-format --dry-run --Werror $(SOURCES)
 	shellcheck $(SCRIPTS)
-	pyflakes3 tests docs/examples
-	mypy --strict --cache-dir=$(BUILD)/mypy tests/bench/*.py
+	pyflakes3 tests docs/examples comm/api/python
+	mypy --strict --cache-dir=$(BUILD)/mypy comm/api/python/gridmul comm/api/python/*.py docs/examples/*.py tests/bench/*.py
 	@echo clang-tidy
 	@printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -n 8 sh -c \
 		'clang-tidy --quiet "$$@" -- $$0 2>&1 | { ! grep -v "warnings\? generated"; }' \

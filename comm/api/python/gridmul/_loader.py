@@ -1,0 +1,62 @@
+"""Loads libgridmul so that it calls the MPI that mpi4py has started."""
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+import shlex
+from pathlib import Path
+
+from mpi4py import MPI
+
+MPICH_ABI, FIRST_OPEN_MPI_ABI = 12, 20
+
+
+class SymbolInfo(ctypes.Structure):
+    """The Dl_info of dladdr."""
+    _fields_ = [("file", ctypes.c_char_p), ("base", ctypes.c_void_p), ("name", ctypes.c_char_p), ("address", ctypes.c_void_p)]
+
+
+def mpi_linked_to(library: ctypes.CDLL) -> Path:
+    """The file of the MPI among a library's own dependencies."""
+    info = SymbolInfo()
+    ctypes.CDLL(None).dladdr(library.PMPI_Init, ctypes.byref(info))
+    return Path(os.fsdecode(info.file))
+
+
+def abi_of(mpi: Path) -> int | None:
+    """Libraries of one ABI have the same number, though their names differ."""
+    found = re.match(r"libmpi\w*\.so\.(\d+)", mpi.name)
+    return int(found[1]) if found else None
+
+
+def describe(mpi: Path) -> str:
+    abi = abi_of(mpi) or 0
+    family = "MPICH" if abi == MPICH_ABI else "Open MPI" if abi >= FIRST_OPEN_MPI_ABI else "another MPI"
+    return f"{family} ({mpi.name})"
+
+
+def remedy(mpi: Path) -> str:
+    # The wrapper is in the bin beside the library's folder, except on Debian, which names it by family.
+    beside = mpi.resolve().parent.parent / "bin" / "mpicc"
+    debian = Path("/usr/bin/mpicc.mpich" if abi_of(mpi) == MPICH_ABI else "/usr/bin/mpicc.openmpi")
+    compiler = str(beside) if beside.exists() else debian.name if debian.exists() else "mpicc"
+    return f"Build gridmul for mpi4py's MPI: make install-library MPICC={shlex.quote(compiler)}"
+
+
+def load() -> ctypes.CDLL:
+    """Loads the library that make has linked into this package's folder, or raises ImportError."""
+    path = Path(__file__).with_name("libgridmul.so.1")
+    if not path.exists():
+        raise ImportError(f"{path} is missing. Import the package that `make install` installs, or the one in build/python.")
+    running = mpi_linked_to(ctypes.CDLL(MPI.__file__))
+    # Global symbols come first, so the library binds to this MPI even if it names another file of the same ABI.
+    ctypes.CDLL(str(running), os.RTLD_GLOBAL | os.RTLD_NOLOAD)
+    try:
+        library = ctypes.CDLL(str(path.resolve()))
+    except OSError as error:
+        raise ImportError(f"libgridmul cannot be loaded: {error}. mpi4py uses {describe(running)}. {remedy(running)}") from None
+    built_on = mpi_linked_to(library)
+    if built_on != running and (abi_of(running) is None or abi_of(built_on) != abi_of(running)):
+        raise ImportError(f"mpi4py uses {describe(running)}, but gridmul was built on {describe(built_on)}. {remedy(running)}")
+    return library
