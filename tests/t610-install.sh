@@ -60,9 +60,25 @@ test_expect_success PKG_CONFIG,FORTRAN "the Fortran example" '
 	gives_the_product "$MPIEXEC" -n 3 ./a.out
 '
 
-test_expect_success MPI4PY "the Python example, on the Open MPI of Debian's mpi4py" '
-	env -u BUILD -u CFLAGS make -j2 -C "$ROOT" install-library CFLAGS=-O0 MPICC=mpicc.openmpi BUILD="$place/open" PREFIX="$place/other-mpi" &&
-	gives_the_product LD_LIBRARY_PATH="$place/other-mpi/lib" mpiexec.openmpi -n 3 "$PYTHON" "$examples/multiply.py" && rm -r "$place/other-mpi"
+# The build is the one that t115-untidy.sh and t120-python.sh use.
+on_open_mpi() {
+	env -u CFLAGS make -j2 -C "$ROOT" CFLAGS=-O0 MPICC=mpicc.openmpi BUILD="$BUILD/on-openmpi" "$@"
+}
+
+test_expect_success MPI4PY "the Python example, on the Open MPI of Debian's mpi4py, from a tree that was moved" '
+	test -f "$prefix/lib/python3/site-packages/gridmul/py.typed" &&
+	on_open_mpi install-library PREFIX="$place/first" && mv "$place/first" "$place/moved" &&
+	capture env -u PYTHONDONTWRITEBYTECODE PYTHONPATH="$place/moved/lib/python3/site-packages" OMP_NUM_THREADS=1 \
+		mpiexec.openmpi -n 3 "$PYTHON" "$examples/multiply.py" && grep -Fx "C[0, 0] = 41541750" out &&
+	test "$(realpath "$place/moved/lib/python3/site-packages/gridmul/libgridmul.so.1")" = "$(realpath "$place/moved")/lib/libgridmul.so.1" &&
+	on_open_mpi uninstall PREFIX="$place/moved" && test -z "$(find "$place/moved" -name "*gridmul*")"
+'
+
+test_expect_success MPI4PY "under a prefix that Python searches, the package needs no PYTHONPATH" '
+	(
+		export PYTHONUSERBASE="$place/user" && on_open_mpi install-library PREFIX="$place/user" PYTHON="$PYTHON" &&
+		capture "$PYTHON" "$examples/multiply.py" && grep -Fx "C[0, 0] = 41541750" out
+	)
 '
 
 completions() {
