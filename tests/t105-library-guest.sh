@@ -27,7 +27,7 @@ test_expect_success NAMESPACES,MPICH "after a call that is too large for /dev/sh
 
 # Usage: threads_when_siblings_are LIST_OF_CPU0 LIST_OF_CPU1
 threads_when_siblings_are() {
-	echo "$1" >0 && echo "$2" >1 && capture unshare -rm sh -c '
+	echo "$1" >./0 && echo "$2" >./1 && capture unshare -rm sh -c '
 		for cpu in 0 1; do mount --bind $cpu /sys/devices/system/cpu/cpu$cpu/topology/thread_siblings_list || exit; done
 		exec taskset -c 0,1 "$0" threads' "$HARDSHIP"
 }

@@ -13,6 +13,7 @@ from pathlib import Path
 import sides
 from drop_in import cp2k, drop_in, drop_in_nodes, drop_in_small, drop_in_warm
 from nodes import balanced_nodes, between_nodes, node_prediction
+from python_module import python
 from routines import eigensolver, factors, level3, other_routines, routines_between_nodes, solvers
 from sides import ROUNDS, SHAPES, Rounds, flops, gridmul, launch, record_of, size_options
 from turns import BUILD, Program
@@ -172,7 +173,7 @@ def planning() -> None:
 
 PARTS = {part.__name__: part for part in (shapes, one_rank, types, other_types, thin, small, sizes, strassen, defaults, memory, slow_link, prediction, overhead, planning,
                                           between_nodes, balanced_nodes, node_prediction, drop_in, drop_in_small, drop_in_warm, drop_in_nodes,
-                                          level3, factors, other_routines, eigensolver, routines_between_nodes, solvers, cp2k)}
+                                          level3, factors, other_routines, eigensolver, routines_between_nodes, solvers, cp2k, python)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

@@ -85,7 +85,7 @@ def cp2k() -> None:
         begin = time.monotonic()
         output = Program([*prefix, "cp2k.psmp", "-i", str(job)], launcher, settings=sides.library_settings("openblas", 1)).output()
         return time.monotonic() - begin, float(re.findall(r"^ ENERGY\| Total.* (\S+)$", output, re.MULTILINE)[-1])
-    rounds = [[run(*prefix) for prefix in ([f"{BUILD}/openmpi/gridmul", "accelerate", "--"], [], [f"{BUILD}/openmpi/gridmul", "profile", "--"])] for _ in range(ROUNDS)]
-    ours, plain, profiled = map(min, zip(*rounds))
+    rounds = [(run(f"{BUILD}/openmpi/gridmul", "accelerate", "--"), run(), run(f"{BUILD}/openmpi/gridmul", "profile", "--")) for _ in range(ROUNDS)]
+    ours, plain, profiled = (min(times[side] for times in rounds) for side in range(3))
     print(f"best of {ROUNDS}: {plain[0] / ours[0]:.2f}, {ours[0]:.1f} s against {plain[0]:.1f} s; energies differ by {abs(plain[1] - ours[1]):.1e}")
     print(f"profiled, it takes {profiled[0] / plain[0]:.3f} of the time")

@@ -4,8 +4,10 @@
 
 #include "tests/bench/peer.h"
 
-void dgesv_(const int *n, const int *sides, double *a, const int *lda, int *pivots, double *b, const int *ldb, int *info);
-void dposv_(const char *uplo, const int *n, const int *sides, double *a, const int *lda, double *b, const int *ldb, int *info, size_t length);
+void dgesv_(const int *n, const int *sides, double *a, const int *lda, int *pivots, double *b,
+            const int *ldb, int *info);
+void dposv_(const char *uplo, const int *n, const int *sides, double *a, const int *lda, double *b,
+            const int *ldb, int *info, size_t length);
 
 int main(int argc, char **argv)
 {

@@ -19,7 +19,7 @@ int main(void)
                        .memory = 1e11,
                        .settings = {AUTO, AUTO, AUTO, AUTO, AUTO, AUTO, AUTO, ON, AUTO, AUTO, 0},
                        .dims = {{SIDE, 1}, {SIDE, SIDE}, NO_DIM}};
-    Distribution rows = {SIZE, {BLOCK, 0}, 0, NO_DIM, problem.dims[0], NO_DIM}, cols = rows;
+    Distribution rows = distribution_cyclic(SIZE, (Cycle){BLOCK, 0}, problem.dims[0]), cols = rows;
     cols.fast = problem.dims[1];
     for (int64_t call = 0; call < CALLS; call++) {
         Range panel = {call * BLOCK, (call + 1) * BLOCK}, rest = {panel.end, SIZE};

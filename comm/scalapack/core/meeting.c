@@ -39,7 +39,8 @@ void meet(MPI_Comm comm, const char *routine, int64_t *numbers, int count)
     mpi_require(MPI_Comm_size(comm, &size));
     double deadline = clock_now() + PATIENCE_SECONDS + STAGGER_SECONDS * sqrt(rank);
     mpi_require(MPI_Iallreduce(MPI_IN_PLACE, numbers, count, MPI_INT64_T, MPI_MAX, comm, &request));
-    for (int64_t turn = 0; mpi_require(MPI_Test(&request, &done, MPI_STATUS_IGNORE)), !done; turn++) {
+    for (int64_t turn = 0; mpi_require(MPI_Test(&request, &done, MPI_STATUS_IGNORE)), !done;
+         turn++) {
         if (clock_now() > deadline) {
             spoke = speak_unless_told(comm, routine, rank, size);
             break;
@@ -48,5 +49,6 @@ void meet(MPI_Comm comm, const char *routine, int64_t *numbers, int count)
     }
     wait_for(&request);
     for (int notices = (int)all_reduce_figure(spoke, MPI_SUM, comm) - spoke; notices > 0; notices--)
-        mpi_require(MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, NOTICE_TAG, comm, MPI_STATUS_IGNORE));
+        mpi_require(
+            MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, NOTICE_TAG, comm, MPI_STATUS_IGNORE));
 }
