@@ -1,6 +1,19 @@
+#include <string.h>
+
 #include "app/commands/commands.h"
 #include "app/study/comparison.h"
 #include "instrument/base/json.h"
+
+// A point that left no record names none.
+static const char *operation_in(const json_t *measurements)
+{
+    const char *name;
+    json_t *point;
+    json_object_foreach (get(measurements, "points"), name, point)
+        if (get(point, "operation"))
+            return get_text(point, "operation");
+    return NULL;
+}
 
 static void compare_work(Config *config, const Arguments *arguments, Status *status)
 {
@@ -9,6 +22,12 @@ static void compare_work(Config *config, const Arguments *arguments, Status *sta
     if (!text_is(old, "kind", get_text(new, "kind")))
         status_set(status, EXIT_INPUT, "%.2000s is a %s and %.2000s is a %s; compare two of a kind",
                    paths[0], get_text(old, "kind"), paths[1], get_text(new, "kind"));
+    const char *before = operation_in(old), *after = operation_in(new);
+    if (before && after && strcmp(before, after) != 0)
+        status_set(
+            status, EXIT_INPUT,
+            "%.2000s is of %.40s and %.2000s is of %.40s; compare two of one matrix.operation",
+            paths[0], before, paths[1], after);
     int regressions = status->code == 0 ? comparison_print(old, new, config->compare.threshold) : 0;
     if (regressions < 0)
         status_set(status, EXIT_INPUT,

@@ -1,5 +1,4 @@
 #include "app/commands/commands.h"
-#include "app/job/movement.h"
 #include "app/job/plan_record.h"
 #include "app/run/acceptance.h"
 #include "app/run/advice.h"
@@ -71,7 +70,6 @@ static void execute(Job *job, Planning *planning, bool quiet_start)
 {
     const Config *config = job->config;
     const RunPlan *plan = &planning->plan;
-    const Grid *grid = &plan->summa.grid;
     Multiplier multiplier;
     Operands operands = {0};
     History history;
@@ -92,9 +90,7 @@ static void execute(Job *job, Planning *planning, bool quiet_start)
         if (job->status.code == 0)
             operands_write_result(&operands, job, plan);
         show(job, &snapshot, print_run_result);
-        conclude(job, &snapshot,
-                 (double)history.repetitions *
-                     plan_rank_flops(&plan->summa, grid_position(grid, job->place)));
+        conclude(job, &snapshot, (double)history.repetitions * plan_flops_at(plan, job->place));
     }
     snapshot_close(&snapshot, job);
     exchange_close(exchange);
@@ -129,7 +125,8 @@ static int run_main(const Syntax *syntax, char **argv)
     return job_finish(&job);
 }
 
-const Command RUN_COMMAND = {{"run", RUN_SECTIONS, "", 0, 0, CONFIG_FIRST_WORD},
-                             "mpirun -n 4 gridmul [run] [CONFIG] [--section.key=value ...]",
-                             "Compute C = alpha op(A) op(B) + beta C, verified and timed",
-                             run_main};
+const Command RUN_COMMAND = {
+    {"run", RUN_SECTIONS, "", 0, 0, CONFIG_FIRST_WORD},
+    "mpirun -n 4 gridmul [run] [CONFIG] [--section.key=value ...]",
+    "Compute C = alpha op(A) op(B) + beta C or another matrix.operation, verified and timed",
+    run_main};

@@ -26,11 +26,15 @@ static void print_dry_run(Study *study, Status *status)
         if (study->program)
             printf("# %s\n", point->name);
         else
-            printf("# %s: grid %d x %d x %d, memory %s per rank%s, predicted %s per multiply\n",
-                   point->name, point->planned.rows.size, point->planned.cols.size,
-                   point->planned.layers.size, label_bytes(point->memory_bytes).text,
+            printf("# %s: grid %d x %d x %d, memory %s per rank%s, %s\n", point->name,
+                   point->planned.rows.size, point->planned.cols.size, point->planned.layers.size,
+                   label_bytes(point->memory_bytes).text,
                    point->fits ? "" : " (too much for this node)",
-                   label_seconds(point->predicted_seconds).text);
+                   isnan(point->predicted_seconds)
+                       ? "time unavailable"
+                       : label("predicted %.20s per multiply",
+                               label_seconds(point->predicted_seconds).text)
+                             .text);
         words_quote(stdout, &command);
         putchar('\n');
         words_free(&command);
@@ -40,7 +44,7 @@ static void print_dry_run(Study *study, Status *status)
         slurm_submit(study, true, status);
     FOR_EACH (reason, study->skipped)
         print_line(stdout, "# Skipped %s", text_of(reason));
-    if (study->program)
+    if (study->program || isnan(total))
         printf("# %d points\n", study->count);
     else
         printf("# %d points, and a predicted %s of multiplying on nodes like this one\n",

@@ -33,11 +33,12 @@ typedef struct {
 
 typedef struct {
     struct {
+        int64_t operation; // a row of MATRIX_OPERATIONS
         int64_t m, n, k;
         Size size;
         int64_t type;
         Scalar alpha, beta;
-        int64_t transa, transb;
+        int64_t transa, transb, side, uplo, diag;
         Text files[3]; // A, B and C
         int64_t seed, populate;
     } matrix;

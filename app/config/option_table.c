@@ -1,5 +1,6 @@
 #include "app/config/option_table.h"
 
+#include "app/config/operation.h"
 #include "instrument/base/text.h"
 
 #define AT(field) offsetof(Config, field)
@@ -7,10 +8,12 @@
 
 // clang-format off
 const Option OPTIONS[] = {
+    {"matrix.operation", VALUE_CHOICE, AT(matrix.operation), "gemm", 0, 0, MATRIX_OPERATION_NAMES,
+     "A level 3 BLAS routine, or a factorization that solves A X = B"},
     {"matrix.m", VALUE_INTEGER, AT(matrix.m), "auto", 0, LARGEST_SIZE, NULL,
      "Rows of op(A) and C; auto is from the files, else 1000"},
     {"matrix.n", VALUE_INTEGER, AT(matrix.n), "auto", 0, LARGEST_SIZE, NULL,
-     "Columns of op(B) and C; auto likewise"},
+     "Columns of op(B) and C; auto likewise, but 1 for cholesky and lu"},
     {"matrix.k", VALUE_INTEGER, AT(matrix.k), "auto", 0, LARGEST_SIZE, NULL,
      "Columns of op(A) and rows of op(B); auto likewise"},
     {"matrix.size", VALUE_SIZE, AT(matrix.size), "auto", 0, LARGEST_SIZE, NULL,
@@ -24,6 +27,12 @@ const Option OPTIONS[] = {
     {"matrix.transa", VALUE_CHOICE, AT(matrix.transa), "n", 0, 0, "n|t|c",
      "op(A): as it is, transposed, or conjugated and transposed"},
     {"matrix.transb", VALUE_CHOICE, AT(matrix.transb), "n", 0, 0, "n|t|c", "op(B), likewise"},
+    {"matrix.side", VALUE_CHOICE, AT(matrix.side), "l", 0, 0, "l|r",
+     "Whether A stands left or right in symm, hemm, trmm and trsm"},
+    {"matrix.uplo", VALUE_CHOICE, AT(matrix.uplo), "l", 0, 0, "l|u",
+     "The triangle, lower or upper, that is used of A, or of C in syrk and herk"},
+    {"matrix.diag", VALUE_CHOICE, AT(matrix.diag), "n", 0, 0, "n|u",
+     "With u, trmm and trsm take A's diagonal as ones"},
     {"matrix.a", VALUE_TEXT, AT(matrix.files[0]), "", 0, 0, NULL,
      "A file that holds A, or FILE:NAME in a .npz or HDF5 file; otherwise A is generated"},
     {"matrix.b", VALUE_TEXT, AT(matrix.files[1]), "", 0, 0, NULL, "The same for B"},

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "app/config/operation.h"
 #include "app/config/values.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
@@ -150,12 +151,31 @@ const char *config_place(const Config *config, const char *name)
     return place;
 }
 
+// A record names only the letters that its operation has, so that it can be run again as a config.
+// One that names no operation is of gemm.
+static bool is_recorded(const Config *config, const Option *option)
+{
+    const MatrixOperation *operation = &MATRIX_OPERATIONS[config->matrix.operation];
+    switch (option->offset) {
+    case offsetof(Config, matrix.operation):
+        return !operation_is_gemm(operation);
+    case offsetof(Config, matrix.side):
+        return operation->takes & TAKES_SIDE;
+    case offsetof(Config, matrix.uplo):
+        return operation->takes & TAKES_UPLO;
+    case offsetof(Config, matrix.diag):
+        return operation->takes & TAKES_DIAG;
+    default:
+        return true;
+    }
+}
+
 json_t *config_to_json(const Config *config, const char *selection)
 {
     json_t *sections = json_object();
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
         Label section = label("%.*s", (int)strcspn(option->name, "."), option->name);
-        if (option_selected(option, selection))
+        if (option_selected(option, selection) && is_recorded(config, option))
             put(member_object(sections, section.text), key_of(option->name),
                 value_to_json(option, (const char *)config + option->offset));
     }

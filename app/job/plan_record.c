@@ -1,9 +1,11 @@
 #include "app/job/plan_record.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "app/job/movement.h"
 #include "instrument/base/json.h"
+#include "instrument/base/text.h"
 #include "kernels/matrix/integers.h"
 
 void plan_resolve_config(const RunPlan *run, const Machine *machine, Config *config)
@@ -20,11 +22,15 @@ void plan_resolve_config(const RunPlan *run, const Machine *machine, Config *con
     config->summa.transport = plan->shared ? TRANSPORT_SHARED : TRANSPORT_MPI;
     config->summa.kernel = plan->packed ? KERNEL_PACKED : KERNEL_BLIS;
     config->summa.strassen = plan->strassen;
+    if (plan_operation(run)->solves)
+        config->summa.overlap = ON;
     config->run.sequential = run->sequential;
     config->run.memory = (int64_t)fmin(machine->node_memory, 0x1p62);
     if (config->output.steps == AUTO)
         config->output.steps =
-            plan_steps(plan, (Position){0}) <= MOST_STEPS_PRINTED ? STEPS_ALL : STEPS_NONE;
+            operation_is_gemm(plan_operation(run)) && plan_step_count(run) <= MOST_STEPS_PRINTED
+                ? STEPS_ALL
+                : STEPS_NONE;
     config->output.progress = config->output.progress != OFF;
 }
 
@@ -34,15 +40,18 @@ void plan_add_warnings(const Config *config, const Machine *machine, const RunPl
     const Plan *plan = &run->summa;
     const Grid *grid = &plan->grid;
     int64_t block = grid->m_cycle.block;
+    // Nearly all of a factorization's work is on A.
+    bool factors = operation_factors(plan_operation(run));
+    int64_t cols = factors ? grid->k : grid->n;
     int64_t working = min64(grid->rows.size, ceil_div(grid->m, block)) *
-                      min64(grid->cols.size, ceil_div(grid->n, block)) *
+                      min64(grid->cols.size, ceil_div(cols, block)) *
                       min64(grid->layers.size, grid->k);
     if (!plan->idle && working < machine->ranks)
         append_text(warnings,
-                    "%lld of %d ranks sit idle: with block %lld, a %lld x %lld result gives "
+                    "%lld of %d ranks sit idle: with block %lld, a %lld x %lld %s gives "
                     "them nothing; %s",
                     (long long)(machine->ranks - working), machine->ranks, (long long)block,
-                    (long long)grid->m, (long long)grid->n,
+                    (long long)grid->m, (long long)cols, factors ? "matrix" : "result",
                     block > 1 ? "lower grid.block or use fewer ranks"
                               : "use fewer ranks, or a count with more factors");
     if (!machine->has_microkernel && config->summa.kernel != KERNEL_BLIS)
@@ -61,25 +70,40 @@ void plan_add_warnings(const Config *config, const Machine *machine, const RunPl
                     "write it in parallel");
 }
 
-json_t *plan_describe(const RunPlan *run, const Machine *machine)
+// As "trsm (side l, uplo u, diag n, transa t), A 90 x 90, B 90 x 20".
+static void put_problem(json_t *figures, const RunPlan *run)
 {
-    const Plan *plan = &run->summa;
-    const Grid *grid = &plan->grid;
-    json_t *figures = json_object();
-    MemoryCost memory = plan_memory(run, machine);
+    const MatrixOperation *operation = plan_operation(run);
+    Letters given = run->task.letters;
+    const struct {
+        const char *name;
+        unsigned needs;
+        char value;
+    } letters[] = {{"side", TAKES_SIDE, given.side},
+                   {"uplo", TAKES_UPLO, given.uplo},
+                   {"diag", TAKES_DIAG, given.diag},
+                   {"transa", TAKES_TRANSA, given.transa}};
+    const Operand shown[] = {OPERAND_A,
+                             operation_is_rank_update(operation) ? OPERAND_C : OPERAND_B};
+    char text[200] = "";
+    text_append(text, sizeof text, "%s", operation->name);
+    for (int i = 0, count = 0; i < COUNT_OF(letters); i++)
+        if (operation->takes & letters[i].needs)
+            text_append(text, sizeof text, "%s%s %c", count++ ? ", " : " (", letters[i].name,
+                        tolower(letters[i].value));
+    for (int i = 0; i < COUNT_OF(shown); i++) {
+        Layout layout = plan_stored_layout(run, shown[i], true);
+        text_append(text, sizeof text, "%s, %c %lld x %lld", i ? "" : ")", "ABC"[shown[i]],
+                    (long long)layout.rows.extent, (long long)layout.cols.extent);
+    }
+    put_text(figures, "problem", text);
+}
+
+static void put_gemm_costs(json_t *figures, const Plan *plan, const Machine *machine, double flops)
+{
     Movement movement = movement_of(plan, machine);
     LinkLoad load = traffic_link_load(plan, machine, machine->ranks + machine->ranks_per_node);
     TimeCost time = cost_time(plan, machine, &load);
-    double flops = plan->idle ? 0 : element_flops(plan->type, grid->m, grid->n, grid->k);
-    put_count(figures, "ranks", machine->ranks);
-    put_count(figures, "ranks_per_node", machine->ranks_per_node);
-    put_count(figures, "steps", plan_steps(plan, (Position){0}));
-    put_count(figures, "panels_in_flight", plan->slots);
-    put_whole(figures, "flops", flops);
-    put_whole(figures, "peak_memory_bytes", memory.root);
-    put_whole(figures, "other_rank_memory_bytes", memory.other);
-    put_whole(figures, "node_memory_bytes", memory.node);
-    put_flag(figures, "fits", plan_fits(run, machine));
     put_whole(figures, "network_bytes", movement.by_mpi);
     put_whole(figures, "shared_bytes", movement.by_shared_memory);
     put_whole(figures, "bytes_moved", movement.by_mpi + movement.by_shared_memory);
@@ -103,5 +127,40 @@ json_t *plan_describe(const RunPlan *run, const Machine *machine)
     put_figure(rates, "network_latency_seconds", machine->between_nodes.latency);
     put_figure(rates, "network_bytes_per_second", machine->between_nodes.bandwidth);
     put_flag(rates, "network_assumed", !machine->between_nodes.measured);
+}
+
+json_t *plan_describe(const RunPlan *run, const Machine *machine)
+{
+    static const char *const OF_GEMM_ALONE[] = {"network_bytes",
+                                                "shared_bytes",
+                                                "bytes_moved",
+                                                "lower_bound_bytes",
+                                                "busiest_link_bytes",
+                                                "messages",
+                                                "routes",
+                                                "predicted_seconds",
+                                                "predicted_compute_seconds",
+                                                "predicted_network_seconds",
+                                                "predicted_gflops",
+                                                "rates"};
+    json_t *figures = json_object();
+    MemoryCost memory = plan_memory(run, machine);
+    double steps = plan_step_count(run);
+    put_count(figures, "ranks", machine->ranks);
+    put_count(figures, "ranks_per_node", machine->ranks_per_node);
+    put_whole(figures, "steps", steps);
+    put_whole(figures, "panels_in_flight", isnan(steps) ? NAN : (double)run->summa.slots);
+    put_whole(figures, "flops", round(plan_flops(run)));
+    put_whole(figures, "peak_memory_bytes", memory.root);
+    put_whole(figures, "other_rank_memory_bytes", memory.other);
+    put_whole(figures, "node_memory_bytes", memory.node);
+    put_flag(figures, "fits", plan_fits(run, machine));
+    if (operation_is_gemm(plan_operation(run))) {
+        put_gemm_costs(figures, &run->summa, machine, plan_flops(run));
+        return figures;
+    }
+    put_problem(figures, run);
+    for (int i = 0; i < COUNT_OF(OF_GEMM_ALONE); i++)
+        put(figures, OF_GEMM_ALONE[i], json_null());
     return figures;
 }

@@ -8,7 +8,7 @@
 // The transport is printed before the panels are allocated, so it is best settled now.
 static bool fit_shared_memory(Job *job, const Machine *machine, RunPlan *plan)
 {
-    Workspace workspace = cost_workspace(&plan->summa, machine);
+    Workspace workspace = plan_workspace(plan, machine);
     if (workspace.ring_share == workspace.rings ||
         workspace.ring_share * machine->ranks_per_node + SHARED_MEMORY_MARGIN <=
             machine->shared_memory)

@@ -2,14 +2,14 @@
 
 #include <math.h>
 
+#include "app/job/operation_keys.h"
+#include "app/job/task.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 
 enum { DEFAULT_SIZE = 1000 };
-enum { SIZE_M, SIZE_N, SIZE_K, SIZES };
 
 static const char *const SIZE_KEYS[SIZES] = {"matrix.m", "matrix.n", "matrix.k"};
-static const int SIZES_OF[OPERANDS][2] = {{SIZE_M, SIZE_K}, {SIZE_K, SIZE_N}, {SIZE_M, SIZE_N}};
 
 static bool is_transposed(const Config *config, int operand)
 {
@@ -26,15 +26,31 @@ static void describe_file(char *text, size_t size, const Config *config, const M
                 is_transposed(config, operand) ? ", transposed" : "");
 }
 
-// The command line beats the file, and within either m, n and k beat matrix.size.
-static bool size_applies(const Config *config, int which)
+// The leader takes the size that either key gives, and the command line beats the file.
+static bool tie_sizes(Config *config, const char **keys, Status *status)
 {
-    const int64_t sizes[SIZES] = {config->matrix.m, config->matrix.n, config->matrix.k};
-    return config->matrix.size.count != AUTO &&
-           (sizes[which] == AUTO || (config_is_from_command_line(config, "matrix.size") &&
-                                     !config_is_from_command_line(config, SIZE_KEYS[which])));
+    int64_t *sizes[SIZES] = {&config->matrix.m, &config->matrix.n, &config->matrix.k};
+    Tie tie = task_tie(task_of(config));
+    int64_t *leader = sizes[tie.leader], follower = *sizes[tie.follower];
+    int precedence = config_is_from_command_line(config, keys[tie.follower]) -
+                     config_is_from_command_line(config, keys[tie.leader]);
+    if (follower == AUTO || follower == *leader)
+        return true;
+    if (*leader != AUTO && precedence == 0)
+        return status_fail(status, EXIT_INPUT,
+                           "%s = %lld contradicts %s = %lld: a square matrix makes them equal in "
+                           "%s; remove one of them",
+                           config_place(config, keys[tie.follower]), (long long)follower,
+                           keys[tie.leader], (long long)*leader,
+                           task_operation(task_of(config))->name);
+    if (*leader == AUTO || precedence > 0) {
+        *leader = follower;
+        keys[tie.leader] = keys[tie.follower];
+    }
+    return true;
 }
 
+// The command line beats the file, and within either m, n and k beat matrix.size.
 static bool apply_size(Config *config, const MatrixFile *files, const char **keys, Status *status)
 {
     int64_t *sizes[SIZES] = {&config->matrix.m, &config->matrix.n, &config->matrix.k};
@@ -44,8 +60,16 @@ static bool apply_size(Config *config, const MatrixFile *files, const char **key
                 status, EXIT_INPUT,
                 "%s changes the sizes, which input files fix; remove one or the other",
                 config_place(config, "matrix.size"));
-    for (int which = 0; which < SIZES; which++)
-        if (size_applies(config, which)) {
+    bool has_size = config->matrix.size.count != AUTO;
+    for (int which = 0; which < SIZES && has_size; which++)
+        if (task_scales(task_of(config), which) &&
+            config_is_from_command_line(config, "matrix.size") &&
+            !config_is_from_command_line(config, SIZE_KEYS[which]))
+            *sizes[which] = AUTO;
+    if (!tie_sizes(config, keys, status))
+        return false;
+    for (int which = 0; which < SIZES && has_size; which++)
+        if (task_scales(task_of(config), which) && *sizes[which] == AUTO) {
             *sizes[which] = config->matrix.size.count;
             keys[which] = "matrix.size";
         }
@@ -62,7 +86,7 @@ static bool shapes_conform(const Config *config, const MatrixFile *files)
     int64_t sizes[SIZES] = {config->matrix.m, config->matrix.n, config->matrix.k};
     for (int operand = 0; operand < OPERANDS; operand++)
         for (int side = 0; side < 2 && files[operand].format != FORMAT_NONE; side++) {
-            int64_t *size = &sizes[SIZES_OF[operand][side]];
+            int64_t *size = &sizes[task_size_of(task_of(config), operand, side)];
             if (*size != AUTO && *size != size_in_file(config, files, operand, side))
                 return false;
             *size = size_in_file(config, files, operand, side);
@@ -103,16 +127,31 @@ static bool orient_vectors(const Config *config, MatrixFile *files, Status *stat
                config->matrix.files[__builtin_ctz(vectors)]);
 }
 
+static bool check_square(const Config *config, const MatrixFile *files, Status *status)
+{
+    Task task = task_of(config);
+    for (int operand = 0; operand < OPERANDS; operand++)
+        if (files[operand].rows != files[operand].cols &&
+            task_size_of(task, operand, 0) == task_size_of(task, operand, 1))
+            return status_fail(
+                status, EXIT_INPUT, "%s needs a square %c, but %.1500s is %lld x %lld",
+                task_operation(task)->name, "ABC"[operand], config -> matrix.files[operand],
+                (long long)files[operand].rows, (long long)files[operand].cols);
+    return true;
+}
+
 static bool resolve_sizes(Config *config, MatrixFile *files, Status *status)
 {
     int64_t *sizes[SIZES] = {&config->matrix.m, &config->matrix.n, &config->matrix.k};
+    Task task = task_of(config);
     int source[SIZES] = {-1, -1, -1};
     const char *keys[SIZES] = {SIZE_KEYS[SIZE_M], SIZE_KEYS[SIZE_N], SIZE_KEYS[SIZE_K]};
-    if (!apply_size(config, files, keys, status) || !orient_vectors(config, files, status))
+    if (!check_square(config, files, status) || !apply_size(config, files, keys, status) ||
+        !orient_vectors(config, files, status))
         return false;
     for (int operand = 0; operand < OPERANDS; operand++)
         for (int side = 0; side < 2 && files[operand].format != FORMAT_NONE; side++) {
-            int which = SIZES_OF[operand][side];
+            int which = task_size_of(task, operand, side);
             int64_t size = size_in_file(config, files, operand, side);
             if (*sizes[which] == AUTO) {
                 *sizes[which] = size;
@@ -128,15 +167,18 @@ static bool resolve_sizes(Config *config, MatrixFile *files, Status *status)
                 describe_file(text, sizeof text, config, files, source[which]);
             text_append(text, sizeof text, ", but ");
             describe_file(text, sizeof text, config, files, operand);
-            return status_fail(
-                status, EXIT_INPUT, "shapes do not conform: %s, which makes %c = %lld; %s", text,
-                "mnk"[which], (long long)size,
-                source[which] < 0 ? "remove the key to take sizes from the files"
-                                  : "check the files, matrix.transa and matrix.transb");
+            return status_fail(status, EXIT_INPUT,
+                               "shapes do not conform: %s, which makes %c = %lld; %s", text,
+                               "mnk"[which], (long long)size,
+                               source[which] < 0 ? "remove the key to take sizes from the files"
+                               : operation_is_gemm(task_operation(task))
+                                   ? "check the files, matrix.transa and matrix.transb"
+                                   : "check the files against what matrix.operation takes");
         }
     for (int which = 0; which < SIZES; which++)
         if (*sizes[which] == AUTO)
-            *sizes[which] = DEFAULT_SIZE;
+            *sizes[which] = task_scales(task, which) ? DEFAULT_SIZE : 1;
+    *sizes[task_tie(task).follower] = *sizes[task_tie(task).leader];
     return true;
 }
 
@@ -198,6 +240,7 @@ static void warn_of_random_operands(const Config *config, const MatrixFile *file
                files[OPERAND_C].format != FORMAT_NONE;
     for (int operand = 0; operand < OPERANDS && any && config->output.c[0]; operand++)
         if (files[operand].format == FORMAT_NONE &&
+            task_size_of(task_of(config), operand, 0) != NO_SIZE &&
             (operand == OPERAND_C ? config->matrix.beta : config->matrix.alpha) != 0)
             append_text(warnings, "%c is random, since matrix.%c names no file", "ABC"[operand],
                         "abc"[operand]);
@@ -205,6 +248,8 @@ static void warn_of_random_operands(const Config *config, const MatrixFile *file
 
 bool problem_resolve(Config *config, MatrixFile files[OPERANDS], json_t *warnings, Status *status)
 {
+    if (!operation_check_keys(config, warnings, status))
+        return false;
     for (int operand = 0; operand < OPERANDS; operand++) {
         files[operand] = (MatrixFile){0};
         if (config->matrix.files[operand][0] &&
@@ -213,8 +258,11 @@ bool problem_resolve(Config *config, MatrixFile files[OPERANDS], json_t *warning
     }
     if (files[OPERAND_C].format != FORMAT_NONE && config->matrix.beta == 0 &&
         !config_is_given(config, "matrix.beta"))
-        append_text(warnings,
-                    "matrix.c has no effect, since matrix.beta is 0; set beta = 1 to add to it");
+        append_text(warnings, "matrix.c %s, since matrix.beta is 0; set beta = 1 to add to it",
+                    operation_is_rank_update(task_operation(task_of(config)))
+                        ? "gives only the other triangle"
+                        : "has no effect");
     warn_of_random_operands(config, files, warnings);
-    return resolve_sizes(config, files, status) && resolve_type(config, files, warnings, status);
+    return resolve_sizes(config, files, status) && resolve_type(config, files, warnings, status) &&
+           operation_check_symmetry(config, status);
 }

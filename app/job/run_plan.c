@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "app/job/movement.h"
+#include "comm/factor/residual.h"
 #include "comm/layout/redistribute.h"
 #include "comm/summa/verify.h"
 #include "instrument/base/memory.h"
@@ -14,9 +16,35 @@ static const double LONGEST_BASELINE_SECONDS = 3;
 
 Layout plan_stored_layout(const RunPlan *plan, Operand operand, bool whole)
 {
-    Layout layout = grid_layout(&plan->summa.grid, operand);
-    layout = plan->transposed[operand] ? layout_transposed(layout) : layout;
+    Layout layout = task_layout(plan->task, &plan->summa.grid, operand);
     return whole ? layout_on_one_rank(layout.rows.extent, layout.cols.extent, 0, 1) : layout;
+}
+
+double plan_flops(const RunPlan *plan)
+{
+    return plan->summa.idle ? 0 : task_flops(plan->task, plan->summa.type, &plan->summa.grid);
+}
+
+double plan_flops_at(const RunPlan *plan, int place)
+{
+    const Plan *summa = &plan->summa;
+    if (operation_is_gemm(plan_operation(plan)) || summa->idle)
+        return plan_rank_flops(summa, grid_position(&summa->grid, place));
+    return plan->forecast.moves_work
+               ? NAN
+               : task_rank_flops(plan->task, summa->type, &summa->grid, summa->panel, place);
+}
+
+double plan_step_count(const RunPlan *plan)
+{
+    return operation_is_gemm(plan_operation(plan)) ? (double)plan_steps(&plan->summa, (Position){0})
+                                                   : plan->forecast.steps;
+}
+
+Workspace plan_workspace(const RunPlan *plan, const Machine *machine)
+{
+    return operation_is_gemm(plan_operation(plan)) ? cost_workspace(&plan->summa, machine)
+                                                   : plan->forecast.workspace;
 }
 
 // Of rank 0's part, or with a rank of -1 of the whole.
@@ -33,6 +61,10 @@ static double stored_bytes(const RunPlan *plan, Operand operand, int rank)
 static double checking_bytes(const RunPlan *plan)
 {
     const Grid *grid = &plan->summa.grid;
+    if (plan_operation(plan)->solves)
+        return plan->verify *
+               (double)residual_bytes(plan->summa.type, grid->k,
+                                      plan->task.letters.side == 'L' ? grid->n : grid->m);
     return plan->verify * (double)verify_bytes(plan->summa.type, grid->m, grid->n, grid->k);
 }
 
@@ -47,8 +79,10 @@ MemoryCost plan_memory(const RunPlan *plan, const Machine *machine)
         return (MemoryCost){share, share, share * machine->ranks_per_node};
     }
     double parts = stored_bytes(plan, OPERAND_A, 0) + stored_bytes(plan, OPERAND_B, 0) + own_c;
-    Workspace workspace = cost_workspace(&plan->summa, machine);
+    Workspace workspace = plan_workspace(plan, machine);
     double other = BASE_BYTES + parts + workspace.own + workspace.rings + plan->keeps_c * own_c +
+                   plan->keeps_a * stored_bytes(plan, OPERAND_A, 0) +
+                   plan_operation(plan)->pivots * (double)plan->summa.grid.k * sizeof(int64_t) +
                    checking_bytes(plan);
     // A lone rank multiplies the root's copies where they are.
     bool copies = machine->ranks > 1;
@@ -90,19 +124,11 @@ static double memory_load(const Problem *problem, const Plan *summa)
     return load_on(&plan, problem->machine);
 }
 
-// False when the settings allow no grid.
-static bool plan_best(const Config *config, const Machine *machine, RunPlan *plan)
+// A search for the largest size that fits has no use for the details of one that does not.
+typedef enum { TO_FOLLOW, TO_SIZE } Purpose;
+
+static bool plan_gemm(const Config *config, const Machine *machine, RunPlan *plan)
 {
-    *plan = (RunPlan){
-        .transposed = {config->matrix.transa != TRANS_NONE, config->matrix.transb != TRANS_NONE},
-        .sequential = config->run.sequential == ON,
-        .verify = config->run.verify,
-        .root_populates = config->matrix.populate == POPULATE_ROOT,
-        .reads_c = config->matrix.beta != 0};
-    plan->root_gathers =
-        plan->root_populates || (config->output.c[0] && !text_ends_with(config->output.c, ".npy"));
-    plan->keeps_c = plan->reads_c && (plan->verify || config->run.repeat + config->run.warmup > 1 ||
-                                      isfinite(config->run.seconds));
     int64_t m = config->matrix.m, n = config->matrix.n, k = config->matrix.k;
     Best best =
         plan_search(&(Problem){(ElementType)config->matrix.type, m, n, k,
@@ -111,6 +137,54 @@ static bool plan_best(const Config *config, const Machine *machine, RunPlan *pla
                                .memory_load = memory_load, .context = plan});
     plan->summa = best.plan;
     return best.found;
+}
+
+static bool plan_for_library(const Config *config, const Machine *machine, Purpose purpose,
+                             RunPlan *plan)
+{
+    // No rank holds this much, and planning takes longer as the matrices grow.
+    const double most_bytes = 0x1p44;
+    Settings settings = settings_of(config);
+    Plan *summa = &plan->summa;
+    *summa = (Plan){.grid = {.m = config->matrix.m, .n = config->matrix.n, .k = config->matrix.k},
+                    .type = (ElementType)config->matrix.type,
+                    .panel = settings.panel};
+    if (!forecast_grid(&settings, machine->ranks, &summa->grid))
+        return false;
+    summa->idle = config->matrix.alpha == 0 || plan_flops(plan) == 0;
+    plan_apply_settings(summa, &settings, machine);
+    plan->forecast.steps = NAN;
+    MemoryCost matrices = plan_memory(plan, machine);
+    double room = floor(fmin(machine->node_memory - matrices.node,
+                             (machine->rank_memory - matrices.root) * machine->ranks_per_node));
+    if (matrices.other > most_bytes || (room < 0 && purpose == TO_SIZE))
+        return true;
+    plan->forecast = forecast_make(plan->task, summa, &settings, machine, UNLIMITED_WORKSPACE);
+    // A share of memory is there to measure speed, so it does not buy size with shorter panels.
+    if (room > 0 && !plan_fits(plan, machine) && config->matrix.size.count != SHARE_OF_MEMORY)
+        plan->forecast = forecast_make(plan->task, summa, &settings, machine, room);
+    return true;
+}
+
+// False when the settings allow no grid.
+static bool plan_best(const Config *config, const Machine *machine, Purpose purpose, RunPlan *plan)
+{
+    const MatrixOperation *operation = task_operation(task_of(config));
+    *plan = (RunPlan){.task = task_of(config),
+                      .sequential = config->run.sequential == ON && operation_is_gemm(operation),
+                      .verify = config->run.verify,
+                      .root_populates = config->matrix.populate == POPULATE_ROOT,
+                      .reads_c = config->matrix.beta != 0 || (operation_is_rank_update(operation) &&
+                                                              config->matrix.files[OPERAND_C][0])};
+    plan->root_gathers =
+        plan->root_populates || (config->output.c[0] && !text_ends_with(config->output.c, ".npy"));
+    bool looks_back = plan->verify || config->run.repeat + config->run.warmup > 1 ||
+                      isfinite(config->run.seconds);
+    plan->keeps_c = looks_back && config->matrix.beta != 0;
+    plan->keeps_a =
+        looks_back && operation_factors(operation) && config->matrix.files[OPERAND_A][0];
+    return operation_is_gemm(operation) ? plan_gemm(config, machine, plan)
+                                        : plan_for_library(config, machine, purpose, plan);
 }
 
 static Label side_label(int64_t side)
@@ -148,7 +222,7 @@ static bool fill_share(Config *config, const Machine *share, Status *status)
     for (int64_t step = (int64_t)1 << 32; step >= 0 && any; step = step ? step / 2 : -1) {
         for (int i = 0; i < COUNT_OF(sizes); i++)
             *sizes[i] = by_share[i] ? largest + step : *sizes[i];
-        has_grid = plan_best(config, share, &plan);
+        has_grid = plan_best(config, share, TO_SIZE, &plan);
         largest += has_grid && plan_fits(&plan, share) ? step : 0;
     }
     return !has_grid || largest > 0 ||
@@ -167,9 +241,10 @@ bool plan_make(Config *config, const Machine *machine, RunPlan *plan, Status *st
     }
     if (!fill_share(config, &within, status))
         return false;
-    if (!plan_best(config, &within, plan))
+    if (!plan_best(config, &within, TO_FOLLOW, plan))
         return refuse_grid(config, machine->ranks, status);
-    if (config->run.sequential == AUTO && plan->root_populates) {
+    if (config->run.sequential == AUTO && plan->root_populates &&
+        operation_is_gemm(plan_operation(plan))) {
         double flops = element_flops(plan->summa.type, grid->m, grid->n, grid->k);
         plan->sequential = true;
         plan->sequential =
@@ -185,14 +260,16 @@ static bool would_fit(Config *trial, const Machine *machine, const RunPlan *chos
     trial->grid.rows = chosen->summa.grid.rows.size;
     trial->grid.cols = chosen->summa.grid.cols.size;
     trial->grid.layers = chosen->summa.grid.layers.size;
-    return plan_best(trial, machine, &plan) && plan_fits(&plan, machine);
+    return plan_best(trial, machine, TO_SIZE, &plan) && plan_fits(&plan, machine);
 }
 
 static int64_t largest_cube(Config *trial, const Machine *machine, const RunPlan *plan)
 {
     int64_t size = 0;
     for (int64_t step = (int64_t)1 << 26; step > 0; step /= 2) {
-        trial->matrix.m = trial->matrix.n = trial->matrix.k = size + step;
+        trial->matrix.m = trial->matrix.k = size + step;
+        if (task_scales(plan->task, SIZE_N))
+            trial->matrix.n = size + step;
         size += would_fit(trial, machine, plan) ? step : 0;
     }
     return size;
@@ -215,8 +292,10 @@ bool plan_check_memory(const Config *config, const Machine *machine, const RunPl
     *trial = *config;
     int64_t cube = largest_cube(trial, machine, plan);
     free(trial);
-    Label sizes = cube > 0 ? label("m = n = k up to %lld, or more nodes", (long long)cube)
-                           : label("nothing; raise the limit");
+    Label sizes = cube > 0
+                      ? label("%s up to %lld, or more nodes",
+                              task_scales(plan->task, SIZE_N) ? "m = n = k" : "m", (long long)cube)
+                      : label("nothing; raise the limit");
     const char *source = config->run.memory != AUTO ? "run.memory" : "free memory and cgroup";
     return status_fail(
         status, EXIT_MACHINE,

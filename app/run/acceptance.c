@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "app/config/operation.h"
+#include "comm/factor/residual.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/statistics.h"
@@ -17,13 +19,35 @@ static const char *host_of(const Job *job, int rank)
     return get_text(json_array_get(get(job->record, "machine.binding"), (size_t)rank), "host");
 }
 
+static json_t *note_wrong(Job *job, int64_t number)
+{
+    json_t *wrong = member_object(member_object(job->record, "verify"), "wrong");
+    put_count(wrong, "repetition", number > 0 ? number : number + job->config->run.warmup);
+    put_flag(wrong, "warmup", number < 1);
+    return wrong;
+}
+
+void blame_wrong_solution(Job *job, gridmul_verification found, int64_t number)
+{
+    json_t *wrong = note_wrong(job, number);
+    bool finite = isfinite(found.residual);
+    put_count(wrong, "right_hand_side", found.col);
+    status_set(&job->status, EXIT_VERIFY,
+               "verification failed: the scaled residual of right-hand side %lld is %s, and passes "
+               "under %d; that was %s %lld%s; %srun gridmul doctor on these nodes, and try "
+               "summa.kernel = blis",
+               (long long)found.col, finite ? label_number(found.residual, 3).text : "not finite",
+               RESIDUAL_THRESHOLD, number > 0 ? "repetition" : "warm-up",
+               (long long)get_count(wrong, "repetition"),
+               job->config->output.c[0] ? ", so output.c is not written" : "",
+               finite ? "" : "unless A is so near to singular that X overflows, ");
+}
+
 void blame_wrong_result(Job *job, const char *message, gridmul_verification found, int64_t number)
 {
     const Config *config = job->config;
-    json_t *wrong = member_object(member_object(job->record, "verify"), "wrong");
-    long long counted = number > 0 ? number : number + config->run.warmup;
-    put_count(wrong, "repetition", counted);
-    put_flag(wrong, "warmup", number < 1);
+    json_t *wrong = note_wrong(job, number);
+    long long counted = get_count(wrong, "repetition");
     put_count(wrong, "rank", found.rank);
     put_text(wrong, "host", host_of(job, found.rank));
     put_count(wrong, "row", found.row);
@@ -58,7 +82,7 @@ static void name_slow_ranks(Job *job, const History *history, double flops)
         flops > 0 ? flops * (double)history->repetitions / history->product_seconds / 1e9 : NAN;
     bool judged = all_reduce_figure(history->product_seconds, MPI_MAX, MPI_COMM_WORLD) >=
                       SHORTEST_JUDGED_SECONDS &&
-                  !job->placement.oversubscribed;
+                  !job->placement.oversubscribed && !isnan(flops);
     all_gather(&mine, sizeof mine, rates, MPI_COMM_WORLD);
     double typical = typical_rate(rates, job->world.size);
     put_figure(multiply, "rank_gflops", typical);
@@ -82,8 +106,8 @@ void judge_repetitions(Job *job, const History *history, double flops)
         append_text(
             member_array(job->record, "warnings"),
             "verification is weak here: rounding could account for errors of %.2g times the "
-            "size of C's entries; %s",
-            found->resolution,
+            "size of %c's entries; %s",
+            found->resolution, MATRIX_OPERATIONS[job->config->matrix.operation].solves ? 'B' : 'C',
             job->config->summa.strassen ? "a wider matrix.type or fewer Strassen levels tighten it"
                                         : "a wider matrix.type tightens it");
 }

@@ -5,6 +5,13 @@
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 
+// A solve does best with shallower steps than a product, since its panels cost more as they deepen.
+static bool has_short_steps(const json_t *record, int64_t least)
+{
+    return get_count(record, "config.summa.panel") < least && get_count(record, "plan.steps") > 1 &&
+           !json_is_number(get(record, "multiply.times.panel_seconds"));
+}
+
 static void advise_on_communication(const json_t *record, json_t *advice)
 {
     double chosen = get_figure(record, "plan.bytes_moved"),
@@ -21,9 +28,12 @@ static void advise_on_communication(const json_t *record, json_t *advice)
         get_count(record, "machine.ranks") > get_count(record, "machine.nodes"))
         append_text(advice,
                     "Set summa.transport = shared, so that each node receives a panel once.");
-    if (get_count(record, "config.summa.panel") < 64 && get_count(record, "plan.steps") > 1)
+    if (has_short_steps(record, 64))
         append_text(advice, "Raise summa.panel: short steps pay the latency many times.");
-    if (several_nodes)
+    if (several_nodes && get(record, "config.matrix.operation"))
+        append_text(advice, "The network is exposed. Measure it with gridmul bench, and compare "
+                            "grids and blocks with gridmul sweep.");
+    else if (several_nodes)
         append_text(advice,
                     "The network is exposed. Measure it with gridmul bench, and give that record "
                     "as run.calibration so that grid.layers and the grid suit it.");
@@ -35,7 +45,7 @@ static void advise_on_computation(const json_t *record, json_t *advice)
 {
     if (text_is(record, "config.summa.kernel", "blis"))
         append_text(advice, "summa.kernel = packed is faster than BLIS's public gemm.");
-    if (get_count(record, "config.summa.panel") < 128 && get_count(record, "plan.steps") > 1)
+    if (has_short_steps(record, 128))
         append_text(advice, "Raise summa.panel to 256 or more: short runs of k slow the kernel.");
     if (text_is(record, "machine.blis_kernel", "generic"))
         append_text(

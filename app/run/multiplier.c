@@ -1,19 +1,24 @@
 #include "app/run/multiplier.h"
 
+#include <stdlib.h>
+
 #include "comm/api/context.h"
+#include "comm/factor/residual.h"
+#include "instrument/base/memory.h"
 
 static gridmul_matrix layout_of(const RunPlan *plan, Operand operand)
 {
     Layout stored = plan_stored_layout(plan, operand, false);
-    bool k_is_rows = (operand == OPERAND_B) != plan->transposed[operand];
+    bool swapped = task_is_swapped(plan->task, operand),
+         k_is_rows = (operand == OPERAND_B) != swapped;
+    bool splits_k = operand != OPERAND_C && operation_is_gemm(plan_operation(plan));
     int layered = k_is_rows ? GRIDMUL_LAYERED_ROWS : GRIDMUL_LAYERED_COLS;
     return (gridmul_matrix){.type = (gridmul_type)plan->summa.type,
                             .rows = stored.rows.extent,
                             .cols = stored.cols.extent,
                             .block_rows = stored.rows.cycle.block,
                             .block_cols = stored.cols.cycle.block,
-                            .dealing = (plan->transposed[operand] ? GRIDMUL_SWAPPED : 0) |
-                                       (operand != OPERAND_C ? layered : 0)};
+                            .dealing = (swapped ? GRIDMUL_SWAPPED : 0) | (splits_k ? layered : 0)};
 }
 
 static int create_context(const Job *job, const Grid *grid, gridmul_context **context)
@@ -28,18 +33,34 @@ static int create_context(const Job *job, const Grid *grid, gridmul_context **co
     return code;
 }
 
+static void follow_forecast(gridmul_context *context, ElementType type, const Forecast *forecast)
+{
+    Machine *machine = &context->machines[type];
+    context->options.settings = forecast->settings;
+    context->options.memory = (int64_t)forecast->memory;
+    machine->flop_rate = forecast->flop_rate;
+    machine->within_node = forecast->within_node;
+    machine->between_nodes = forecast->between_nodes;
+}
+
 bool multiplier_open(Multiplier *multiplier, Job *job, const Planning *planning)
 {
     const Config *config = job->config;
     const Plan *plan = &planning->plan.summa;
-    *multiplier = (Multiplier){.ops = {"NTC"[config->matrix.transa], "NTC"[config->matrix.transb]}};
+    const MatrixOperation *operation = plan_operation(&planning->plan);
+    *multiplier = (Multiplier){.task = planning->plan.task};
+    if (operation->pivots)
+        multiplier->pivots = allocate((size_t)plan->grid.k, sizeof *multiplier->pivots);
     element_store(plan->type, &multiplier->alpha, config->matrix.alpha);
     element_store(plan->type, &multiplier->beta, config->matrix.beta);
     for (int operand = 0; operand < OPERANDS; operand++)
         multiplier->layouts[operand] = layout_of(&planning->plan, operand);
     if (create_context(job, &plan->grid, &multiplier->context) != GRIDMUL_SUCCESS)
         return status_fail(&job->status, EXIT_MACHINE, "%s", gridmul_error(NULL));
-    context_use_plan(multiplier->context, plan);
+    if (operation_is_gemm(operation))
+        context_use_plan(multiplier->context, plan);
+    else
+        follow_forecast(multiplier->context, plan->type, &planning->plan.forecast);
     multiplier->context->options.settings.threads = job->placement.threads;
     multiplier->context->world.names = job->world.nodes.members;
     return true;
@@ -48,6 +69,7 @@ bool multiplier_open(Multiplier *multiplier, Job *job, const Planning *planning)
 void multiplier_close(Multiplier *multiplier)
 {
     gridmul_destroy(multiplier->context);
+    free(multiplier->pivots);
 }
 
 gridmul_matrix multiplier_matrix(const Multiplier *multiplier, Operand operand,
@@ -61,41 +83,76 @@ gridmul_matrix multiplier_matrix(const Multiplier *multiplier, Operand operand,
 
 bool multiplier_check(const Multiplier *multiplier, Job *job, int code)
 {
+    // A matrix that cannot be factored is bad input.
     return code == GRIDMUL_SUCCESS ||
-           status_fail(&job->status, code, "%s", gridmul_error(multiplier->context));
+           status_fail(&job->status, code == GRIDMUL_BREAKDOWN ? EXIT_INPUT : code, "%s",
+                       gridmul_error(multiplier->context));
 }
 
-typedef struct {
-    gridmul_matrix a, b, c;
-} Matrices;
-
-static Matrices matrices_of(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS])
+static Invocation invocation_of(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS])
 {
-    return (Matrices){multiplier_matrix(multiplier, OPERAND_A, &parts[OPERAND_A]),
-                      multiplier_matrix(multiplier, OPERAND_B, &parts[OPERAND_B]),
-                      multiplier_matrix(multiplier, OPERAND_C, &parts[OPERAND_C])};
+    return (Invocation){multiplier->context,
+                        multiplier->task.letters,
+                        &multiplier->alpha,
+                        &multiplier->beta,
+                        multiplier_matrix(multiplier, OPERAND_A, &parts[OPERAND_A]),
+                        multiplier_matrix(multiplier, OPERAND_B, &parts[OPERAND_B]),
+                        multiplier_matrix(multiplier, OPERAND_C, &parts[OPERAND_C]),
+                        multiplier->pivots};
 }
 
 int multiplier_prepare(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS])
 {
-    Matrices of = matrices_of(multiplier, parts);
-    return gridmul_prepare(multiplier->context, multiplier->ops[0], multiplier->ops[1],
-                           &multiplier->alpha, &of.a, &of.b, &multiplier->beta, &of.c);
+    Invocation with = invocation_of(multiplier, parts);
+    return operation_prepare(task_operation(multiplier->task), &with);
 }
 
-int multiplier_multiply(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS])
+int multiplier_multiply(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS],
+                        Spent *spent)
 {
-    Matrices of = matrices_of(multiplier, parts);
-    return gridmul_gemm(multiplier->context, multiplier->ops[0], multiplier->ops[1],
-                        &multiplier->alpha, &of.a, &of.b, &multiplier->beta, &of.c);
+    Invocation with = invocation_of(multiplier, parts);
+    return operation_run(task_operation(multiplier->task), &with, spent);
 }
 
-int multiplier_verify(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS],
-                      const OwnedMatrix *initial_c)
+static int verify_multiply(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS],
+                           const OwnedMatrix *initial_c, gridmul_verification *found)
 {
-    Matrices of = matrices_of(multiplier, parts);
-    gridmul_matrix initial = multiplier_matrix(multiplier, OPERAND_C, initial_c);
+    const MatrixOperation *operation = task_operation(multiplier->task);
+    Invocation with = invocation_of(multiplier, parts);
+    gridmul_matrix initial = operation_is_in_place(operation)
+                                 ? with.b
+                                 : multiplier_matrix(multiplier, OPERAND_C, initial_c);
+    int code = operation_verify(operation, &with, &initial);
+    gridmul_last_verification(multiplier->context, found);
+    return code;
+}
+
+// From the right, the system is the transposed one.
+static int verify_solution(const Multiplier *multiplier, const Job *job,
+                           const OwnedMatrix parts[OPERANDS], gridmul_verification *found)
+{
+    ElementType type = parts[OPERAND_C].matrix.view.type;
+    System system = {task_matrix(multiplier->task, OPERAND_A, &parts[OPERAND_A].matrix),
+                     parts[OPERAND_C].matrix, parts[OPERAND_B].matrix,
+                     element_load(type, &multiplier->alpha)};
+    if (multiplier->task.letters.side == 'R')
+        system = (System){matrix_transposed(&system.a), matrix_transposed(&system.x),
+                          matrix_transposed(&system.b), system.alpha};
+    char *memory =
+        allocate((size_t)residual_bytes(type, matrix_rows(&system.x), matrix_cols(&system.x)), 1);
+    *found = residual_check(&(Verifier){&job->world, job->placement.threads,
+                                        multiplier->context->verification_seed, memory},
+                            &system);
+    free(memory);
+    return found->outcome == GRIDMUL_FAILED ? GRIDMUL_WRONG_RESULT : GRIDMUL_SUCCESS;
+}
+
+int multiplier_verify(const Multiplier *multiplier, const Job *job,
+                      const OwnedMatrix parts[OPERANDS], const OwnedMatrix *initial_c,
+                      gridmul_verification *found)
+{
     multiplier->context->verification_seed++;
-    return gridmul_verify(multiplier->context, multiplier->ops[0], multiplier->ops[1],
-                          &multiplier->alpha, &of.a, &of.b, &multiplier->beta, &initial, &of.c);
+    return task_operation(multiplier->task)->solves
+               ? verify_solution(multiplier, job, parts, found)
+               : verify_multiply(multiplier, parts, initial_c, found);
 }

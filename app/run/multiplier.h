@@ -8,7 +8,8 @@
 
 typedef struct {
     gridmul_context *context;
-    char ops[2];
+    Task task;
+    int64_t *pivots;
     union {
         float floats[2];
         double doubles[2];
@@ -27,8 +28,11 @@ bool multiplier_check(const Multiplier *multiplier, Job *job, int code);
 
 // These take the rank's parts of A, B and C, and return the library's code.
 int multiplier_prepare(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS]);
-int multiplier_multiply(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS]);
-int multiplier_verify(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS],
-                      const OwnedMatrix *initial_c);
+int multiplier_multiply(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS],
+                        Spent *spent);
+// A must be as it was before any factorization.
+int multiplier_verify(const Multiplier *multiplier, const Job *job,
+                      const OwnedMatrix parts[OPERANDS], const OwnedMatrix *initial_c,
+                      gridmul_verification *found);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "app/io/npy.h"
 #include "app/run/phase.h"
+#include "comm/api/context.h"
 #include "instrument/base/json.h"
 #include "instrument/region.h"
 #include "kernels/micro/blis_library.h"
@@ -34,6 +35,15 @@ static int input_count(const RunPlan *plan)
     return plan->reads_c ? OPERANDS : OPERAND_C;
 }
 
+static void generate(const Matrix *matrix, const Job *job, const RunPlan *plan, Operand operand)
+{
+    const MatrixOperation *operation = plan_operation(plan);
+    matrix_generate(matrix, (uint64_t)job->config->matrix.seed, operand, job->placement.threads);
+    // Pivoting copes with a plain random matrix, and the swaps are part of its work.
+    if (operand == OPERAND_A && operation_is_in_place(operation) && !operation->pivots)
+        matrix_condition(matrix, job->placement.threads);
+}
+
 static void fill_inputs(OwnedMatrix *matrices, Job *job, const Planning *planning, int rank)
 {
     int threads = job->placement.threads;
@@ -45,8 +55,7 @@ static void fill_inputs(OwnedMatrix *matrices, Job *job, const Planning *plannin
                 &matrices[operand], job, &planning->plan, operand, rank, "an operand"))
             return;
         if (file->format == FORMAT_NONE)
-            matrix_generate(&matrices[operand].matrix, (uint64_t)job->config->matrix.seed, operand,
-                            threads);
+            generate(&matrices[operand].matrix, job, &planning->plan, operand);
         else
             matrix_file_read(file, &matrices[operand].matrix, threads, &job->status);
     }
@@ -160,8 +169,13 @@ static bool allocate_results(Operands *operands, Job *job, const RunPlan *plan)
     OwnedMatrix *c = &operands->mine[OPERAND_C];
     if ((!plan->reads_c && !allocate_touched(c, job, plan, OPERAND_C, rank, "the result")) ||
         (plan->keeps_c &&
-         !allocate_matrix(&operands->initial_c, job, plan, OPERAND_C, rank, "the result")))
+         !allocate_matrix(&operands->initial_c, job, plan, OPERAND_C, rank, "the result")) ||
+        (plan->keeps_a &&
+         !allocate_matrix(&operands->initial_a, job, plan, OPERAND_A, rank, "a copy of A")))
         return false;
+    if (plan->keeps_a)
+        view_copy_parallel(operands->initial_a.matrix.view, operands->mine[OPERAND_A].matrix.view,
+                           job->placement.threads);
     if (plan->keeps_c)
         view_copy_parallel(operands->initial_c.matrix.view, c->matrix.view, job->placement.threads);
     bool gathers_here = plan->root_gathers && job->is_root && job->world.size > 1;
@@ -182,8 +196,27 @@ bool operands_set_up(Operands *operands, Job *job, RunPlan *plan, const Multipli
         job_warn(job, TOO_LITTLE_SHARED_MEMORY);
         plan->summa.shared = false;
         job->config->summa.transport = TRANSPORT_MPI;
+        multiplier->context->options.settings.transport = TRANSPORT_MPI;
     }
     return well;
+}
+
+void operands_restore_c(Operands *operands, const Job *job, const RunPlan *plan)
+{
+    const OwnedMatrix *initial = plan->keeps_c ? &operands->initial_c : &operands->mine[OPERAND_B];
+    if (plan->keeps_c || operation_is_in_place(plan_operation(plan)))
+        view_copy_parallel(operands->mine[OPERAND_C].matrix.view, initial->matrix.view,
+                           job->placement.threads);
+}
+
+// As in HPL, a generated A is generated again, so that it can fill the memory.
+void operands_restore_a(Operands *operands, const Job *job, const RunPlan *plan)
+{
+    const Matrix *a = &operands->mine[OPERAND_A].matrix;
+    if (plan->keeps_a)
+        view_copy_parallel(a->view, operands->initial_a.matrix.view, job->placement.threads);
+    else if (operation_factors(plan_operation(plan)))
+        generate(a, job, plan, OPERAND_A);
 }
 
 bool operands_gather(Operands *operands, Job *job, const RunPlan *plan,
@@ -222,5 +255,6 @@ void operands_free(Operands *operands)
     free_wholes(operands);
     for (int operand = 0; operand < OPERANDS; operand++)
         owned_matrix_free(&operands->mine[operand]);
+    owned_matrix_free(&operands->initial_a);
     owned_matrix_free(&operands->initial_c);
 }

@@ -1,5 +1,7 @@
 #include "app/run/owned_matrix.h"
 
+#include <math.h>
+
 #include "kernels/matrix/integers.h"
 #include "kernels/matrix/random.h"
 #include "kernels/matrix/team.h"
@@ -48,4 +50,13 @@ void matrix_generate(const Matrix *matrix, uint64_t seed, Operand operand, int t
     if (view_bytes(matrix->view) > 0)
         team_run("generate", team_size_for(view_bytes(matrix->view), threads), generate_share,
                  &job);
+}
+
+// Scaled so, the random part has a 2-norm under 2 at any order, and the diagonal is at least 3.
+void matrix_condition(const Matrix *matrix, int threads)
+{
+    if (view_bytes(matrix->view) == 0)
+        return;
+    view_scale(matrix->view, 1 / sqrt((double)matrix_rows(matrix)), threads);
+    mask_set_diagonal(&(Mask){{LOWER, 0}, matrix->part}, matrix->view, true, 4);
 }

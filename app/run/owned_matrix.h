@@ -14,5 +14,8 @@ typedef struct {
 bool owned_matrix_allocate(OwnedMatrix *owned, Layout layout, int rank, ElementType type);
 void owned_matrix_free(OwnedMatrix *owned);
 void matrix_generate(const Matrix *matrix, uint64_t seed, Operand operand, int threads);
+// Makes either triangle of a generated square matrix well conditioned, with its diagonal or with
+// ones there, and positive definite when it is mirrored.
+void matrix_condition(const Matrix *matrix, int threads);
 
 #endif

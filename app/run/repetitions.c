@@ -3,11 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "app/job/movement.h"
 #include "app/run/acceptance.h"
 #include "app/run/phase.h"
 #include "app/run/progress.h"
 #include "app/run/step_record.h"
+#include "comm/factor/residual.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/machine/interrupt.h"
@@ -18,6 +18,7 @@ enum { STEPS_IN_RECORD = 10000, QUIET_SECONDS = 3 };
 // What the root notes while a multiply goes on.
 typedef struct {
     Progress progress;
+    double flops; // the root's, in one repetition
     gridmul_step *steps;
     int64_t step_count, most_steps;
 } Watch;
@@ -34,17 +35,20 @@ static void note_step(void *data, const gridmul_step *step)
         watch->steps[watch->step_count++] = *step;
 }
 
-static void start_watching(Watch *watch, const Job *job, const Plan *plan, gridmul_context *context,
-                           bool quiet_start)
+static void start_watching(Watch *watch, const Job *job, const RunPlan *plan,
+                           gridmul_context *context, bool quiet_start)
 {
     const Config *config = job->config;
-    int64_t steps = plan_steps(plan, (Position){0});
+    int64_t steps = (int64_t)plan_step_count(plan);
+    double flops = plan_flops_at(plan, 0);
+    watch->flops = operation_is_gemm(plan_operation(plan)) || flops > 0
+                       ? flops
+                       : plan_flops(plan) / job->world.size;
     watch->most_steps = config->output.steps == STEPS_ALL ? steps : min64(steps, STEPS_IN_RECORD);
     watch->steps = allocate((size_t)watch->most_steps, sizeof *watch->steps);
     if (config->output.progress)
         progress_start(&watch->progress,
-                       (double)(config->run.warmup + config->run.repeat) *
-                           plan_rank_flops(plan, (Position){0}),
+                       (double)(config->run.warmup + config->run.repeat) * watch->flops,
                        config->run.seconds, quiet_start ? QUIET_SECONDS : 0);
     gridmul_observe(context, note_flops, note_step, watch);
 }
@@ -52,6 +56,7 @@ static void start_watching(Watch *watch, const Job *job, const Plan *plan, gridm
 typedef struct {
     int code;
     double own_seconds;
+    Spent spent;
     double seconds, signal_number, elapsed; // the most of any rank
 } Repetition;
 
@@ -60,69 +65,92 @@ static Repetition multiply_once(const Multiplier *multiplier, const Operands *op
                                 double start)
 {
     const char *region = timed ? "multiply" : "warmup";
+    Spent spent;
     all_barrier(MPI_COMM_WORLD);
     region_enter(region);
     double begin = clock_now();
-    int code = multiplier_multiply(multiplier, operands->mine);
+    int code = multiplier_multiply(multiplier, operands->mine, &spent);
     double own = clock_now() - begin;
     all_barrier(MPI_COMM_WORLD);
     double end = clock_now(), most[] = {end - begin, interrupt_signal(), end - start};
     region_leave(region);
     all_reduce(most, 3, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    return (Repetition){code, own, most[0], most[1], most[2]};
+    return (Repetition){code, own, spent, most[0], most[1], most[2]};
 }
 
-static int verify_once(const Multiplier *multiplier, const Operands *operands, History *history)
+static int verify_once(const Job *job, const RunPlan *plan, const Multiplier *multiplier,
+                       Operands *operands, History *history, gridmul_verification *found)
 {
     region_enter("verify");
     double begin = clock_now();
-    int code = multiplier_verify(multiplier, operands->mine, &operands->initial_c);
+    operands_restore_a(operands, job, plan);
+    int code = multiplier_verify(multiplier, job, operands->mine, &operands->initial_c, found);
     history->verify_seconds += clock_now() - begin;
     region_leave("verify");
     return code;
 }
 
-// Repetitions count from 1, and warm-ups up to 0. Returns whether another may follow.
-static bool repeat_once(Job *job, const Multiplier *multiplier, Operands *operands,
-                        History *history, int64_t number, double start, Repetition *done)
+// Undoes the repetition before, if there was one. Returns the library's code.
+static int make_ready(const Job *job, const RunPlan *plan, const Multiplier *multiplier,
+                      Operands *operands, bool is_first)
 {
-    gridmul_timings timings;
-    gridmul_verification found;
+    const MatrixOperation *operation = plan_operation(plan);
+    if (!is_first || operation_is_in_place(operation))
+        operands_restore_c(operands, job, plan);
+    if (!is_first && !plan->verify)
+        operands_restore_a(operands, job, plan);
+    // Where memory is short, the library has given its workspace up in order to verify.
+    if (!is_first && !operation_is_gemm(operation) && plan->forecast.memory < UNLIMITED_WORKSPACE)
+        return multiplier_prepare(multiplier, operands->mine);
+    return GRIDMUL_SUCCESS;
+}
+
+// Repetitions count from 1, and warm-ups up to 0. Returns whether another may follow.
+static bool repeat_once(Job *job, const RunPlan *plan, const Multiplier *multiplier,
+                        Operands *operands, History *history, int64_t number, double start,
+                        Repetition *done)
+{
+    gridmul_verification found = {.outcome = GRIDMUL_UNCHECKED};
     *done = multiply_once(multiplier, operands, number > 0, start);
-    gridmul_last_timings(multiplier->context, &timings);
-    if (done->code == GRIDMUL_SUCCESS && job->config->run.verify)
-        done->code = verify_once(multiplier, operands, history);
+    if (done->code == GRIDMUL_SUCCESS && plan->verify)
+        done->code = verify_once(job, plan, multiplier, operands, history, &found);
     if (done->code != GRIDMUL_SUCCESS && done->code != GRIDMUL_WRONG_RESULT)
         return multiplier_check(multiplier, job, done->code);
-    gridmul_last_verification(multiplier->context, &found);
     interrupt_lock();
     if (number > 0) {
         history_add(history, done->seconds, done->own_seconds, done->elapsed);
-        history->product_seconds += timings.steps.product_seconds;
+        history->product_seconds += done->spent.product_seconds;
         history->verified += found.outcome == GRIDMUL_PASSED || found.outcome == GRIDMUL_FAILED;
     }
     if (job->config->run.verify)
         history_add_verification(history, found);
     interrupt_unlock();
-    if (done->code == GRIDMUL_WRONG_RESULT)
+    if (done->code == GRIDMUL_WRONG_RESULT && plan_operation(plan)->solves)
+        blame_wrong_solution(job, found, number);
+    else if (done->code == GRIDMUL_WRONG_RESULT)
         blame_wrong_result(job, gridmul_error(multiplier->context), found, number);
     return done->code == GRIDMUL_SUCCESS && done->signal_number == 0;
 }
 
-static void record_repetitions(Job *job, const Planning *planning, const Multiplier *multiplier,
-                               History *history, const Watch *watch)
+static void record_repetitions(Job *job, const RunPlan *plan, const Multiplier *multiplier,
+                               History *history, const Watch *watch, const Spent *spent)
 {
-    const Plan *plan = &planning->plan.summa;
+    const MatrixOperation *operation = plan_operation(plan);
     gridmul_timings last;
     gridmul_last_timings(multiplier->context, &last);
-    int64_t moved[2] = {last.network_bytes, last.shared_bytes};
+    int64_t moved[2] = {spent->network_bytes, spent->shared_bytes};
     all_reduce(moved, 2, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     phase_record(job, "multiply", history_own_median(history));
     phase_record(job, "verify", job->config->run.verify ? history->verify_seconds : NAN);
-    double flops = plan_rank_flops(plan, grid_position(&plan->grid, job->place));
+    double flops = plan_flops_at(plan, job->place);
     if (job->is_root) {
         history_describe(history, job->record);
-        record_steps(job->record, plan, &last, watch->steps, watch->step_count);
+        if (operation_is_gemm(operation))
+            record_steps(job->record, &plan->summa, &last, watch->steps, watch->step_count);
+        else
+            record_step_times(job->record, operation, spent, watch->steps, watch->step_count);
+        if (operation->solves)
+            put_count(get(job->record, "verify"), "threshold", RESIDUAL_THRESHOLD);
         put_count(get(job->record, "multiply"), "network_bytes", moved[0]);
         put_count(get(job->record, "multiply"), "shared_bytes", moved[1]);
     }
@@ -133,7 +161,7 @@ bool repetitions_run(Job *job, const Planning *planning, const Multiplier *multi
                      Operands *operands, History *history, bool quiet_start)
 {
     const Config *config = job->config;
-    const Plan *plan = &planning->plan.summa;
+    const RunPlan *plan = &planning->plan;
     Watch watch = {0};
     Repetition done = {0};
     double start = 0;
@@ -141,22 +169,22 @@ bool repetitions_run(Job *job, const Planning *planning, const Multiplier *multi
         start_watching(&watch, job, plan, multiplier->context, quiet_start);
     for (int64_t round = 0, goes_on = true; goes_on; round++) {
         int64_t number = round - config->run.warmup + 1;
-        if (round > 0 && planning->plan.reads_c)
-            view_copy_parallel(operands->mine[OPERAND_C].matrix.view,
-                               operands->initial_c.matrix.view, job->placement.threads);
+        done.code = make_ready(job, plan, multiplier, operands, round == 0);
+        if (!multiplier_check(multiplier, job, done.code))
+            break;
         watch.step_count = 0;
         start = number == 1 ? clock_now() : start;
-        goes_on = repeat_once(job, multiplier, operands, history, number, start, &done) &&
+        goes_on = repeat_once(job, plan, multiplier, operands, history, number, start, &done) &&
                   (number < config->run.repeat ||
                    (isfinite(config->run.seconds) && done.elapsed < config->run.seconds));
         // Small products never poll, and threads' shares are only estimated.
-        progress_finish(&watch.progress, (double)(round + 1) * plan_rank_flops(plan, (Position){0}),
+        progress_finish(&watch.progress, (double)(round + 1) * watch.flops,
                         history->flops / done.seconds / 1e9);
     }
     bool reports = done.code == GRIDMUL_WRONG_RESULT ||
                    (done.code == GRIDMUL_SUCCESS && done.signal_number == 0);
     if (reports)
-        record_repetitions(job, planning, multiplier, history, &watch);
+        record_repetitions(job, plan, multiplier, history, &watch, &done.spent);
     gridmul_observe(multiplier->context, NULL, NULL, NULL);
     free(watch.steps);
     return reports;

@@ -51,3 +51,21 @@ void record_steps(json_t *record, const Plan *plan, const gridmul_timings *timin
     for (int64_t step = 0; step < count; step++)
         put_step(append_object(get(record, "steps")), plan, &steps[step]);
 }
+
+void record_step_times(json_t *record, const MatrixOperation *operation, const Spent *spent,
+                       const gridmul_step *steps, int64_t count)
+{
+    json_t *times = member_object(get(record, "multiply"), "times");
+    put_figure(times, "panel_seconds", operation->solves ? spent->panel_seconds : NAN);
+    put_figure(times, "swap_seconds", operation->pivots ? spent->swap_seconds : NAN);
+    put_figure(times, "update_seconds", spent->product_seconds);
+    put_figure(times, "blocked_seconds", spent->blocked_seconds);
+    put_figure(times, "moving_seconds", spent->moving_seconds);
+    for (const gridmul_step *timing = steps; timing < steps + count; timing++) {
+        json_t *step = append_object(get(record, "steps"));
+        put_count(step, "depth", timing->depth);
+        put_figure(step, "update_seconds", timing->product_seconds);
+        put_figure(step, "blocked_seconds",
+                   timing->blocked_seconds[OPERAND_A] + timing->blocked_seconds[OPERAND_B]);
+    }
+}

@@ -50,8 +50,11 @@ static void add_run(json_t *points, const char *name, const json_t *record)
     else if (json_array_size(samples) == 0)
         put_text(point, "status", "interrupted");
     put(point, "problem",
-        json_sprintf("%.0f x %.0f x %.0f %s", get_figure(matrix, "m"), get_figure(matrix, "n"),
-                     get_figure(matrix, "k"), get_text(matrix, "type")));
+        json_sprintf("%s %.0f x %.0f x %.0f %s", get_text(record, "plan.problem"),
+                     get_figure(matrix, "m"), get_figure(matrix, "n"), get_figure(matrix, "k"),
+                     get_text(matrix, "type")));
+    if (matrix)
+        put_text(point, "operation", record_operation(record));
     put_count(point, "count", (int64_t)json_array_size(samples));
     put_figure(point, "p25", quantile_of_array(samples, 0.25));
     put_figure(point, "median", quantile_of_array(samples, 0.5));

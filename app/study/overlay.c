@@ -30,6 +30,9 @@ json_t *studies_overlay(json_t *const studies[2], const char *const paths[2], St
     if (!get(studies[0], "command") != !get(studies[1], "command"))
         status_set(status, EXIT_INPUT,
                    "one of these studies is of a program, and the other of the multiply");
+    if (strcmp(record_operation(studies[0]), record_operation(studies[1])) != 0)
+        status_set(status, EXIT_INPUT, "one of these studies is of %.40s, and the other of %.40s",
+                   record_operation(studies[0]), record_operation(studies[1]));
     if (status->code != 0)
         return NULL;
     json_t *both = json_deep_copy(studies[0]), *rows = json_array();

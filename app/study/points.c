@@ -75,6 +75,8 @@ static Point point_at(const Study *study, const int64_t *const *items)
     for (int side = 0; side < 3; side++)
         point.sizes[side] = llround(fmin(
             0x1p50, factor * (double)(config->sweep.size.count ? *items[BY_SIZE] : own[side])));
+    if (!study->program && !task_scales(task_of(config), SIZE_N))
+        point.sizes[SIZE_N] = own[SIZE_N];
     point.base_size = config->sweep.size.count ? *items[BY_SIZE] : own[0];
     if (study->program && config->sweep.size.count == 0)
         point.base_size = point.sizes[0] = point.sizes[1] = point.sizes[2] = AUTO;
@@ -85,11 +87,11 @@ typedef struct {
     Config *scratch;
     json_t *calibration, *names;
     double rate;
-} Forecast;
+} Outlook;
 
-static bool plan_point(const Study *study, Point *point, const Forecast *forecast)
+static bool plan_point(const Study *study, Point *point, const Outlook *outlook)
 {
-    Config *config = forecast->scratch;
+    Config *config = outlook->scratch;
     RunPlan plan;
     *config = *study->config;
     point_apply(point, config);
@@ -98,31 +100,34 @@ static bool plan_point(const Study *study, Point *point, const Forecast *forecas
     Machine machine = machine_imagined(
         config, &study->here, (int)point->ranks,
         (int)(cores == AUTO ? point->ranks : max64(1, cores / point->planned_threads)));
-    machine_calibrate(&machine, config, forecast->calibration);
+    machine_calibrate(&machine, config, outlook->calibration);
     if (!plan_make(config, &machine, &plan, &(Status){0}))
         return false;
     // Only now, since the run chooses its grid without measuring.
-    if (!forecast->calibration)
-        machine_set_rate(&machine, config, forecast->rate);
+    if (!outlook->calibration)
+        machine_set_rate(&machine, config, outlook->rate);
     point->planned = plan.summa.grid;
     point->memory_bytes = plan_memory(&plan, &machine).root;
     point->fits = plan_fits(&plan, &machine);
+    point->predicted_seconds = NAN;
+    if (!operation_is_gemm(plan_operation(&plan)))
+        return true;
     LinkLoad load = traffic_link_load(&plan.summa, &machine, SAMPLED_RANKS);
     point->predicted_seconds = cost_time(&plan.summa, &machine, &load).total;
     return true;
 }
 
-static void add_point(Study *study, Point point, const Forecast *forecast)
+static void add_point(Study *study, Point point, const Outlook *outlook)
 {
     int64_t cores = study->config->slurm.cores_per_node;
     name_point(&point);
-    if (json_object_get(forecast->names, point.name))
+    if (json_object_get(outlook->names, point.name))
         return;
-    put_flag(forecast->names, point.name, true);
+    put_flag(outlook->names, point.name, true);
     fingerprint(study, &point);
     if (study_uses_srun(study) && cores != AUTO && point.threads > cores)
         append_text(study->skipped, "%s: a node has only %lld cores", point.name, (long long)cores);
-    else if (study->program || plan_point(study, &point, forecast))
+    else if (study->program || plan_point(study, &point, outlook))
         study->points[study->count++] = point;
     // Ranks that were taken from the grids were never meant to go with the other grids.
     else if (config_is_given(study->config, "sweep.ranks"))
@@ -196,8 +201,8 @@ bool study_make_points(Study *study, Status *status)
         return status_fail(status, EXIT_INPUT,
                            "[sweep] has %lld combinations, and the limit is %d; shorten its lists",
                            (long long)combinations, MOST_POINTS);
-    Forecast forecast = {config_create(), calibration_load(config, status), json_object(),
-                         kernel_rate(0.005)};
+    Outlook outlook = {config_create(), calibration_load(config, status), json_object(),
+                       kernel_rate(0.005)};
     study->points = allocate((size_t)combinations, sizeof(Point));
     for (int64_t number = 0; number < combinations && status->code == 0; number++) {
         const int64_t *items[DIMENSIONS];
@@ -205,12 +210,12 @@ bool study_make_points(Study *study, Status *status)
             items[dimension] = lists[dimension]->items[rest % max64(1, lists[dimension]->count)];
             rest /= max64(1, lists[dimension]->count);
         }
-        add_point(study, point_at(study, items), &forecast);
+        add_point(study, point_at(study, items), &outlook);
     }
     drop_repeats(study);
-    free(forecast.scratch);
-    json_decref(forecast.calibration);
-    json_decref(forecast.names);
+    free(outlook.scratch);
+    json_decref(outlook.calibration);
+    json_decref(outlook.names);
     if (study->count == 0)
         status_set(status, EXIT_INPUT,
                    "the sweep has no point that can exist (%s); make sweep.grid match sweep.ranks",

@@ -20,6 +20,10 @@ static const char SCRIPT[] = {
 static char *title_of(const json_t *record)
 {
     const json_t *config = get(record, "config");
+    if (text_is(record, "format", "gridmul-run") && get(record, "plan.problem"))
+        return text_format("%s, %s on a %.0f x %.0f grid", get_text(record, "plan.problem"),
+                           get_text(config, "matrix.type"), get_figure(config, "grid.rows"),
+                           get_figure(config, "grid.cols"));
     if (text_is(record, "format", "gridmul-run"))
         return text_format("%.0f x %.0f x %.0f %s on a %.0f x %.0f%s grid",
                            get_figure(config, "matrix.m"), get_figure(config, "matrix.n"),
@@ -31,7 +35,9 @@ static char *title_of(const json_t *record)
     if (text_is(record, "format", "gridmul-profile"))
         return text_format("Profile of %s", text_of(json_array_get(get(record, "command"), 0)));
     if (text_is(record, "format", "gridmul-study"))
-        return text_format("Scaling study: %s", get_text(config, "sweep.directory"));
+        return text_format("Scaling study%s%s: %s", get(config, "matrix.operation") ? " of " : "",
+                           get_text(config, "matrix.operation"),
+                           get_text(config, "sweep.directory"));
     return text_format("%s", text_is(record, "format", "gridmul-bench")
                                  ? "MPI benchmark"
                                  : get_text(record, "format"));

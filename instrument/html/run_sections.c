@@ -4,14 +4,16 @@
 
 void html_run_headlines(FILE *out, const json_t *record)
 {
+    bool solves = json_is_number(get(record, "multiply.times.panel_seconds"));
     const Field fields[] = {
         {json_is_true(get(record, "multiply.effective")) ? "GFlop/s, effective" : "GFlop/s",
          "multiply.gflops", AS_NUMBER},
-        {"Multiply, median", "multiply.median_seconds", AS_SECONDS},
+        {solves ? "Solve, median" : "Multiply, median", "multiply.median_seconds", AS_SECONDS},
         {"Verified", "verify.status", AS_TEXT},
         {"Ranks", "machine.ranks", AS_WHOLE},
         {"Threads per rank", "machine.threads", AS_WHOLE},
-        {"MPI in the multiply", "summary.judged.shares.mpi", AS_SHARE},
+        {solves ? "MPI in the solve" : "MPI in the multiply", "summary.judged.shares.mpi",
+         AS_SHARE},
         {"Parallel efficiency", "summary.judged.parallel_efficiency", AS_FIXED},
         {"Peak memory", "summary.peak_memory_bytes", AS_BYTES}};
     html_headlines(out, record, fields, COUNT_OF(fields));
@@ -64,6 +66,28 @@ static void draw_steps(FILE *out, const json_t *record)
     chart_draw(out, &gather);
 }
 
+static void draw_step_times(FILE *out, const json_t *record)
+{
+    static const char *const PARTS[][2] = {{"panels", "panel_seconds"},
+                                           {"row swaps", "swap_seconds"},
+                                           {"updates", "update_seconds"},
+                                           {"blocked", "blocked_seconds"},
+                                           {"redistributing", "moving_seconds"}};
+    const json_t *times = get(record, "multiply.times");
+    Chart parts = {CHART_BARS, "Parts of the last repetition, on rank 0", "part", "time (s)",
+                   .empty_reason = "no repetition finished"};
+    Chart steps = {CHART_LINES, "Time by step, on rank 0", "step",
+                   "time (s)",  "there was no step",       .x_scale = SCALE_WHOLE};
+    for (int i = 0; i < COUNT_OF(PARTS); i++)
+        if (get_figure(times, PARTS[i][1]) > 0)
+            chart_add(&parts, chart_series(&parts, ""), chart_category(&parts, PARTS[i][0]),
+                      get_figure(times, PARTS[i][1]));
+    add_steps(&steps, "update", get(record, "steps"), "update_seconds");
+    add_steps(&steps, "blocked", get(record, "steps"), "blocked_seconds");
+    chart_draw(out, &parts);
+    chart_draw(out, &steps);
+}
+
 static void write_acceptance(FILE *out, const json_t *record)
 {
     static const Field SLOW[] = {
@@ -93,6 +117,6 @@ void html_run_sections(FILE *out, const json_t *record)
     section_close(out);
     write_acceptance(out, record);
     section_open(out, "Steps");
-    draw_steps(out, record);
+    (get(record, "config.matrix.operation") ? draw_step_times : draw_steps)(out, record);
     section_close(out);
 }

@@ -89,6 +89,12 @@ static char *title_of_scaling(const json_t *record)
     if (get(record, "command"))
         return text_format("%.*s of %s", (int)strcspn(scaling, ","), scaling,
                            text_of(json_array_get(get(record, "command"), 0)));
+    if (sizes[0] && get(matrix, "operation"))
+        return text_format("%s size %s in %s", scaling, sizes, get_text(matrix, "type"));
+    if (get(matrix, "operation"))
+        return text_format("%s m = %.0f, n = %.0f, k = %.0f in %s", scaling,
+                           get_figure(matrix, "m"), get_figure(matrix, "n"),
+                           get_figure(matrix, "k"), get_text(matrix, "type"));
     if (sizes[0])
         return text_format("%s m = n = k = %s in %s", scaling, sizes, get_text(matrix, "type"));
     return text_format("%s %.0f x %.0f x %.0f in %s", scaling, get_figure(matrix, "m"),

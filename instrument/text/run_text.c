@@ -5,6 +5,7 @@
 
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
+#include "instrument/record/record.h"
 #include "instrument/record/views.h"
 
 static long long count(const json_t *object, const char *path)
@@ -17,9 +18,22 @@ static Label figure(const json_t *object, const char *path)
     return label_number(get_figure(object, path), 4);
 }
 
+static bool is_gemm(const json_t *record)
+{
+    return !get(record, "config.matrix.operation");
+}
+
 void print_run_problem(FILE *out, const json_t *record)
 {
     const json_t *config = get(record, "config");
+    if (!is_gemm(record)) {
+        print_line(out, "Problem: %s, %s; block %lld, panel %s; overlap %s, transport %s",
+                   get_text(record, "plan.problem"), get_text(config, "matrix.type"),
+                   count(config, "grid.block"),
+                   label_fixed(get_figure(config, "summa.panel"), 0).text,
+                   get_text(config, "summa.overlap"), get_text(config, "summa.transport"));
+        return;
+    }
     print_line(out,
                "Problem: %lld x %lld x %lld %s; block %lld, kblock %lld, panel %lld; overlap %s, "
                "transport %s",
@@ -113,6 +127,28 @@ static void print_step(FILE *out, const json_t *step, const char *const *titles,
                effective ? ", effective rate" : "");
 }
 
+static void print_step_times(FILE *out, const json_t *record)
+{
+    const json_t *times = get(record, "multiply.times");
+    if (!times)
+        return;
+    if (text_is(record, "config.output.steps", "all"))
+        FOR_EACH (step, get(record, "steps"))
+            print_line(out, "Step %zu: depth %lld, update %s secs, blocked %s secs", step_index + 1,
+                       count(step, "depth"), figure(step, "update_seconds").text,
+                       figure(step, "blocked_seconds").text);
+    print_line(out, "Steps: %lld", count(record, "plan.steps"));
+    if (json_is_number(get(times, "panel_seconds")))
+        print_line(out, "Panels: %s secs", figure(times, "panel_seconds").text);
+    if (json_is_number(get(times, "swap_seconds")))
+        print_line(out, "Row swaps: %s secs", figure(times, "swap_seconds").text);
+    print_line(out, "Updates: %s secs", figure(times, "update_seconds").text);
+    print_line(out, "Blocked: %s%s", figure(times, "blocked_seconds").text,
+               json_is_number(get(times, "blocked_seconds")) ? " secs" : "");
+    if (get_figure(times, "moving_seconds") > 0)
+        print_line(out, "Redistributing: %s secs", figure(times, "moving_seconds").text);
+}
+
 // The rate of periods `first` up to `end` together.
 static double rate_of_periods(const json_t *periods, size_t first, size_t end)
 {
@@ -175,7 +211,9 @@ void print_run_multiply(FILE *out, const json_t *record)
     bool effective = json_is_true(get(multiply, "effective"));
     size_t samples = get(multiply, "repetitions") ? (size_t)count(multiply, "repetitions")
                                                   : json_array_size(get(multiply, "samples"));
-    if (text_is(record, "config.output.steps", "all")) {
+    if (!is_gemm(record)) {
+        print_step_times(out, record);
+    } else if (text_is(record, "config.output.steps", "all")) {
         FOR_EACH (step, get(record, "steps"))
             print_step(out, step, STEP, effective);
     } else if (get(multiply, "step_totals")) {
@@ -184,8 +222,10 @@ void print_run_multiply(FILE *out, const json_t *record)
     }
     if (json_is_number(get(multiply, "layer_sum_seconds")))
         print_line(out, "Sum of layers: %s secs", figure(multiply, "layer_sum_seconds").text);
-    print_phase(out, record, "multiply", "Distributed Gemm",
-                rate_note(multiply, "gflops", effective).text);
+    print_phase(
+        out, record, "multiply",
+        label("Distributed %.40s", is_gemm(record) ? "Gemm" : record_operation(record)).text,
+        rate_note(multiply, "gflops", effective).text);
     if (samples > 1)
         print_line(out, "Repetitions: %zu, median %s secs, best %s secs, spread %s", samples,
                    figure(multiply, "median_seconds").text, figure(multiply, "best_seconds").text,
@@ -203,14 +243,21 @@ void print_run_result(FILE *out, const json_t *record)
         print_line(out, "Gathered to root: not needed, since matrix.populate = local");
     if (text_is(verify, "status", "skipped"))
         print_line(out, "Verified: skipped (%s)", get_text(verify, "reason"));
+    else if (json_is_number(get(verify, "residual")) && get(verify, "threshold"))
+        print_line(out, "Verified: %s (scaled residual %.2g, as in HPL, which passes under %lld)",
+                   get_text(verify, "status"), get_figure(verify, "residual"),
+                   count(verify, "threshold"));
     else if (json_is_number(get(verify, "residual")))
         print_line(out, "Verified: %s (scaled residual %.2g)", get_text(verify, "status"),
                    get_figure(verify, "residual"));
     else
         print_line(out, "Verified: %s (the result holds inf or NaN)", get_text(verify, "status"));
-    if (get(verify, "wrong"))
-        print_line(out, "Wrong result: %s %lld, rank %lld on %s",
-                   json_is_true(get(verify, "wrong.warmup")) ? "warm-up" : "repetition",
+    const char *round = json_is_true(get(verify, "wrong.warmup")) ? "warm-up" : "repetition";
+    if (get(verify, "wrong.right_hand_side"))
+        print_line(out, "Wrong result: %s %lld, right-hand side %lld", round,
+                   count(verify, "wrong.repetition"), count(verify, "wrong.right_hand_side"));
+    else if (get(verify, "wrong"))
+        print_line(out, "Wrong result: %s %lld, rank %lld on %s", round,
                    count(verify, "wrong.repetition"), count(verify, "wrong.rank"),
                    get_text(verify, "wrong.host"));
     else if (count(verify, "repetitions") > 1)
@@ -237,8 +284,9 @@ void print_plan(FILE *out, const json_t *record)
     const json_t *plan = get(record, "plan");
     double moved = get_figure(plan, "bytes_moved"), least = get_figure(plan, "lower_bound_bytes");
     print_run_grid(out, record);
-    print_line(out, "Steps: %lld, with up to %lld panels in flight; ranks per node: %lld",
-               count(plan, "steps"), count(plan, "panels_in_flight"),
+    print_line(out, "Steps: %s, with up to %s panels in flight; ranks per node: %lld",
+               label_fixed(get_figure(plan, "steps"), 0).text,
+               label_fixed(get_figure(plan, "panels_in_flight"), 0).text,
                count(plan, "ranks_per_node"));
     print_line(out, "Memory per rank: %s on the root%s", bytes(plan, "peak_memory_bytes").text,
                count(plan, "ranks") > 1
@@ -246,6 +294,11 @@ void print_plan(FILE *out, const json_t *record)
                    : "");
     print_line(out, "Memory per node: %s, of %s", bytes(plan, "node_memory_bytes").text,
                bytes(record, "config.run.memory").text);
+    if (!is_gemm(record)) {
+        print_line(out, "Flops: %s", figure(plan, "flops").text);
+        print_line(out, "Bytes moved and predicted time: unavailable, since only gemm has a model");
+        return;
+    }
     print_line(out, "Bytes moved: %s (%s by MPI, %s through shared memory)",
                label_bytes(moved).text, bytes(plan, "network_bytes").text,
                bytes(plan, "shared_bytes").text);

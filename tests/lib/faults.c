@@ -1,6 +1,7 @@
 // Linked into gridmul with --wrap, to make it fail on demand. FAULT is "KIND RANK ARGUMENT":
 //   plant RANK VALUE    add VALUE, which may be nan, to one entry of the rank's result
 //   plant-in-N RANK VALUE  the same in the Nth multiply only
+//   spoil RANK VALUE    add VALUE to one entry of the rank's first local product, also in a solve
 //   throttle RANK SECONDS  from then on, take three times as long for each product
 //   slow RANK SECONDS   work that much longer in each multiply
 //   allocation RANK N   fail at the Nth place in the code that allocates
@@ -63,6 +64,11 @@ void __wrap_product_run(Product *product, Scalar alpha, Panel a, Panel b, Scalar
     double begin = clock_now();
     __real_product_run(product, alpha, a, b, beta, c, structure);
     first = first > 0 ? first : begin;
+    if (strcmp(kind, "spoil") == 0 && view_bytes(c) > 0) {
+        char *entry = view_at(c, c.rows - 1, c.cols / 3);
+        element_store(c.type, entry, element_load(c.type, entry) + strtod(argument, NULL));
+        kind[0] = '\0';
+    }
     if (strcmp(kind, "throttle") == 0 && begin - first >= strtod(argument, NULL))
         usleep((useconds_t)(2e6 * (clock_now() - begin)));
 }

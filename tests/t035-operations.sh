@@ -1,0 +1,80 @@
+#!/bin/sh
+test_description="matrix.operation: products with structure and solves, in run, plan and sweep"
+. "$(dirname "$0")/lib/harness.sh"
+
+export OMP_NUM_THREADS=1
+
+test_expect_success "every operation in every type, against NumPy" 'oracle operations ${SEED:-1} 4'
+
+test_expect_success "lu of a size has one right-hand side, HPL's flops, and its own times" '
+	on 2 --matrix.operation=lu --matrix.size=300 --run.repeat=3 --output.json=r.json --output.html=page.html &&
+	holds ".config.matrix | [.operation, .m, .n, .k] == [\"lu\", 300, 1, 300]" && holds ".plan.flops == 18135000" &&
+	holds ".verify | .status == \"passed\" and .repetitions == 3 and .threshold == 16 and .residual > 0" &&
+	holds ".multiply.times | .panel_seconds > 0 and .swap_seconds > 0 and .update_seconds > 0" &&
+	holds ".plan.predicted_seconds == null and .phases.sequential.seconds == null" &&
+	grep "^Row swaps: " out && grep "^Distributed lu: " out && grep -q "row swaps" page.html && ! grep -q AllGather page.html &&
+	grep -E "^(Problem|Panels|Verified)" out >expected && alone report r.json && ! grep -vxF -f out expected
+'
+
+test_expect_success "generated matrices suit each operation, and are restored without verification too" '
+	on 3 --matrix.operation=cholesky --matrix.m=200 --matrix.n=5 --matrix.type=complex64 --output.c=once.npy --output.json=r.json &&
+	holds ".verify.status == \"passed\" and .multiply.times.swap_seconds == null" &&
+	on 3 --matrix.operation=cholesky --matrix.m=200 --matrix.n=5 --matrix.type=complex64 --output.c=twice.npy --run.repeat=2 --run.verify=off &&
+	cmp once.npy twice.npy &&
+	alone --matrix.operation=trsm --matrix.size=400 --matrix.diag=u --matrix.type=float32 --output.c=x.npy &&
+	numpy "assert 1 < abs(np.load(\"x.npy\")).max() < 10" &&
+	alone --matrix.operation=syrk --matrix.m=9 --matrix.k=4 --output.c=c.npy --output.json=r.json && holds ".plan.flops == 360" &&
+	numpy "c = np.load(\"c.npy\"); assert c.shape == (9, 9) and ((c != 0) == np.tri(9)).all()"
+'
+
+test_expect_success "a planted error is caught, also in one of many right-hand sides" '
+	echo kept >x.npy &&
+	refused 3 "scaled residual of right-hand side 0 is .*repetition 1, so output.c is not written" \
+		faulty "spoil 1 1e-6" 2 --matrix.operation=lu --matrix.size=300 --output.c=x.npy && test "$(cat x.npy)" = kept &&
+	refused 3 "right-hand side 30 " faulty "spoil 0 1e-8" 1 --matrix.operation=trsm --matrix.m=300 --matrix.n=90 --output.json=r.json &&
+	holds ".verify | .status == \"failed\" and .residual > 16 and .wrong.right_hand_side == 30" &&
+	refused 3 "not finite" faulty "spoil 0 nan" 1 --matrix.operation=trsm --matrix.size=200 --matrix.side=r &&
+	refused 3 "verification failed: C" faulty "plant 1 1" 2 --matrix.operation=trmm --matrix.size=200
+'
+
+test_expect_success "a breakdown names its column, and replaces no output" '
+	numpy "
+a = np.eye(90); a[70, 70] = 0
+np.save(\"a.npy\", a); np.save(\"wide.npy\", a[:5]); np.save(\"b.npy\", np.ones(90))" && echo kept | tee x.npy >r.json &&
+	for operation in lu cholesky trsm; do
+		refused 2 "A is (singular|not positive definite): column 70," on 3 --matrix.operation=$operation \
+			--matrix.a=a.npy --matrix.b=b.npy --output.c=x.npy --output.json=r.json || return 1
+	done && test "$(cat x.npy r.json | xargs)" = "kept kept"
+'
+
+test_expect_success "tied sizes follow each other, and what cannot be meant is refused" '
+	alone plan --matrix.operation=trsm --matrix.side=r --matrix.k=7 --matrix.size=9 --output.json=r.json &&
+	holds ".config.matrix | [.m, .n, .k] == [9, 7, 7]" &&
+	refused 2 "matrix.k = 4 contradicts matrix.m = 3" alone plan --matrix.operation=lu --matrix.m=3 --matrix.k=4 &&
+	refused 2 "lu needs a square A, but wide.npy is 5 x 90" alone plan --matrix.operation=lu --matrix.a=wide.npy &&
+	refused 2 "matrix.uplo does not apply to matrix.operation = gemm" alone plan --matrix.uplo=l &&
+	refused 2 "matrix.alpha does not apply" alone plan --matrix.operation=lu --matrix.alpha=2 &&
+	refused 2 "matrix.b does not apply" alone plan --matrix.operation=syrk --matrix.b=b.npy &&
+	refused 2 "matrix.alpha must be real" alone plan --matrix.operation=herk --matrix.alpha=1i
+'
+
+test_expect_success "plan says what a run does, within a share of memory" '
+	set -- --matrix.operation=lu --matrix.size=50% --run.memory=180MB --matrix.populate=local &&
+	alone plan "$@" --ranks=2 --output.json=plan.json && grep "predicted time: unavailable" out && on 2 "$@" --output.json=r.json &&
+	jq "[.config.matrix, .config.grid, .config.summa, .plan]" plan.json >expected &&
+	jq "[.config.matrix, .config.grid, .config.summa, .plan]" r.json >actual && test_cmp expected actual &&
+	holds "(.plan.node_memory_bytes | . > 85e6 and . <= 90e6) and .config.matrix.m > 1500 and .config.matrix.n == 1"
+'
+
+test_expect_success "a study is of one operation" '
+	printf "[matrix]\noperation = cholesky\nuplo = u\n[sweep]\nranks = 1, 2\nsize = 150\n" >study.ini &&
+	alone sweep study.ini --dry-run && grep "time unavailable" out && alone sweep study.ini &&
+	holds ".points | map([.status, .m, .n]) == [[\"passed\", 150, 1], [\"passed\", 150, 1]]" study/study.json &&
+	alone plan study/best.ini && grep "^Problem: cholesky (uplo u), A 150 x 150, B 150 x 1" out &&
+	cp -r study cholesky && printf "[matrix]\noperation = lu\n[sweep]\nsize = 150\n" >study.ini && alone sweep study.ini &&
+	jq -se "map(.config.matrix.operation) == [\"lu\"]" study/points/*.json &&
+	refused 2 "is of cholesky and study is of lu" alone compare cholesky study &&
+	refused 2 "is of cholesky, and the other of lu" alone report cholesky study
+'
+
+test_done
