@@ -63,7 +63,16 @@ test_expect_success "plan says what a run does, within a share of memory" '
 	alone plan "$@" --ranks=2 --output.json=plan.json && grep "predicted time: unavailable" out && on 2 "$@" --output.json=r.json &&
 	jq "[.config.matrix, .config.grid, .config.summa, .plan]" plan.json >expected &&
 	jq "[.config.matrix, .config.grid, .config.summa, .plan]" r.json >actual && test_cmp expected actual &&
-	holds "(.plan.node_memory_bytes | . > 85e6 and . <= 90e6) and .config.matrix.m > 1500 and .config.matrix.n == 1"
+	holds "(.plan.node_memory_bytes | . > 85e6 and . <= 90e6) and .config.matrix.m > 1200 and .config.matrix.n == 1"
+'
+
+test_expect_success "where memory is short, the library cuts its steps as the plan says" '
+	for operation in symm trsm; do
+		set -- --matrix.operation=$operation --matrix.size=900 --matrix.populate=local &&
+		alone plan "$@" --ranks=2 --output.json=plan.json &&
+		on 2 "$@" --run.memory="$(jq ".plan.node_memory_bytes - 3000000" plan.json)" --run.repeat=2 --output.json=r.json &&
+		holds ".plan.steps > $(jq .plan.steps plan.json) and .plan.steps == (.steps | length) and .verify.status == \"passed\"" || return 1
+	done
 '
 
 test_expect_success "a study is of one operation" '

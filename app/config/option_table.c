@@ -17,7 +17,7 @@ const Option OPTIONS[] = {
     {"matrix.k", VALUE_INTEGER, AT(matrix.k), "auto", 0, LARGEST_SIZE, NULL,
      "Columns of op(A) and rows of op(B); auto likewise"},
     {"matrix.size", VALUE_SIZE, AT(matrix.size), "auto", 0, LARGEST_SIZE, NULL,
-     "m, n and k at once; 80% is the largest that fits in that share of run.memory"},
+     "m, n and k at once, but not n in cholesky and lu; 80% is the largest that fits in that share of run.memory"},
     {"matrix.type", VALUE_CHOICE, AT(matrix.type), "auto", 0, 0, "float32|float64|complex64|complex128",
      "Element type; auto is what the files and scalars need, else float64"},
     {"matrix.alpha", VALUE_SCALAR, AT(matrix.alpha), "1", 0, 0, NULL,

@@ -102,7 +102,10 @@ static void forecast_solve(Forecast *forecast, Task task, Plan *plan, const Plan
     const MatrixOperation *operation = task_operation(task);
     const Machine *machine = planner->problem.machine;
     Matrix a = outline(task, plan, OPERAND_A), x = outline(task, plan, OPERAND_C);
-    World world = {.size = machine->ranks, .largest_node = machine->ranks_per_node};
+    // Links between nodes may prove slow, and LU then needs room for a whole panel.
+    World world = {.size = machine->ranks,
+                   .largest_node = machine->ranks_per_node,
+                   .slow_links = machine->ranks > machine->ranks_per_node};
     Executor executor = {
         .world = &world, .planner = *planner, .memory = forecast->memory, .stage = MEASURING};
     if (operation->pivots) {

@@ -85,13 +85,13 @@ static bool measure_columns(const Verifier *verifier, const Matrix *matrix, doub
     bool by_rows = matrix->transposed, finite = true;
     for (int64_t col = 0; col < matrix_cols(matrix); col++)
         norms[col] = 0;
-    // Gathered by local index first, so that the entries are read in the order that they lie in.
     for (int64_t outer = 0; outer < (by_rows ? view.rows : view.cols); outer++)
         for (int64_t inner = 0; inner < (by_rows ? view.cols : view.rows); inner++) {
             int64_t col = by_rows ? inner : outer;
             double size = size_of(view_entry(view, by_rows ? outer : inner, col));
             norms[col] = size > norms[col] ? size : norms[col];
         }
+    // No global index is less than its local one, so this overwrites nothing that has yet to move.
     for (int64_t col = view.cols - 1; col >= 0; col--) {
         double norm = norms[col];
         norms[col] = 0;
