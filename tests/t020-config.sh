@@ -79,7 +79,7 @@ test_expect_success "a long path with #, ; and spaces stays whole" '
 '
 
 test_expect_success "slips on the command line are named once" '
-	refused 2 "did you mean matrix.seed" on 3 --matrix.sede=1 &&
+	refused 2 "did you mean matrix.seed" on 3 --matrix.esed=1 &&
 	refused 2 "write --grid.rows=VALUE" on 2 --grid.rows 2 &&
 	refused 2 "did you mean plan" on 2 plna &&
 	refused 2 "cannot open absent.ini" on 2 absent.ini &&
