@@ -54,7 +54,7 @@ test_expect_success SCALAPACK "checked and on two threads, right results pass" '
 
 test_expect_success SCALAPACK "the report sets routines under their driver, and times the whole program" '
 	"$MPICC" -O1 -D_GNU_SOURCE -I"$ROOT" "$ROOT/tests/bench/routine_peer.c" -o routines -lscalapack-$FLAVOUR -lm &&
-	accelerated 2 env GRIDMUL_PGEMM=auto ./routines 1 32 d 1 syevd:700 trsm:8 &&
+	accelerated 2 env GRIDMUL_PGEMM=auto ./routines 1 32 d 1 syevd:800 trsm:8 &&
 	holds ".called_by_program[0] | .routine == \"pdsyevd\" and .calls == 2 and .handled == 0 and .gridmul_seconds > .seconds / 2" &&
 	holds "[.called_by_program[0].beneath[] | select(.handled == 2).routine] | sort == [\"pdormtr\", \"pdstedc\", \"pdsytrd\"]" &&
 	holds ".wall_seconds > .routines[0].seconds and any(.routines[]; .routine == \"pdtrsm\" and .calls == 2 and .handled == 0)" &&

@@ -8,12 +8,14 @@
 enum { DEPTH_UNIT = 16, FANOUT = 8, CHUNK_BYTES = 1 << 20 };
 
 // Panels cost in proportion to depth / extent, and the updates' passes over memory to 1 / depth.
-// Between nodes, every step also sends a square of its depth to all ranks.
+// Between nodes, every step also sends a square of its depth to all ranks, which must stay small
+// beside a rank's part of the panels.
 static int64_t best_depth(const Machine *machine, int64_t extent)
 {
-    double per_rank =
-        (double)extent / sqrt(machine->ranks > machine->ranks_per_node ? machine->ranks : 1);
-    return round_up((int64_t)(3.5 * sqrt(per_rank)), DEPTH_UNIT);
+    double depth = 4 * sqrt((double)extent);
+    if (machine->ranks > machine->ranks_per_node)
+        depth = fmin(depth, fmax(2 * DEPTH_UNIT, (double)extent / sqrt(machine->ranks) / 12));
+    return round_up((int64_t)depth, DEPTH_UNIT);
 }
 
 int64_t sweep_moving_bytes(const Plan *plan, int ranks)

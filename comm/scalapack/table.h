@@ -14,34 +14,34 @@
 // clang-format off
 #define ROUTINE_TABLE(ROW) \
     ROW(gemm,   GEMM,   ALL_TYPES,     GEMM,  GEMM_ARGUMENTS,   shape_gemm,   1.0 * *m * *n * *k, 1 << 15, gemm_gains) \
-    ROW(syrk,   SYRK,   ALL_TYPES,     SYRK,  SYRK_ARGUMENTS,   shape_syrk,   0.5 * *n * *n * *k, 1 << 18, product_gains) \
-    ROW(herk,   HERK,   COMPLEX_TYPES, HERK,  SYRK_ARGUMENTS,   shape_syrk,   0.5 * *n * *n * *k, 1 << 18, product_gains) \
-    ROW(syr2k,  SYR2K,  ALL_TYPES,     SYR2K, SYR2K_ARGUMENTS,  shape_syrk,   1.0 * *n * *n * *k, 1 << 18, product_gains) \
-    ROW(her2k,  HER2K,  COMPLEX_TYPES, HER2K, SYR2K_ARGUMENTS,  shape_syrk,   1.0 * *n * *n * *k, 1 << 18, product_gains) \
-    ROW(symm,   SYMM,   ALL_TYPES,     SYMM,  SYMM_ARGUMENTS,   shape_sided,  1.0 * SIDED_TERMS,  1 << 18, product_gains) \
-    ROW(hemm,   HEMM,   COMPLEX_TYPES, HEMM,  SYMM_ARGUMENTS,   shape_sided,  1.0 * SIDED_TERMS,  1 << 18, product_gains) \
-    ROW(trmm,   TRMM,   ALL_TYPES,     TRMM,  TRMM_ARGUMENTS,   shape_sided,  0.5 * SIDED_TERMS,  1 << 18, product_gains) \
-    ROW(geadd,  GEADD,  ALL_TYPES,     GEADD, GEADD_ARGUMENTS,  shape_geadd,  1.0 * *m * *n,      1 << 12, move_gains) \
-    ROW(tran,   TRAN,   REAL_TYPES,    GEADD, TRAN_ARGUMENTS,   shape_tran,   1.0 * *m * *n,      1 << 12, move_gains) \
-    ROW(tranu,  TRANU,  COMPLEX_TYPES, GEADD, TRAN_ARGUMENTS,   shape_tran,   1.0 * *m * *n,      1 << 12, move_gains) \
-    ROW(tranc,  TRANC,  COMPLEX_TYPES, GEADD, TRAN_ARGUMENTS,   shape_tran,   1.0 * *m * *n,      1 << 12, move_gains) \
-    ROW(gemr2d, GEMR2D, ALL_TYPES,     GEADD, GEMR2D_ARGUMENTS, shape_gemr2d, 1.0 * *m * *n,      1 << 12, move_gains) \
-    ROW(trsm,   TRSM,   ALL_TYPES,     TRSM,  TRMM_ARGUMENTS,   shape_sided,  0.5 * SIDED_TERMS,  1 << 18, solve_gains) \
-    ROW(potrf,  POTRF,  ALL_TYPES,     POTRF, POTRF_ARGUMENTS,  shape_square, CUBE / 6,           1 << 18, factor_gains) \
-    ROW(getrf,  GETRF,  ALL_TYPES,     GETRF, GETRF_ARGUMENTS,  shape_getrf,  LU_TERMS,           1 << 18, factor_gains) \
-    ROW(trtri,  TRTRI,  ALL_TYPES,     TRTRI, TRTRI_ARGUMENTS,  shape_square, CUBE / 6,           1 << 18, composed_gains) \
-    ROW(lauum,  LAUUM,  ALL_TYPES,     LAUUM, LAUUM_ARGUMENTS,  shape_square, CUBE / 6,           1 << 18, composed_gains) \
-    ROW(sygst,  SYGST,  REAL_TYPES,    SYGST, SYGST_ARGUMENTS,  shape_sygst,  CUBE / 2,           1 << 18, composed_gains) \
-    ROW(hegst,  HEGST,  COMPLEX_TYPES, SYGST, SYGST_ARGUMENTS,  shape_sygst,  CUBE / 2,           1 << 18, composed_gains) \
-    ROW(syngst, SYNGST, REAL_TYPES,    SYGST, SYNGST_ARGUMENTS, shape_sygst,  CUBE / 2,           1 << 18, composed_gains) \
-    ROW(hengst, HENGST, COMPLEX_TYPES, SYGST, SYNGST_ARGUMENTS, shape_sygst,  CUBE / 2,           1 << 18, composed_gains) \
-    ROW(sytrd,  SYTRD,  REAL_TYPES,    SYTRD, SYTRD_ARGUMENTS,  shape_square, CUBE * 2 / 3,       1 << 18, factor_gains) \
-    ROW(hetrd,  HETRD,  COMPLEX_TYPES, SYTRD, SYTRD_ARGUMENTS,  shape_square, CUBE * 2 / 3,       1 << 18, factor_gains) \
-    ROW(syntrd, SYNTRD, REAL_TYPES,    SYTRD, SYTRD_ARGUMENTS,  shape_square, CUBE * 2 / 3,       1 << 18, factor_gains) \
-    ROW(hentrd, HENTRD, COMPLEX_TYPES, SYTRD, HENTRD_ARGUMENTS, shape_square, CUBE * 2 / 3,       1 << 18, factor_gains) \
-    ROW(stedc,  STEDC,  REAL_TYPES,    STEDC, STEDC_ARGUMENTS,  shape_stedc,  CUBE * 2 / 3,       1 << 18, stedc_gains) \
-    ROW(ormtr,  ORMTR,  REAL_TYPES,    ORMTR, ORMTR_ARGUMENTS,  shape_ormtr,  1.0 * SIDED_TERMS,  1 << 18, ormtr_gains) \
-    ROW(unmtr,  UNMTR,  COMPLEX_TYPES, ORMTR, ORMTR_ARGUMENTS,  shape_ormtr,  1.0 * SIDED_TERMS,  1 << 18, ormtr_gains)
+    ROW(syrk,   SYRK,   ALL_TYPES,     SYRK,  SYRK_ARGUMENTS,   shape_syrk,   0.5 * *n * *n * *k, 1 << 22, update_gains) \
+    ROW(herk,   HERK,   COMPLEX_TYPES, HERK,  SYRK_ARGUMENTS,   shape_syrk,   0.5 * *n * *n * *k, 1 << 22, update_gains) \
+    ROW(syr2k,  SYR2K,  ALL_TYPES,     SYR2K, SYR2K_ARGUMENTS,  shape_syrk,   1.0 * *n * *n * *k, 1 << 22, update_gains) \
+    ROW(her2k,  HER2K,  COMPLEX_TYPES, HER2K, SYR2K_ARGUMENTS,  shape_syrk,   1.0 * *n * *n * *k, 1 << 22, update_gains) \
+    ROW(symm,   SYMM,   ALL_TYPES,     SYMM,  SYMM_ARGUMENTS,   shape_sided,  1.0 * SIDED_TERMS,  1 << 22, symm_gains) \
+    ROW(hemm,   HEMM,   COMPLEX_TYPES, HEMM,  SYMM_ARGUMENTS,   shape_sided,  1.0 * SIDED_TERMS,  1 << 22, symm_gains) \
+    ROW(trmm,   TRMM,   ALL_TYPES,     TRMM,  TRMM_ARGUMENTS,   shape_sided,  0.5 * SIDED_TERMS,  1 << 22, trsm_gains) \
+    ROW(geadd,  GEADD,  ALL_TYPES,     GEADD, GEADD_ARGUMENTS,  shape_geadd,  1.0 * *m * *n,      1 << 13, geadd_gains) \
+    ROW(tran,   TRAN,   REAL_TYPES,    GEADD, TRAN_ARGUMENTS,   shape_tran,   1.0 * *m * *n,      1 << 13, move_gains) \
+    ROW(tranu,  TRANU,  COMPLEX_TYPES, GEADD, TRAN_ARGUMENTS,   shape_tran,   1.0 * *m * *n,      1 << 13, move_gains) \
+    ROW(tranc,  TRANC,  COMPLEX_TYPES, GEADD, TRAN_ARGUMENTS,   shape_tran,   1.0 * *m * *n,      1 << 13, move_gains) \
+    ROW(gemr2d, GEMR2D, ALL_TYPES,     GEADD, GEMR2D_ARGUMENTS, shape_gemr2d, 1.0 * *m * *n,      1 << 13, gemr2d_gains) \
+    ROW(trsm,   TRSM,   ALL_TYPES,     TRSM,  TRMM_ARGUMENTS,   shape_sided,  0.5 * SIDED_TERMS,  1 << 22, trsm_gains) \
+    ROW(potrf,  POTRF,  ALL_TYPES,     POTRF, POTRF_ARGUMENTS,  shape_square, CUBE / 6,           1 << 22, factor_gains) \
+    ROW(getrf,  GETRF,  ALL_TYPES,     GETRF, GETRF_ARGUMENTS,  shape_getrf,  LU_TERMS,           1 << 22, factor_gains) \
+    ROW(trtri,  TRTRI,  ALL_TYPES,     TRTRI, TRTRI_ARGUMENTS,  shape_square, CUBE / 6,           1 << 22, factor_gains) \
+    ROW(lauum,  LAUUM,  ALL_TYPES,     LAUUM, LAUUM_ARGUMENTS,  shape_square, CUBE / 6,           1 << 22, factor_gains) \
+    ROW(sygst,  SYGST,  REAL_TYPES,    SYGST, SYGST_ARGUMENTS,  shape_sygst,  CUBE / 2,           1 << 22, factor_gains) \
+    ROW(hegst,  HEGST,  COMPLEX_TYPES, SYGST, SYGST_ARGUMENTS,  shape_sygst,  CUBE / 2,           1 << 22, factor_gains) \
+    ROW(syngst, SYNGST, REAL_TYPES,    SYGST, SYNGST_ARGUMENTS, shape_sygst,  CUBE / 2,           1 << 22, factor_gains) \
+    ROW(hengst, HENGST, COMPLEX_TYPES, SYGST, SYNGST_ARGUMENTS, shape_sygst,  CUBE / 2,           1 << 22, factor_gains) \
+    ROW(sytrd,  SYTRD,  REAL_TYPES,    SYTRD, SYTRD_ARGUMENTS,  shape_square, CUBE * 2 / 3,       1 << 22, eigen_gains) \
+    ROW(hetrd,  HETRD,  COMPLEX_TYPES, SYTRD, SYTRD_ARGUMENTS,  shape_square, CUBE * 2 / 3,       1 << 22, eigen_gains) \
+    ROW(syntrd, SYNTRD, REAL_TYPES,    SYTRD, SYTRD_ARGUMENTS,  shape_square, CUBE * 2 / 3,       1 << 22, eigen_gains) \
+    ROW(hentrd, HENTRD, COMPLEX_TYPES, SYTRD, HENTRD_ARGUMENTS, shape_square, CUBE * 2 / 3,       1 << 22, eigen_gains) \
+    ROW(stedc,  STEDC,  REAL_TYPES,    STEDC, STEDC_ARGUMENTS,  shape_stedc,  CUBE * 2 / 3,       1 << 22, eigen_gains) \
+    ROW(ormtr,  ORMTR,  REAL_TYPES,    ORMTR, ORMTR_ARGUMENTS,  shape_ormtr,  1.0 * SIDED_TERMS,  1 << 22, ormtr_gains) \
+    ROW(unmtr,  UNMTR,  COMPLEX_TYPES, ORMTR, ORMTR_ARGUMENTS,  shape_ormtr,  1.0 * SIDED_TERMS,  1 << 22, ormtr_gains)
 
 #define CUBE (1.0 * *n * *n * *n)
 #define SIDED_TERMS (1.0 * *m * *n * (*side == 'L' || *side == 'l' ? *m : *n))

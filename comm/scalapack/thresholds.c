@@ -41,45 +41,61 @@ static bool gemm_gains(const Request *request)
     return reaches(request, (Threshold){400000, c->rows * c->cols < SMALL_C_ENTRIES ? 96 : 64, 8});
 }
 
-static bool is_awkward(const Request *request)
+// On one rank ScaLAPACK is its BLAS, which is hard to beat until a call is larger.
+static bool reaches_on_grid(const Request *request, Threshold threshold)
 {
-    return has_tiny_blocks(&request->c) || fits_one_rank(request, &request->c);
+    threshold.terms *= request->grid.rows * request->grid.cols == 1 ? 8 : 1;
+    return reaches(request, threshold);
 }
 
-static bool product_gains(const Request *request)
+static bool update_gains(const Request *request)
 {
-    return reaches(request, is_awkward(request) ? (Threshold){1 << 26, 256, 256}
-                                                : (Threshold){1 << 21, 64, 32});
+    return reaches_on_grid(request, (Threshold){1e8, 256, 32}) ||
+           reaches_on_grid(request, (Threshold){8e6, 1000, 32});
 }
 
-static bool solve_gains(const Request *request)
+// With few columns beside it, ScaLAPACK leaves the square matrix where it is, and gridmul does not.
+static bool symm_gains(const Request *request)
 {
-    return product_gains(request);
+    return reaches_on_grid(request, has_tiny_blocks(&request->c) ? (Threshold){1e9, 512, 512}
+                                                                 : (Threshold){8e6, 128, 128});
+}
+
+static bool trsm_gains(const Request *request)
+{
+    return reaches_on_grid(request, (Threshold){1e8, 384, 384});
 }
 
 static bool factor_gains(const Request *request)
 {
-    return product_gains(request);
+    return reaches_on_grid(request, (Threshold){35e6, 384, 384});
 }
 
-static bool composed_gains(const Request *request)
+static bool eigen_gains(const Request *request)
 {
-    return product_gains(request);
-}
-
-static bool stedc_gains(const Request *request)
-{
-    return product_gains(request);
+    return reaches_on_grid(request, (Threshold){5e6, 200, 200});
 }
 
 static bool ormtr_gains(const Request *request)
 {
-    return product_gains(request);
+    return reaches_on_grid(request, (Threshold){2e8, 600, 600});
 }
 
 static bool move_gains(const Request *request)
 {
-    return reaches(request, (Threshold){1 << 14, 32, 0});
+    return reaches(request, (Threshold){1 << 13, 64, 0}) && !has_tiny_blocks(&request->c);
+}
+
+// Without a transpose the matrices mostly lie alike, and then there is nothing to move.
+static bool geadd_gains(const Request *request)
+{
+    return request->arguments.transa != 'N' && move_gains(request);
+}
+
+// Only the ranks of its two grids know their blocks.
+static bool gemr2d_gains(const Request *request)
+{
+    return reaches(request, (Threshold){1 << 13, 64, 0});
 }
 
 #define GAINS(name, NAME, TYPES, LIBRARY, ARGUMENTS, shape, terms, least, gains) gains,
