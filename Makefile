@@ -100,7 +100,9 @@ $(BUILD)/libgridmul-profile.so: $(PRELOAD) $(filter-out %/topology.o,$(INSTRUMEN
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	@echo "  CC $<"
-	@$(COMPILE) -fno-semantic-interposition -MMD -MP -c -o $@ $<
+	@$(COMPILE) -fno-semantic-interposition $(FILE_FLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/kernels/eigen/two_sided.o: FILE_FLAGS := -ffp-contract=fast
 
 $(BUILD)/wrappers.c: instrument/pmpi/wrappers.awk instrument/pmpi/calls.txt $(BUILD)/flags
 	awk -f instrument/pmpi/wrappers.awk instrument/pmpi/calls.txt >$@

@@ -169,7 +169,7 @@ static void multiply_by_block(const Reduction *job, Range active)
     two_sided_product(
         &(TwoSided){view_block(a->view, 0, cols.first, a->view.rows, range_length(cols)),
                     job->strict_rows + cols.first, job->v_by_cols + offset, job->v_by_rows,
-                    job->y_by_rows, job->y_by_cols + offset, job->made % 4 != 0},
+                    job->y_by_rows, job->y_by_cols + offset},
         job->sweep->executor->threads, job->spare);
     for (const ColumnRun *run = job->vectors.runs; run < job->vectors.runs + job->vectors.run_count;
          run++)

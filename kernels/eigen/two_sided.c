@@ -4,8 +4,8 @@
 
 #include "kernels/matrix/team.h"
 
-// Columns that are read side by side. Their sums and factors fill the registers of AVX2.
-enum { REAL_GROUP = 6, COMPLEX_GROUP = 3, GROUPS_IN_A_TURN = 8 };
+// Columns that are read side by side.
+enum { REAL_GROUP = 8, COMPLEX_GROUP = 2, GROUPS_IN_A_TURN = 8 };
 
 #define UNROLLED _Pragma("GCC unroll 8")
 
@@ -19,17 +19,6 @@ SPECIALISED void add_product(Vector *total, const Vector *a, const Vector *b, bo
         *total = (Vector)((FloatVector)*total + (FloatVector)*a * (FloatVector)*b);
     else
         *total += *a * *b;
-}
-
-SPECIALISED void repeat(Vector *to, const char *from, int64_t index, bool single)
-{
-    double value = real_load(from, index, single);
-    float narrow = (float)value;
-    if (single)
-        *(FloatVector *)to =
-            (FloatVector){narrow, narrow, narrow, narrow, narrow, narrow, narrow, narrow};
-    else
-        *to = (Vector){value, value, value, value};
 }
 
 SPECIALISED void times_i(Vector *value, bool single)
@@ -92,19 +81,20 @@ SPECIALISED void multiply_group(const TwoSided *job, int64_t first, int count, V
     int reals = 1 + is.is_complex;
     int64_t size = reals * (int64_t)(is.single ? sizeof(float) : sizeof(double)),
             step = job->a.col_stride * size;
-    int64_t ahead = (job->backward ? -count : count) * step;
+
     const char *a = job->a.data + first * step, *w = job->w;
     char *y = job->y;
     Range all = {0, job->a.rows},
           common = job->rows ? range_common(job->rows[first], job->rows[first + count - 1]) : all;
-    Vector factors[REAL_GROUP][2] = {{{0}}}, sums[REAL_GROUP][2] = {{{0}}};
+    Vector sums[REAL_GROUP][2] = {{{0}}};
+    const char *x = is.makes_y ? job->x + first * size : NULL;
+    double factors[2 * REAL_GROUP] = {0};
+    // A vector that straddles two cache lines takes two loads.
+    int64_t skewed = (int64_t)(-(uintptr_t)(a + common.first * size) % VECTOR_BYTES);
+    common.first = min64(common.end, common.first + skewed / size);
     common.end -= range_length(common) % (VECTOR_BYTES / size);
-    UNROLLED for (int col = 0; col < count; col++) UNROLLED for (int part = 0; part < reals; part++)
-    {
-
-        if (is.makes_y)
-            repeat(&factors[col][part], job->x, (first + col) * reals + part, is.single);
-    }
+    UNROLLED for (int index = 0; index < is.makes_y * count * reals; index++) factors[index] =
+        real_load(x, index, is.single);
     for (int64_t at = common.first * size; at < common.end * size; at += VECTOR_BYTES) {
         Vector totals[2] = {{0}}, ws[2] = {{0}};
         if (is.makes_y)
@@ -115,12 +105,12 @@ SPECIALISED void multiply_group(const TwoSided *job, int64_t first, int count, V
         UNROLLED for (int col = 0; col < count; col++)
         {
             Vector entries = *(const Vector *)(a + col * step + at);
-            if (is.makes_y && is.makes_z)
-                __builtin_prefetch(a + col * step + at + ahead, 0, 2);
+
             UNROLLED for (int part = 0; part < reals; part++)
             {
                 if (is.makes_y)
-                    add_product(&totals[part], &entries, &factors[col][part], is.single);
+                    vector_add_scaled(&totals[part], factors[col * reals + part],
+                                      (const char *)&entries, is.single);
                 if (is.makes_z)
                     add_product(&sums[col][part], &entries, &ws[part], is.single);
             }
@@ -155,14 +145,13 @@ SPECIALISED bool is_level(const TwoSided *job, int64_t first, int count)
 SPECIALISED void multiply_columns(const TwoSided *job, Range cols, Variant is)
 {
     int group = is.is_complex ? COMPLEX_GROUP : REAL_GROUP;
-    for (int64_t left = range_length(cols), count; left > 0; left -= count) {
-        int64_t edge = job->backward ? cols.first + left : cols.end - left;
-        if (left >= group && is_level(job, edge - job->backward * group, group))
-            count = group, multiply_group(job, edge - job->backward * group, group, is);
-        else if (left >= 2 && is_level(job, edge - job->backward * 2, 2))
-            count = 2, multiply_group(job, edge - job->backward * 2, 2, is);
-        else
-            count = 1, multiply_group(job, edge - job->backward, 1, is);
+    for (int64_t col = cols.first; col < cols.end;) {
+        if (col + group <= cols.end && is_level(job, col, group)) {
+            multiply_group(job, col, group, is);
+            col += group;
+        } else {
+            multiply_group(job, col++, 1, is);
+        }
     }
 }
 
@@ -176,7 +165,7 @@ SPECIALISED void multiply_in_type(const TwoSided *job, Range cols, bool single, 
         multiply_columns(job, cols, (Variant){single, is_complex, false, true});
 }
 
-SIMD_CLONES static void multiply(const TwoSided *job, Range cols)
+FUSING_CLONES static void multiply(const TwoSided *job, Range cols)
 {
     switch (job->a.type) {
     case FLOAT32:
@@ -211,11 +200,8 @@ static void multiply_shares(void *context, int thread, int threads)
         if (share > 0 && job.y)
             job.y =
                 memset(shares->spare + (share - 1) * shares->y_bytes, 0, (size_t)shares->y_bytes);
-        for (int64_t done = 0; done < turns; done++) {
-            int64_t turn = job.backward ? turns - 1 - done : done;
-            if (turn % shares->shares == share)
-                multiply(&job, (Range){turn * width, min64(job.a.cols, (turn + 1) * width)});
-        }
+        for (int64_t turn = share; turn < turns; turn += shares->shares)
+            multiply(&job, (Range){turn * width, min64(job.a.cols, (turn + 1) * width)});
     }
 }
 

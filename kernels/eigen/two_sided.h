@@ -12,7 +12,7 @@ typedef struct {
     const Range *rows; // by column, the rows that count; NULL for all
     const char *x, *w;
     char *y, *z;
-    bool backward; // from the last column, which suits a matrix whose end is still in cache
+
 } TwoSided;
 
 // `spare` has room for a y for each thread but the first, each rounded up to cache lines.

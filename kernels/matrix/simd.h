@@ -6,8 +6,11 @@
 
 #if defined(__x86_64__)
 #define SIMD_CLONES __attribute__((target_clones("avx512f", "avx2", "default")))
+// For the files that the Makefile lets fuse a multiplication with an addition.
+#define FUSING_CLONES __attribute__((target_clones("fma", "default")))
 #else
 #define SIMD_CLONES
+#define FUSING_CLONES
 #endif
 
 // For helpers whose constant arguments should specialise the calling loop.
