@@ -89,4 +89,10 @@ test_expect_success UNSANITIZED "linked before a static ScaLAPACK, it leaves the
 	cc main.c -o static -L"$BUILD" -Wl,-rpath,"$BUILD" -lgridmul-pgemm libarchive.a && capture ./static && test "$(cat out)" = archive
 '
 
+test_expect_success UNSANITIZED "a plug-in that starts its own MPI as its last act still can" '
+	printf "#include <mpi.h>\nint start(void) { return MPI_Init(0, 0); }\nint end(void) { return MPI_Finalize(); }\n" >plugin.c &&
+	"$MPICC" -O2 -fPIC -shared -o plugin.so plugin.c && capture "$MPIEXEC" -n 1 env LD_PRELOAD="$BUILD/libgridmul-pgemm.so" "$PYTHON" -c \
+		"import ctypes; plugin = ctypes.CDLL(\"./plugin.so\"); print(plugin.start(), plugin.end())" && test "$(cat out)" = "0 0"
+'
+
 test_done

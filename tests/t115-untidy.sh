@@ -64,7 +64,8 @@ test_expect_success SCALAPACK,OTHER_MPI "it builds on $OTHER" 'build_on mpicc.$O
 untidy_programs SCALAPACK,OTHER_MPI "$OTHER"
 library_as_a_guest SCALAPACK,OTHER_MPI "$OTHER" endings failing_mpi
 
-test_expect_success MPICH5 "it builds on MPICH 5" 'build_on "$MPICH5/bin/mpicc" "$MPICH5/bin/mpiexec" mpich5 -lscalapack'
+export LDFLAGS="-Wl,-rpath,$MPICH5/lib"
+test_expect_success MPICH5 "it builds on MPICH 5" 'build_on "$MPICH5/bin/mpicc" "$MPICH5/bin/mpiexec" mpich5 "$LDFLAGS" -lscalapack'
 untidy_programs MPICH5 "MPICH 5"
 library_as_a_guest MPICH5 "MPICH 5" endings sessions communicators
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <libgen.h>
 #include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,15 +57,25 @@ Host host_find(const void *caller)
     return host;
 }
 
-void *host_routine(const Host *host, const char *symbol)
+static bool is_theirs(const void *symbol)
 {
     static const char IN_THIS_LIBRARY;
     Dl_info ours, found;
+    return symbol && dladdr(&IN_THIS_LIBRARY, &ours) && dladdr(symbol, &found) &&
+           found.dli_fbase != ours.dli_fbase;
+}
+
+// A call that was its caller's last act seems to come from elsewhere, so all objects are tried
+// then.
+void *host_routine(const Host *host, const char *symbol)
+{
     void *routine = symbol_of(symbol, host->scope);
-    return routine && dladdr(&IN_THIS_LIBRARY, &ours) && dladdr(routine, &found) &&
-                   found.dli_fbase != ours.dli_fbase
-               ? routine
-               : NULL;
+    for (const struct link_map *object = _r_debug.r_map; object && !is_theirs(routine);
+         object = object->l_next) {
+        void *scope = dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
+        routine = scope ? dlsym(scope, symbol) : NULL;
+    }
+    return is_theirs(routine) ? routine : NULL;
 }
 
 GridPlace host_place(const Host *host, int blacs_context)

@@ -28,13 +28,21 @@ typedef struct Object {
 
 static Object *opened;
 
+// Fortran's usual spelling, with one underscore, counts as the shortest of its kin.
+static int alias_length(const char *name)
+{
+    int length = (int)strcspn(name, "@");
+    return length > 1 && name[length - 1] == '_' && name[length - 2] != '_' ? length - 2 : length;
+}
+
 static int by_begin(const void *left, const void *right)
 {
     const Symbol *a = left, *b = right;
     if (a->begin != b->begin)
         return a->begin > b->begin ? 1 : -1;
     // Of a function's aliases, the shortest comes last and is the one found.
-    return (int)strlen(b->name) - (int)strlen(a->name);
+    int shorter = alias_length(b->name) - alias_length(a->name);
+    return shorter != 0 ? shorter : strcmp(a->name, b->name);
 }
 
 static void read_symbols(Object *object)

@@ -66,14 +66,18 @@ def other_types() -> None:
 
 
 def thin() -> None:
-    """Thin products, against the faster threaded BLAS, which uses gemv where it can"""
+    """Thin products, against the faster threaded BLAS, which uses gemv where it can; and the GB/s that their matrices pass at"""
     flat = [(m, n, k) for side in (1, 4, 16) for m, n, k in ((side, 4000, 4000), (4000, side, 4000), (4000, 4000, side))]
-    print(f"{'':17}", *(f"{name:17}" for name in TYPES.values()))
+    print(f"{'':17}", *(f"{name:21}" for name in TYPES.values()))
     for trans, shape in itertools.product(("nn", "tt"), [*flat, (500000, 16, 16), (16, 500000, 16)]):
         options = ["--run.repeat=9", f"--matrix.transa={trans[0]}", f"--matrix.transb={trans[1]}"]
         by_type = [Rounds({"ours": gridmul(shape, f"--matrix.type={name}", *options), **sides.threaded_blases(shape, kind, 9, trans)}, whole=True)
                    for kind, name in TYPES.items()]
-        print(f"{'x'.join(map(str, shape)):14} {trans}", *(rounds.quoted("ours", rounds.fastest("threaded")) for rounds in by_type))
+        entries = shape[0] * shape[1] + shape[0] * shape[2] + shape[1] * shape[2]
+        print(f"{'x'.join(map(str, shape)):14} {trans}", *(f"{rounds.quoted('ours', rounds.fastest('threaded'))} {entries * size / rounds.median('ours') / 1e9:3.0f}"
+                                                           for rounds, size in zip(by_type, (4, 8, 8, 16))))
+    reading = Program([str(BUILD / "tests/bench/bandwidth"), str(8 * 4000 ** 2)], settings={"OMP_NUM_THREADS": "2", "OMP_PROC_BIND": "true"})
+    print(f"two threads read {statistics.median(float(reading.output()) for _ in range(ROUNDS)) / 1e9:.0f} GB/s")
 
 
 def small() -> None:

@@ -43,7 +43,7 @@ class Cluster:
         command = [str(BUILD / "tests/bench/pdgemm_peer"), *map(str, (*shape, repeat, rows, block))]
         preload = " ".join([str(BUILD / "tests/bench/yielding.so"), *settings.pop("LD_PRELOAD", "").split()])
         variables = [f"{key}={value}" for key, value in {**sides.library_settings("openblas", 1), **settings, "LD_PRELOAD": preload}.items()]
-        return float(Program(["env", *variables, *command], self.launcher(), limit=200).output().split("seconds")[1].split()[0])
+        return sides.seconds_printed(Program(["env", *variables, *command], self.launcher(), limit=200).output())
 
     def best_pdgemm(self, shape: Shape) -> tuple[float, int, int]:
         """The seconds, rows and block of the best of the three likeliest grids, and two blocks."""

@@ -1,5 +1,6 @@
 """ScaLAPACK's routines in an unchanged program, with the drop-in against without it, in the same layout."""
 import itertools
+import os
 import re
 import shutil
 import statistics
@@ -8,13 +9,14 @@ from typing import Sequence
 
 import nodes
 import sides
-from sides import DROP_IN, Rounds, launch
+from sides import DROP_IN, Rounds, launch, seconds_printed
 from turns import BUILD, Program, Side
 
 PRODUCTS = ("syrk", "syr2k", "symm", "trmm")
 FACTORS = ("trsm", "trsm_r", "potrf", "potrf_u", "trtri", "potri", "sygst", "getrf")
 MOVES = ("tran", "gemr2d")
 STAGES = ("sytrd", "stedc", "ormtr", "syevd")
+ELPA = Path(os.environ.get("ELPA_PREFIX", Path.home() / ".cache/gridmul/elpa"))
 # Flops over n^3, for those that are compared with gemm's rate.
 FLOPS = {"gemm": 2, "syrk": 1, "syr2k": 2, "symm": 2, "trmm": 1}
 
@@ -22,7 +24,7 @@ FLOPS = {"gemm": 2, "syrk": 1, "syr2k": 2, "symm": 2, "trmm": 1}
 def peer(preload: str, case: str, rows: int, block: int, kind: str = "d", repeat: int = 1, ranks: int = 2, launcher: Sequence[str] = ()) -> Side:
     settings = [f"{key}={value}" for key, value in sides.library_settings("openblas", 1 if launcher else 2 // ranks).items()]
     command = ["env", *settings, str(BUILD / "tests/bench/routine_peer"), str(rows), str(block), kind, str(repeat), case]
-    return Side(Program(command, list(launcher) or launch(ranks), ranks, preload=preload, limit=120), lambda output: float(output.split("seconds")[1].split()[0]))
+    return Side(Program(command, list(launcher) or launch(ranks), ranks, preload=preload, limit=120), seconds_printed)
 
 
 def compared(case: str, rows: int, block: int, kind: str = "d", repeat: int = 1, ranks: int = 2) -> Rounds:
@@ -61,13 +63,25 @@ def other_routines() -> None:
     table(PRODUCTS, 4000, (32,), ranks=1)
 
 
+def elpa(size: int, rows: int, block: int, kind: str) -> dict[str, Side]:
+    """Its two solvers, on the MPI and the OpenBLAS that conda-forge gives it."""
+    program, source = BUILD / "tests/bench/elpa_peer", Path(__file__).resolve().with_name("elpa_peer.c")
+    Program([str(ELPA / "bin/mpicc"), "-O2", "-D_GNU_SOURCE", f"-I{source.parents[2]}", str(source), "-o", str(program), f"-Wl,-rpath,{ELPA}/lib",
+             f"-l:{next(ELPA.glob('lib/libelpa*.so')).name}", "-lscalapack"], settings={"MPICH_CC": "cc"}).output()
+    return {f"elpa {stages}": Side(Program([str(program), *map(str, (rows, block, kind, stages, size))], [str(ELPA / "bin/mpiexec"), *launch(2)[1:]], 2,
+                                           {"OMP_NUM_THREADS": "1"}), seconds_printed) for stages in (1, 2)}
+
+
 def eigensolver() -> None:
-    """The eigensolver and its stages"""
+    """The eigensolver and its stages, and the whole against ELPA's better solver"""
     for kind, size, rows, block in (("d", 1764, 2, 32), ("d", 3000, 1, 64), ("z", 1248, 1, 64)):
         names = [name for name in STAGES if kind == "d" or name != "stedc"]
         rounds = [compared(f"{name}:{size}", rows, block, kind) for name in names]
         print(f"{kind} {size}, {rows} x {2 // rows}, block {block}:",
               *(f"{name} {each.speedup('ours', 'plain'):.2f} ({each.median('ours'):.2f} s)" for name, each in zip(names, rounds)))
+        if ELPA.exists():
+            against = Rounds({"ours": peer(DROP_IN, f"syevd:{size}", rows, block, kind), **elpa(size, rows, block, kind)})
+            print(f"  against {against.fastest('elpa')}: {against.quoted('ours', against.fastest('elpa'))}")
 
 
 def routines_between_nodes() -> None:

@@ -104,10 +104,14 @@ def threaded_blases(shape: Shape, kind: str = "d", count: int = 0, trans: str = 
     return {f"threaded {library}": threaded_blas(shape, library, kind, trans, count) for library in BLASES}
 
 
+def seconds_printed(output: str) -> float:
+    return float(output.split("seconds")[1].split()[0])
+
+
 def pdgemm(shape: Shape, library: str, layout: tuple[int, int], mbit: int, count: int) -> Side:
     command = [str(BUILD / "tests/bench/pdgemm_peer"), *map(str, (*shape, count, *layout))]
     return Side(Program(command, launch(2, mbit), 2, library_settings(library, 1), 20 if mbit else 600),
-                lambda output: float(output.split("seconds")[1].split()[0]))
+                seconds_printed)
 
 
 def pdgemm_finalists(shape: Shape, mbit: int = 0) -> dict[str, Side]:

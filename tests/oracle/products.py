@@ -143,7 +143,7 @@ def routes():
                 # What the ranks really sent, counted by the MPI wrappers: along a chain each has one receiver.
                 route = record["plan"]["routes"][{"cols": "a", "rows": "b", "layers": "c"}[side]]
                 if len(nodes) == sum(nodes) and side != "layers":
-                    receivers = {pair["to"] for pair in record["profile"]["traffic"] if pair["from"] == 3 and pair["to"] > 0 and pair["kind"] != "collective" and pair["bytes"] > 3e5}
+                    receivers = {pair["to"] for pair in record["profile"]["traffic"] if pair["from"] == 3 and pair["to"] > 0 and pair.get("point_to_point", 0) > 3e5}
                     assert (len(receivers) == 1) == (route["fanout"] == 1), (route, receivers)
     assert seen >= {(False, 1), (False, 2), (True, 1), (True, 2)}, seen
     for panel in (100, "auto"):
