@@ -37,10 +37,10 @@ typedef struct {
     int info; // of a call that is done
 } Request;
 
-// In multiply-adds, of which moving an entry takes as long as this many.
+// In multiply-adds, of which moving an entry through ScaLAPACK takes as long as this many.
 static inline double request_work(const Request *request)
 {
-    return request->terms * (request->is_move ? 64 : 1);
+    return request->terms * (request->is_move ? 256 : 1);
 }
 
 #define ANOTHER_MPI "another MPI or BLACS"

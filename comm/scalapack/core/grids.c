@@ -7,7 +7,7 @@
 
 // Setting a grid up takes about as long as this many multiply-adds, and some programs make a grid
 // for each call.
-static const double TERMS_WORTH_A_CONTEXT = 5e7;
+static const double TERMS_WORTH_A_CONTEXT = 3e7;
 // For the same programs, this much outlives the last grid.
 enum { UNUSED_CONTEXTS_KEPT = 2, UNUSED_BYTES_KEPT = 32 << 20 };
 
