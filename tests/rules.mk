@@ -6,8 +6,6 @@ TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' MPICC='$(MPI
 CORE_TESTS := $(wildcard tests/t0*.sh tests/t1*.sh)
 TESTS ?= $(wildcard tests/t[0-8]*.sh)
 PROVE ?= prove --timer
-# These judge times or shared memory, start many ranks, or use another test's build. The rest run two at a time.
-ALONE := $(foreach number,050 055 060 080 120 200 210 220 225 300 310 900,tests/t$(number)-%)
 
 # Plain MPI programs, which must not contain the profiler.
 $(BUILD)/tests/programs/%: tests/programs/%.c $(BUILD)/flags
@@ -49,10 +47,7 @@ test:
 
 test-built: all $(TEST_PROGRAMS)
 	@rm -f $(BUILD)/scratch/*.failed
-	export $(TEST_ENVIRONMENT); failed=; \
-		$(if $(filter-out $(ALONE),$(TESTS)),$(PROVE) -j2 $(filter-out $(ALONE),$(TESTS)) || failed=yes;) \
-		$(if $(filter $(ALONE),$(TESTS)),$(PROVE) $(filter $(ALONE),$(TESTS)) || failed=yes;) \
-		[ -z "$$failed" ] || { tail -v -n +1 $(BUILD)/scratch/*.failed; false; }
+	$(TEST_ENVIRONMENT) $(PROVE) $(TESTS) || { tail -v -n +1 $(BUILD)/scratch/*.failed; false; }
 
 test-core:
 	@$(MAKE) --no-print-directory test TESTS='$(CORE_TESTS)'
@@ -74,7 +69,7 @@ $(BUILD)/tests/bench/%.so: tests/bench/%.c $(BUILD)/flags
 $(BUILD)/tests/bench/peak $(BUILD)/tests/bench/planning: %: %.o $(ENGINE)
 	@$(LINK) -o $@ $^ $(LIBS)
 
-# conda-forge's MKL joins the peers when it is there. `.ci/needs peers` installs it.
+# conda-forge's MKL joins the peers when it is there. `.ci/needs mkl` installs it.
 MKL_PREFIX ?= $(HOME)/.cache/gridmul/mkl
 MKL_PEER := $(if $(wildcard $(MKL_PREFIX)/lib/libmkl_core.so),$(BUILD)/tests/bench/mkl/libblas.so.3)
 $(BUILD)/tests/bench/mkl/libblas.so.3: tests/bench/mkl.c
@@ -91,7 +86,7 @@ bench-readers: all
 	$(TEST_ENVIRONMENT) $(PYTHON) -u tests/bench/readers.py
 PYTHON ?= /usr/bin/python3
 
-bench-built: all $(MKL_PEER) $(addprefix $(BUILD)/tests/bench/,bandwidth blas_peer lapack_peer pdgemm_peer dropin_peer routine_peer peak planning call_cost own_clock.so yielding.so)
+bench-built: all $(MKL_PEER) $(addprefix $(BUILD)/tests/bench/,blas_peer lapack_peer pdgemm_peer dropin_peer routine_peer peak planning call_cost own_clock.so yielding.so)
 	$(TEST_ENVIRONMENT) python3 -u tests/bench/bench.py $(PARTS)
 
 # One fuzzer for each reader. FUZZ_SECONDS is for each, and `make -j2 fuzz` runs two at once.

@@ -67,7 +67,11 @@ alone() {
 on() {
 	on_ranks=$1
 	shift
-	capture "$MPIEXEC" -n "$on_ranks" "$GRIDMUL" "$@"
+	if [ "$on_ranks" -gt "$(nproc)" ] && test_have_prereq MPICH; then
+		capture "$MPIEXEC" -n "$on_ranks" env LD_PRELOAD="${LD_PRELOAD:-} $YIELDING" "$GRIDMUL" "$@"
+	else
+		capture "$MPIEXEC" -n "$on_ranks" "$GRIDMUL" "$@"
+	fi
 }
 
 # Usage: sized RANKS M N K [OPTION...]. The record is r.json.
