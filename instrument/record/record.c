@@ -145,9 +145,3 @@ size_t record_print_warnings(const json_t *record, size_t first)
             print_line(stderr, "gridmul: warning: %s", text_of(warning));
     return json_array_size(get(record, "warnings"));
 }
-
-const char *record_operation(const json_t *record)
-{
-    const char *name = get_text(record, "config.matrix.operation");
-    return name[0] ? name : "gemm";
-}

@@ -21,7 +21,5 @@ bool record_save(const json_t *record, const char *json_path, const char *html_p
 void record_mark_interrupted(json_t *record, int signal_number);
 // Prints the warnings from number `first` on to stderr, and returns how many there are.
 size_t record_print_warnings(const json_t *record, size_t first);
-// The matrix.operation of a run, a plan or a study.
-const char *record_operation(const json_t *record);
 
 #endif

@@ -121,3 +121,9 @@ json_t *view_link_findings(const json_t *record)
                     usual.text);
     return findings;
 }
+
+const char *record_operation(const json_t *record)
+{
+    const char *name = get_text(record, "config.matrix.operation");
+    return name[0] ? name : "gemm";
+}

@@ -20,6 +20,8 @@ bool has_slow_links(const json_t *record);
 // A sentence for each slow node and link, or else one that says what was found.
 json_t *view_link_findings(const json_t *record);
 
+// The matrix.operation of a run, a plan or a study.
+const char *record_operation(const json_t *record);
 // A run that was given a time, or that repeated for ten seconds.
 bool is_long_run(const json_t *record);
 

@@ -5,7 +5,6 @@
 
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
-#include "instrument/record/record.h"
 #include "instrument/record/views.h"
 
 static long long count(const json_t *object, const char *path)
