@@ -27,6 +27,14 @@ test_expect_success "generated matrices suit each operation, and are restored wi
 	numpy "c = np.load(\"c.npy\"); assert c.shape == (9, 9) and ((c != 0) == np.tri(9)).all()"
 '
 
+test_expect_success MPICH "with few right-hand sides, most of a triangle stays on its nodes" '
+	for side in "l --matrix.n=2 --matrix.m" "r --matrix.m=2 --matrix.n"; do
+		(export MPIR_CVAR_NUM_CLIQUES=4 && on 4 --matrix.operation=trsm --matrix.side=$side=3000 --output.json=r.json) &&
+		holds ".verify.status == \"passed\" and .plan.steps == (.steps | length)" &&
+		holds ".multiply.network_bytes | . > 0 and . < 8 * 3000 * 3000 / 4" || return 1
+	done
+'
+
 test_expect_success "a planted error is caught, also in one of many right-hand sides" '
 	echo kept >x.npy &&
 	refused 3 "scaled residual of right-hand side 0 is .*repetition 1, so output.c is not written" \

@@ -5,7 +5,8 @@
 
 #include "comm/factor/lu.h"
 #include "comm/factor/sweep.h"
-#include "comm/plan/sweep_plan.h"
+#include "comm/factor/triangular.h"
+#include "comm/summa/level3.h"
 #include "instrument/base/memory.h"
 
 // A step's depth does not depend on the block, so a short one costs little, and it keeps the ranks'
@@ -46,79 +47,79 @@ static Matrix outline(Task task, const Plan *plan, Operand operand)
                       0, &(Arena){0});
 }
 
-static void count_in(Forecast *forecast, Plan *whole, const Plan *part, const Machine *machine)
+// The forecast so far, and the task's matrices.
+typedef struct {
+    Forecast *forecast;
+    Task task;
+    Plan *plan;
+    Executor executor;
+    Matrix a, c;
+} Outlook;
+
+static void count_in(void *data, const Plan *part)
 {
+    Outlook *outlook = data;
+    Forecast *forecast = outlook->forecast;
+    const Machine *machine = outlook->executor.planner.problem.machine;
     Workspace *most = &forecast->workspace;
     Plan aligned = plan_aligned(part);
     if (forecast->steps == 0) {
-        whole->panel = part->panel;
-        whole->slots = part->slots;
+        outlook->plan->panel = part->panel;
+        outlook->plan->slots = part->slots;
     }
     forecast->steps += (double)plan_steps(part, (Position){0});
-    forecast->moves_work |= part->moves[OPERAND_C];
-    most->own = fmax(most->own, (part->node_bytes - part->ring_bytes) / machine->ranks_per_node);
+    // The multiplies of a solve with few right-hand sides are nothing beside a factorization.
+    if (!operation_factors(task_operation(outlook->task)))
+        forecast->moves_work |= part->moves[OPERAND_C];
+    most->own =
+        fmax(most->own, (part->node_bytes - part->ring_bytes + outlook->executor.needed.scratch) /
+                            machine->ranks_per_node);
     Workspace workspace = cost_workspace(&aligned, machine);
     most->rings = fmax(most->rings, workspace.rings);
     most->ring_share = fmax(most->ring_share, workspace.ring_share);
 }
 
-static void forecast_product(Forecast *forecast, Task task, Plan *plan, Planner *planner)
+static void multiply(void *data)
 {
-    Matrix a = outline(task, plan, OPERAND_A), c = outline(task, plan, OPERAND_C);
-    Gemm gemm = {1, 0, {task_matrix(task, OPERAND_A, &a), c, task_matrix(task, OPERAND_C, &c)}};
-    Slabs slabs;
-    if (operation_is_rank_update(task_operation(task))) {
-        gemm.of[OPERAND_B] = matrix_transposed(&gemm.of[OPERAND_A]);
-    } else if (task.letters.side == 'R') {
-        gemm.of[OPERAND_B] = gemm.of[OPERAND_A];
-        gemm.of[OPERAND_A] = c;
+    Outlook *outlook = data;
+    Gemm gemm = {1, 0, {outlook->a, outlook->c, outlook->c}};
+    if (operation_is_rank_update(task_operation(outlook->task))) {
+        gemm.of[OPERAND_B] = matrix_transposed(&outlook->a);
+    } else if (outlook->task.letters.side == 'R') {
+        gemm.of[OPERAND_B] = outlook->a;
+        gemm.of[OPERAND_A] = outlook->c;
     }
-    planner->cache = allocate(1, sizeof *planner->cache);
-    bool found = slabs_choose(planner, &gemm, 0, &slabs, &(Status){0});
-    for (int64_t index = 0; found && index < slabs_count(&slabs); index++) {
-        Slab slab;
-        slabs_at(&slabs, index, 0, &slab);
-        count_in(forecast, plan, slab_plan(planner, &slab, &(uint64_t){0}),
-                 planner->problem.machine);
-    }
-    free(planner->cache);
+    level3_multiply(&outlook->executor, &gemm, false);
 }
 
-static void count_sweep(Forecast *forecast, Plan *plan, Executor *executor, const Matrix *target)
+static void note_borrowing(Outlook *outlook, const Matrix *target)
 {
-    const Problem *problem = &executor->planner.problem;
-    if (matrix_rows(target) == 0 || matrix_cols(target) == 0)
-        return;
-    Matrix borrowed = sweep_borrow(executor, target);
-    Plan sweep = sweep_plan(problem, plan->type, &borrowed.layout, plan->grid.k, 0);
-    sweep.moves[OPERAND_C] = !layouts_match(&borrowed.layout, &target->layout);
-    count_in(forecast, plan, &sweep, problem->machine);
-    executor->scratch = (Scratch){0};
+    outlook->forecast->moves_work |= !sweep_works_in_place(&outlook->executor, target);
 }
 
-// An executor that only measures goes through an algorithm without touching a matrix.
-static void forecast_solve(Forecast *forecast, Task task, Plan *plan, const Planner *planner)
+static void factor(void *data)
 {
-    const MatrixOperation *operation = task_operation(task);
-    const Machine *machine = planner->problem.machine;
-    Matrix a = outline(task, plan, OPERAND_A), x = outline(task, plan, OPERAND_C);
-    // Links between nodes may prove slow, and LU then needs room for a whole panel.
-    World world = {.size = machine->ranks,
-                   .largest_node = machine->ranks_per_node,
-                   .slow_links = machine->ranks > machine->ranks_per_node};
-    Executor executor = {
-        .world = &world, .planner = *planner, .memory = forecast->memory, .stage = MEASURING};
-    if (operation->pivots) {
-        factor_lu(&executor, &a, NULL);
-        solve_with_lu(&executor, &a, NULL, &x);
-    }
-    executor.planner.problem.memory -= executor.needed.scratch;
-    if (operation_factors(operation)) {
-        count_sweep(forecast, plan, &executor, &a);
-        count_sweep(forecast, plan, &executor, &x);
-    }
-    count_sweep(forecast, plan, &executor, &x);
-    forecast->workspace.own += executor.needed.scratch / machine->ranks_per_node;
+    Outlook *outlook = data;
+    Matrix a = outline(outlook->task, outlook->plan, OPERAND_A);
+    note_borrowing(outlook, &a);
+    if (task_operation(outlook->task)->pivots)
+        factor_lu(&outlook->executor, &a, NULL);
+    else
+        factor_cholesky(&outlook->executor, &outlook->a, false);
+}
+
+static void solve(void *data)
+{
+    Outlook *outlook = data;
+    const MatrixOperation *operation = task_operation(outlook->task);
+    note_borrowing(outlook, &outlook->c);
+    if (operation->pivots)
+        solve_with_lu(&outlook->executor, &outlook->a, NULL, &outlook->c);
+    else if (operation_factors(operation))
+        solve_with_cholesky(&outlook->executor, &outlook->a, &outlook->c);
+    else
+        (outlook->task.letters.side == 'R' ? solve_right : solve_left)(&outlook->executor, 1,
+                                                                       &outlook->a, &outlook->c);
 }
 
 Forecast forecast_make(Task task, Plan *plan, const Settings *settings, const Machine *machine,
@@ -127,22 +128,42 @@ Forecast forecast_make(Task task, Plan *plan, const Settings *settings, const Ma
     const Grid *grid = &plan->grid;
     Forecast forecast = {*settings, memory, machine->flop_rate, machine->within_node,
                          .between_nodes = machine->between_nodes};
-    forecast.settings.rows = grid->rows.size;
-    forecast.settings.cols = grid->cols.size;
-    forecast.settings.layers = 1;
+    const MatrixOperation *operation = task_operation(task);
+    // A sweep runs on the matrices' own grid in any case, and a solve's multiplies need layers.
+    forecast.settings.rows = operation->solves ? AUTO : grid->rows.size;
+    forecast.settings.cols = operation->solves ? AUTO : grid->cols.size;
+    forecast.settings.layers = operation->solves ? AUTO : 1;
     forecast.settings.block = forecast.settings.kblock = AUTO;
+    if (plan->idle)
+        return forecast;
+    // Links between nodes may prove slow, and LU then needs room for a whole panel.
+    World world = {.size = machine->ranks,
+                   .largest_node = machine->ranks_per_node,
+                   .slow_links = machine->ranks > machine->ranks_per_node};
     Planner planner = {{.settings = forecast.settings,
                         .machine = machine,
                         .has_layouts = true,
-                        .dims = {grid->rows, grid->cols, grid->layers},
-                        .memory = memory},
+                        .dims = {grid->rows, grid->cols, grid->layers}},
+                       .cache = allocate(1, sizeof *planner.cache),
                        .key = 1,
                        .may_cut = true};
-    if (plan->idle)
-        return forecast;
-    if (task_operation(task)->solves)
-        forecast_solve(&forecast, task, plan, &planner);
-    else
-        forecast_product(&forecast, task, plan, &planner);
+    Matrix a = outline(task, plan, OPERAND_A), c = outline(task, plan, OPERAND_C);
+    Outlook outlook = {&forecast,
+                       task,
+                       plan,
+                       {.world = &world,
+                        .status = &(Status){0},
+                        .planner = planner,
+                        .kernel = &(Microkernel){0},
+                        .blocking = &machine->blocking,
+                        .threads = machine->threads,
+                        .memory = memory},
+                       task_matrix(task, OPERAND_A, &a),
+                       task_matrix(task, OPERAND_C, &c)};
+    Foresight foresight = {count_in, &outlook};
+    if (operation_factors(operation))
+        executor_foresee(&outlook.executor, factor, &outlook, foresight);
+    executor_foresee(&outlook.executor, operation->solves ? solve : multiply, &outlook, foresight);
+    free(planner.cache);
     return forecast;
 }

@@ -1,5 +1,5 @@
-// What the library will do with an operation other than gemm. It plans those itself, so this asks
-// its planners the same questions beforehand. No MPI.
+// What the library will do with an operation other than gemm. It plans those itself, so this goes
+// through its algorithms beforehand. No MPI.
 #ifndef APP_JOB_FORECAST_H
 #define APP_JOB_FORECAST_H
 

@@ -70,13 +70,9 @@ static bool check_potrs(Call *call)
 
 static void potrs(Call *call)
 {
-    const Matrix *factor = &call->gemm.of[OPERAND_A], *b = &call->gemm.of[OPERAND_C];
-    Matrix lower = factor->triangle.side == LOWER ? *factor : matrix_adjoint(factor),
-           upper = matrix_adjoint(&lower);
-    if (gemm_is_idle(&call->gemm) || !is_regular(call, factor))
-        return;
-    solve_left(&call->executor, 1, &lower, b);
-    solve_left(&call->executor, 1, &upper, b);
+    const Matrix *of = call->gemm.of;
+    if (!gemm_is_idle(&call->gemm) && is_regular(call, &of[OPERAND_A]))
+        solve_with_cholesky(&call->executor, &of[OPERAND_A], &of[OPERAND_C]);
 }
 
 static int64_t pivot_count(const Matrix *a)

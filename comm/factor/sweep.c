@@ -293,17 +293,22 @@ static bool is_too_coarse(const Distribution *distribution)
            block * distribution->fast.size > distribution->extent / FEWEST_ROUNDS;
 }
 
-Matrix sweep_borrow(Executor *executor, const Matrix *matrix)
+bool sweep_works_in_place(const Executor *executor, const Matrix *matrix)
 {
-    enum { BLOCK = 32 };
     const Layout *layout = &matrix->layout;
-    const GridDim *dims = executor->planner.problem.dims;
     double bytes = (double)matrix_rows(matrix) * (double)matrix_cols(matrix) *
                    (double)ELEMENTS[matrix->view.type].size;
     bool copy_fits =
         4 * bytes * executor->world->largest_node / executor->world->size < executor->memory;
-    if (distribution_is_cyclic(&layout->rows) && distribution_is_cyclic(&layout->cols) &&
-        !(copy_fits && (is_too_coarse(&layout->rows) || is_too_coarse(&layout->cols))))
+    return distribution_is_cyclic(&layout->rows) && distribution_is_cyclic(&layout->cols) &&
+           !(copy_fits && (is_too_coarse(&layout->rows) || is_too_coarse(&layout->cols)));
+}
+
+Matrix sweep_borrow(Executor *executor, const Matrix *matrix)
+{
+    enum { BLOCK = 32 };
+    const GridDim *dims = executor->planner.problem.dims;
+    if (sweep_works_in_place(executor, matrix))
         return *matrix;
     GridDim across = {dims[1].size * dims[2].size, dims[1].stride};
     Matrix copy = executor_matrix(executor, matrix,

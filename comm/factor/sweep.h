@@ -55,7 +55,9 @@ void sweep_run(Executor *executor, const Matrix *target, PanelStep panel);
 // No step is deeper.
 int64_t sweep_most_depth(const Executor *executor);
 
-// The matrix itself, or a copy in scratch memory if its layout does not suit a sweep.
+// Whether the matrix's layout suits a sweep.
+bool sweep_works_in_place(const Executor *executor, const Matrix *matrix);
+// The matrix itself if it does, or else a copy in scratch memory.
 Matrix sweep_borrow(Executor *executor, const Matrix *matrix);
 void sweep_give_back(Executor *executor, const Matrix *borrowed, const Matrix *matrix);
 

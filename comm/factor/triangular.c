@@ -3,6 +3,8 @@
 #include "comm/factor/sweep.h"
 #include "comm/summa/level3.h"
 
+enum { SHORTEST_LEAF = 256, MOST_LEAVES = 32, LEAF_OVER_SIDES = 8 };
+
 // X1 = B1 inverse(T11)
 static bool solve_columns(Sweep *sweep, Range step)
 {
@@ -21,17 +23,51 @@ static void fetch_rows_of_triangle(Sweep *sweep, Range step)
     sweep_fetch_share(sweep, ROW_PANEL, sweep->panel.data, step);
 }
 
+static void sweep_solve(Executor *executor, const Matrix *triangle, const Matrix *b)
+{
+    Scratch before = executor->scratch;
+    Matrix x = sweep_borrow(executor, b);
+    sweep_run(executor, &x,
+              (PanelStep){solve_columns, fetch_rows_of_triangle,
+                          .backward = triangle->triangle.side == LOWER, .data = (void *)triangle});
+    sweep_give_back(executor, &x, b);
+    executor->scratch = before;
+}
+
+// X1 = B1 inverse(T11);  X2 = (B2 - X1 T12) inverse(T22)
+static void solve_by_halves(Executor *executor, const Matrix *triangle, const Matrix *b,
+                            int64_t leaf)
+{
+    int64_t n = matrix_cols(b), middle = round_up(n / 2, SHORTEST_LEAF / 4);
+    if (n <= leaf) {
+        sweep_solve(executor, triangle, b);
+        return;
+    }
+    int rank = executor->world->rank;
+    Range halves[] = {{0, middle}, {middle, n}}, rows = {0, matrix_rows(b)};
+    Range first = halves[triangle->triangle.side == LOWER],
+          second = halves[triangle->triangle.side != LOWER];
+    Matrix whole = matrix_as(triangle, FORM_PLAIN, WHOLE);
+    Matrix t11 = matrix_block(triangle, rank, first, first),
+           t22 = matrix_block(triangle, rank, second, second);
+    Matrix b1 = matrix_block(b, rank, rows, first), b2 = matrix_block(b, rank, rows, second);
+    solve_by_halves(executor, &t11, &b1, leaf);
+    level3_multiply(executor, &(Gemm){-1, 1, {b1, matrix_block(&whole, rank, first, second), b2}},
+                    false);
+    solve_by_halves(executor, &t22, &b2, leaf);
+}
+
+// A sweep sends the whole triangle around. With few right-hand sides that is most of its time, so
+// only blocks on the diagonal are swept, and multiplies leave the rest where it lies.
 void solve_right(Executor *executor, Scalar alpha, const Matrix *triangle, const Matrix *b)
 {
     Scratch before = executor->scratch;
     executor_scale(executor, b, alpha);
     if (alpha == 0)
         return;
-    Matrix initial = executor_keep(executor, b), x = sweep_borrow(executor, b);
-    sweep_run(executor, &x,
-              (PanelStep){solve_columns, fetch_rows_of_triangle,
-                          .backward = triangle->triangle.side == LOWER, .data = (void *)triangle});
-    sweep_give_back(executor, &x, b);
+    Matrix initial = executor_keep(executor, b);
+    int64_t leaf = max64(SHORTEST_LEAF, ceil_div(matrix_cols(b), MOST_LEAVES) + SHORTEST_LEAF / 4);
+    solve_by_halves(executor, triangle, b, max64(leaf, LEAF_OVER_SIDES * matrix_rows(b)));
     level3_verify_factors(executor, b, triangle, &initial);
     executor->scratch = before;
 }
@@ -40,6 +76,15 @@ void solve_left(Executor *executor, Scalar alpha, const Matrix *triangle, const 
 {
     Matrix triangle_transposed = matrix_transposed(triangle), b_transposed = matrix_transposed(b);
     solve_right(executor, alpha, &triangle_transposed, &b_transposed);
+}
+
+void solve_with_cholesky(Executor *executor, const Matrix *factor, const Matrix *b)
+{
+    Matrix stored = matrix_as(factor, FORM_PLAIN, factor->triangle.side);
+    Matrix lower = stored.triangle.side == LOWER ? stored : matrix_adjoint(&stored),
+           upper = matrix_adjoint(&lower);
+    solve_left(executor, 1, &lower, b);
+    solve_left(executor, 1, &upper, b);
 }
 
 static int64_t first_failure(World *world, int64_t mine)

@@ -7,6 +7,8 @@
 // b = alpha * b * inverse(triangle), or alpha * inverse(triangle) * b.
 void solve_right(Executor *executor, Scalar alpha, const Matrix *triangle, const Matrix *b);
 void solve_left(Executor *executor, Scalar alpha, const Matrix *triangle, const Matrix *b);
+// b = inverse(A) * b, for the triangle that factor_cholesky left of A.
+void solve_with_cholesky(Executor *executor, const Matrix *factor, const Matrix *b);
 
 // These return LAPACK's `info` on every rank: 0, or the first column that fails, counted from 1.
 int64_t find_zero_on_diagonal(Executor *executor, const Matrix *triangle);

@@ -34,15 +34,28 @@ static void go_through(Executor *executor, Stage stage, Algorithm algorithm, voi
     algorithm(data);
 }
 
-Need executor_rehearse(Executor *executor, Algorithm algorithm, void *data)
+// Plans get the memory that the scratch leaves.
+static void measure(Executor *executor, Algorithm algorithm, void *data)
 {
     Planner *planner = &executor->planner;
     executor->needed = (Footprint){0};
     executor->need = NEED_NOTHING;
-    executor->engine->uses_rings = false;
     go_through(executor, MEASURING, algorithm, data);
     planner->problem.memory = fmax(0, executor->memory - executor->needed.scratch);
     planner->key = key_of_words(planner->key, &planner->problem.memory, sizeof(double));
+}
+
+void executor_foresee(Executor *executor, Algorithm algorithm, void *data, Foresight foresight)
+{
+    executor->foresight = foresight;
+    measure(executor, algorithm, data);
+    go_through(executor, FORESEEING, algorithm, data);
+}
+
+Need executor_rehearse(Executor *executor, Algorithm algorithm, void *data)
+{
+    executor->engine->uses_rings = false;
+    measure(executor, algorithm, data);
     do {
         executor->operations = executor->account->total.slabs = 0;
         executor->lost_room = false;
@@ -105,7 +118,7 @@ Matrix executor_keep(Executor *executor, const Matrix *matrix)
 bool executor_plans(const Executor *executor)
 {
     return executor->stage == RUNNING ||
-           (executor->stage == REHEARSING && executor->need == NEED_NOTHING &&
+           (executor->stage != MEASURING && executor->need == NEED_NOTHING &&
             executor->status->code == 0);
 }
 
@@ -125,7 +138,7 @@ static bool admit(Executor *executor, double own_bytes, double ring_bytes)
 
 bool executor_reserve(Executor *executor, int64_t bytes)
 {
-    if (!executor_plans(executor) ||
+    if (executor->stage == FORESEEING || !executor_plans(executor) ||
         !admit(executor, (double)bytes * executor->world->largest_node, 0))
         return false;
     executor->operations += executor->stage == REHEARSING;
@@ -150,6 +163,10 @@ bool executor_arrange(Executor *executor, const Plan *plan, uint64_t key, int64_
     Engine *engine = executor->engine;
     World *world = executor->world;
     bool runs = executor->stage == RUNNING;
+    if (executor->stage == FORESEEING) {
+        executor->foresight.function(executor->foresight.data, plan);
+        return false;
+    }
     // An only operation is still arranged from the rehearsal, and the call's agreement was its
     // barrier.
     if (runs && executor->operations == 1)

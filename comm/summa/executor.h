@@ -9,7 +9,14 @@
 #include "comm/summa/account.h"
 #include "comm/summa/slabs.h"
 
-typedef enum { MEASURING, REHEARSING, RUNNING } Stage;
+// Foreseeing stands in for the rehearsal where there are no ranks and no matrices yet.
+typedef enum { MEASURING, FORESEEING, REHEARSING, RUNNING } Stage;
+
+// Is shown the plan of each multiply and sweep.
+typedef struct {
+    void (*function)(void *data, const Plan *plan);
+    void *data;
+} Foresight;
 
 // A stack of memory that lasts across operations. Assigning an earlier value frees what came since.
 typedef struct {
@@ -36,6 +43,7 @@ typedef struct {
     Scratch scratch;
     int64_t most_scratch; // bytes on this rank
     int64_t spare;        // bytes that later calls are likely to want of the workspace
+    Foresight foresight;
     // Of the rehearsal.
     Footprint needed;
     Need need;
@@ -47,6 +55,8 @@ typedef void (*Algorithm)(void *data);
 
 // Local. Measures and rehearses, and may fail the status.
 Need executor_rehearse(Executor *executor, Algorithm algorithm, void *data);
+// Local. Measures and plans, and needs neither an engine nor an account.
+void executor_foresee(Executor *executor, Algorithm algorithm, void *data, Foresight foresight);
 // Collective, once every rank is known to have rehearsed.
 void executor_run(Executor *executor, Algorithm algorithm, void *data);
 
