@@ -18,7 +18,7 @@ test_expect_success "includes point one way" '
 	includes_only comm/panels "comm/(ranks|layout)/|kernels/|instrument/" &&
 	includes_only comm/plan "comm/(ranks|layout|panels)/|kernels/|instrument/" &&
 	includes_only comm/summa "comm/(ranks|layout|panels|plan)/|comm/api/gridmul.h|kernels/|instrument/" &&
-	includes_only comm/factor "comm/(ranks|layout|plan|summa)/|kernels/|instrument/" &&
+	includes_only comm/factor "comm/(ranks|layout|plan|summa)/|comm/api/gridmul.h|kernels/|instrument/" &&
 	includes_only comm/eigen "comm/(ranks|layout|plan|summa|factor)/|kernels/|instrument/" &&
 	includes_only app "comm/|kernels/|instrument/"
 '

@@ -7,6 +7,7 @@
 #ifndef COMM_FACTOR_RESIDUAL_H
 #define COMM_FACTOR_RESIDUAL_H
 
+#include "comm/api/gridmul.h"
 #include "comm/summa/terms.h"
 
 // A solution passes under this.
