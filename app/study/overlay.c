@@ -5,6 +5,7 @@
 
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
+#include "instrument/record/record.h"
 #include "instrument/record/views.h"
 
 // The end of its directory's name, which a legend has room for.
