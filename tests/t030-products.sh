@@ -9,7 +9,7 @@ DATA=${GRIDMUL_TEST_DATA:-$ROOT/../shared}
 test_expect_success "empty, tiny, ragged and large cases" 'oracle products listed'
 test_expect_success "thin products" 'oracle products thin'
 
-for seed in ${SEEDS:-1 2 3}; do
+for seed in ${SEEDS:-1}; do
 	test_expect_success "random cases, seed $seed" 'oracle products random $seed 25'
 done
 

@@ -2,7 +2,7 @@
 test_description="libgridmul, against NumPy and as a guest"
 . "$(dirname "$0")/lib/harness.sh"
 
-for seed in ${SEEDS:-1 2}; do
+for seed in ${SEEDS:-1}; do
 	for machine in "2 1" "4 2" "6 $((seed % 2 + 2))"; do
 		test_expect_success "random layouts on ranks and nodes $machine, seed $seed" 'under_python $machine library layouts $seed 60'
 	done

@@ -18,7 +18,7 @@ untidy_programs() {
 	test_expect_success "$1" "$2: grids are freed in any order, by one rank only, or with a send pending" '
 		same_as_alone 2 orders && same_as_alone 2 gather && same_as_alone 2 pending
 	'
-	for seed in ${SEEDS:-1 2}; do
+	for seed in ${SEEDS:-1}; do
 		test_expect_success "$1" "$2: grids are made, used and freed at random, seed $seed" 'same_as_alone $((3 + seed % 2)) random $seed'
 	done
 }

@@ -16,13 +16,16 @@ fi
 cp -r "$ROOT/configs" "$ROOT/jobscripts" .
 SMALL="--matrix.m=300 --matrix.n=300 --matrix.k=300"
 
+# sbatch --wait would look again only after ten seconds.
+finish() {
+	finish_job=$(sbatch --parsable --output=job.out "$@") && eventually queue_is_empty && cat job.out &&
+		scontrol show job "$finish_job" | grep "JobState=COMPLETED"
+}
+
 submit() {
 	submit_script=$1
 	shift
-	timeout "$LIMIT" sbatch --wait --output=job.out "jobscripts/$submit_script.sbatch" "$@"
-	submit_code=$?
-	cat job.out
-	return $submit_code
+	finish "jobscripts/$submit_script.sbatch" "$@"
 }
 
 test_expect_success "SLURM starts" 'slurm_start'
@@ -40,7 +43,7 @@ test_expect_success "strong scaling" '
 '
 
 test_expect_success "on whole nodes, a study is spread as the job asked" '
-	timeout "$LIMIT" sbatch --wait --exclusive --ntasks-per-node=2 --output=job.out jobscripts/strong-scaling.sbatch \
+	finish --exclusive --ntasks-per-node=2 jobscripts/strong-scaling.sbatch \
 		--sweep.size=100 --sweep.ranks=2,4 --sweep.directory=whole &&
 	holds "[.points[] | [.ranks, .nodes]] == [[2, 1], [4, 2]]" whole/study.json
 '

@@ -63,7 +63,7 @@ static void apply_block(Executor *executor, const Matrix *stored, const char *ta
                                          : (Layout){c->layout.rows, short_cols});
     Matrix inverse_t = matrix_as(&square, FORM_PLAIN, -stored->triangle.side);
     executor_expand(executor, &v, stored);
-    if (executor->stage == RUNNING) {
+    if (tau) {
         drop_identities(&v, tau);
         view_copy_parallel(y.view, v.view, executor->threads);
     }

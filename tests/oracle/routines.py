@@ -238,7 +238,7 @@ def only_lu(door, rng, generator, dtype):
 def limits(door, rng, generator, dtype):
     """A limit on memory is kept, and bad arguments and singular triangles leave the output alone."""
     door.prepare(rng)
-    n, one, limit = 900, np.float64(1), 2000000 * door.grid.shape[0] * door.grid.shape[1]
+    n, one, limit = 1400, np.float64(1), 4500000 * door.grid.shape[0] * door.grid.shape[1]
     for key, value in {"run.memory": limit, "run.verify": "off", "summa.panel": "auto", "grid.threads": 1}.items():
         door.grid.must("set", key.encode(), str(value).encode())
     door.block, half = 32, uniform(generator, (n, n), "float64")
@@ -248,7 +248,7 @@ def limits(door, rng, generator, dtype):
     a, b = Operand(door, whole, rng), Operand(door, sides, rng)
     assert door.call(name, letters[:2] + "XN", (), one, a, b) == 2 and door.call("syrk", "LN", (), one, Operand(door, sides[1:], rng), one, b) == 2
     assert door.call("getrs", "N", (), a, np.full(n, n, np.int64), b) == 2 and door.call("potrf", "L", (), Operand(door, sides[1:], rng)) == 2
-    assert door.call("trsm", "LLNN", (), one, Operand(door, whole * (np.arange(n) != 700), rng), b) == 4 and "column 700," in door.error()
+    assert door.call("trsm", "LLNN", (), one, Operand(door, whole * (np.arange(n) != 700), rng), b) == 4 and "column 700," in door.error(), door.error()
     assert b.is_unchanged() and door.call(name, letters, (), one, a, b) == 0, (name, door.error())
     assert door.timings().bytes[2] <= limit and np.allclose(b.values(), expected, rtol=0, atol=1e-9)
 
