@@ -32,7 +32,7 @@ $(BUILD)/tests/hardship: $(BUILD)/tests/lib/hardship.o $(BUILD)/libgridmul.a
 	@$(LINK) -o $@ $^ $(LIBRARY_LIBS)
 
 KERNEL_SOURCES := tests/unit/kernels/check.c instrument/silent/regions.c instrument/base/clock.c \
-	$(filter-out kernels/matrix/cores.c kernels/micro/blis_% kernels/micro/kernel_choice.c kernels/micro/rate.c,$(wildcard kernels/*/*.c))
+	$(filter-out kernels/matrix/cores.c kernels/micro/blis_% kernels/micro/kernel_choice.c kernels/micro/rate.c,$(wildcard $(addprefix kernels/,matrix/*.c micro/*.c product/*.c strassen/*.c)))
 $(BUILD)/tests/kernels: $(patsubst %.c,$(BUILD)/%.o,$(KERNEL_SOURCES))
 	@$(LINK) -o $@ $^ -fopenmp -lm
 $(BUILD)/tests/kernels-aarch64: $(KERNEL_SOURCES) $(wildcard kernels/*/*.h)
@@ -66,7 +66,7 @@ $(BUILD)/tests/bench/%.so: tests/bench/%.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	@$(MPICC) $(SOURCE_FLAGS) -O2 -Wl,--as-needed -fPIC -shared -o $@ $< -ldl
 
-$(BUILD)/tests/bench/peak $(BUILD)/tests/bench/planning: %: %.o $(ENGINE)
+$(addprefix $(BUILD)/tests/bench/,peak losses planning): %: %.o $(ENGINE)
 	@$(LINK) -o $@ $^ $(LIBS)
 
 # conda-forge's MKL joins the peers when it is there. `.ci/needs mkl` installs it.
@@ -86,7 +86,7 @@ bench-readers: all
 	$(TEST_ENVIRONMENT) $(PYTHON) -u tests/bench/readers.py
 PYTHON ?= /usr/bin/python3
 
-bench-built: all $(MKL_PEER) $(addprefix $(BUILD)/tests/bench/,blas_peer lapack_peer pdgemm_peer dropin_peer routine_peer peak planning call_cost own_clock.so yielding.so)
+bench-built: all $(MKL_PEER) $(addprefix $(BUILD)/tests/bench/,blas_peer lapack_peer pdgemm_peer dropin_peer routine_peer bandwidth peak losses planning call_cost own_clock.so yielding.so)
 	$(TEST_ENVIRONMENT) python3 -u tests/bench/bench.py $(PARTS)
 
 # One fuzzer for each reader. FUZZ_SECONDS is for each, and `make -j2 fuzz` runs two at once.
@@ -115,7 +115,8 @@ SOURCES = $(shell find app comm kernels instrument tests docs -name '*.[ch]')
 SCRIPTS = docs/options.sh .ci/run .ci/needs tests/*.sh tests/lib/*.sh tests/lib/slow-link tests/lib/cluster jobscripts/*.sbatch configs/completion.bash
 MPI_INCLUDES = $(patsubst -I%,-isystem%,$(filter -I%,$(shell $(MPICC) -show)))
 lint: $(EMBEDDED)
-	clang-format --dry-run --Werror $(SOURCES)
+	@echo clang-format
+	@clang-format --dry-run --Werror $(SOURCES)
 	shellcheck $(SCRIPTS)
 	pyflakes3 tests docs/examples comm/api/python
 	mypy --strict --cache-dir=$(BUILD)/mypy comm/api/python/gridmul comm/api/python/*.py docs/examples/*.py tests/bench/*.py

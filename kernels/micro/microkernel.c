@@ -16,6 +16,15 @@ static const OwnKernels *own_kernels(void)
     return NULL;
 }
 
+static bool runs_on_amd(void)
+{
+#if defined(__x86_64__)
+    return __builtin_cpu_is("amd");
+#else
+    return false;
+#endif
+}
+
 bool microkernel_query(ElementType type, Microkernel *kernel)
 {
     const Element *element = &ELEMENTS[type];
@@ -26,18 +35,17 @@ bool microkernel_query(ElementType type, Microkernel *kernel)
     bool as_wide = has_blis && (!own || family_rate(blis_family) >= family_rate(own->family));
     // Portable C is no match for vectors, whatever the processor.
     as_wide = as_wide && !(own && strcmp(blis_family, "generic") == 0);
+    // On AMD's cores ours measures faster, as it spreads its prefetches through its loop.
+    bool uses_blis = as_wide && !(own && runs_on_amd());
     int64_t own_rows = own ? own->row_bytes * element->reals / element->size : 0;
-    if (as_wide)
+    if (uses_blis)
         *kernel = (Microkernel){blis_family, blis.rows, blis.cols, blis, own, NULL};
     else if (own)
         *kernel = (Microkernel){
             .family = own->family, .rows = own_rows, .cols = own->cols, .own_set = own};
     if (own && kernel->rows == own_rows && kernel->cols == own->cols)
         kernel->own = element->single ? own->in_single : own->in_double;
-    // On AMD's cores ours measures a few percent faster, as it loops over tiles by itself.
-    if (as_wide && kernel->own && strncmp(kernel->family, "zen", 3) == 0)
-        kernel->blis.function = NULL;
-    return as_wide || own;
+    return uses_blis || own;
 }
 
 void microkernel_run(const Microkernel *kernel, const Strip *strip, Prefetch ahead[PREFETCHES])

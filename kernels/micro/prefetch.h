@@ -44,4 +44,38 @@ static inline void prefetch_advance(Prefetch *plan)
     plan->runs -= plan->runs_per_call;
 }
 
+// A call's share of a prefetch, in steps so small that a kernel's innermost loop hides them. With
+// AVX-512 a tile's share all at once costs a tenth of the rate.
+typedef struct {
+    const char *next;
+    int64_t stride;
+} Trickle;
+
+// The bytes between a trickle's addresses if it has `steps` for each call. 0 if that is too few.
+static inline int64_t trickle_stride(const Prefetch *plan, int64_t steps)
+{
+    bool suits =
+        plan->runs > 0 && plan->runs_per_call == 1 && plan->run_bytes <= steps * CACHE_LINE;
+    return suits ? ceil_div(plan->run_bytes, steps) : 0;
+}
+
+// Replaces prefetch_advance, or calls it if the stride is 0. A trickle with nothing to fetch stays
+// at the address `cached`.
+static inline Trickle trickle_start(Prefetch *plan, int64_t stride, const char *cached)
+{
+    if (stride == 0 || plan->runs <= 0) {
+        prefetch_advance(plan);
+        return (Trickle){cached, 0};
+    }
+    plan->runs--;
+    plan->data += plan->run_step;
+    return (Trickle){plan->data - plan->run_step, stride};
+}
+
+static inline void trickle_advance(Trickle *trickle)
+{
+    __builtin_prefetch(trickle->next, 0, 2);
+    trickle->next += trickle->stride;
+}
+
 #endif

@@ -8,48 +8,74 @@
 
 typedef Lanes Sums[TILE_COLS][TILE_VECTORS];
 
-WITH_ISA SPECIALISED void add_column_of_a(Sums sums, const char *a, const char *b, int64_t b_step,
-                                          int cols, bool single)
-{
-    Lanes column[TILE_VECTORS];
-    UNROLLED
-    for (int v = 0; v < TILE_VECTORS; v++)
-        column[v] = lanes_load(a + v * LANE_BYTES);
-    UNROLLED
-    for (int j = 0; j < cols; j++) {
-        Lanes factor = lanes_repeat(b + j * b_step, single);
-        UNROLLED
-        for (int v = 0; v < TILE_VECTORS; v++)
-            sums[j][v] = lanes_multiply_add(column[v], factor, sums[j][v], single);
-    }
-}
+enum { TILE_BYTES = TILE_VECTORS * LANE_BYTES, ROUND = 4 };
+
+// Known when a loop is compiled, so that its sums stay in registers.
+typedef struct {
+    int vectors, cols;
+    bool packed, single;
+} Shape;
 
 typedef struct {
     const char *alpha, *beta;
     bool reads_c;
+    int64_t depth;
     int64_t c_step, a_k_step, b_step, b_k_step; // bytes
 } Constants;
 
+typedef struct {
+    const char *a, *b;
+    char *c;
+    Trickle ahead[PREFETCHES];
+} Cursor;
+
+WITH_ISA SPECIALISED void add_column_of_a(Sums sums, const Constants *constants, Cursor *at,
+                                          Shape shape)
+{
+    Lanes column[TILE_VECTORS];
+    UNROLLED
+    for (int v = 0; v < shape.vectors; v++)
+        column[v] = lanes_load(at->a + v * LANE_BYTES);
+    UNROLLED
+    for (int j = 0; j < shape.cols; j++) {
+        Lanes factor = lanes_repeat(at->b + j * constants->b_step, shape.single);
+        UNROLLED
+        for (int v = 0; v < shape.vectors; v++)
+            sums[j][v] = lanes_multiply_add(column[v], factor, sums[j][v], shape.single);
+    }
+    at->a += constants->a_k_step;
+    at->b += constants->b_k_step;
+}
+
+WITH_ISA SPECIALISED void add_round(Sums sums, const Constants *constants, Cursor *at, Shape shape)
+{
+    trickle_advance(&at->ahead[0]);
+    trickle_advance(&at->ahead[1]);
+    UNROLLED
+    for (int k = 0; k < ROUND; k++)
+        add_column_of_a(sums, constants, at, shape);
+}
+
 WITH_ISA SPECIALISED void store_sums(Sums sums, const Constants *constants, char *c, int64_t bytes,
-                                     int cols, bool single)
+                                     Shape shape)
 {
     // The loop before this has no register to spare for them.
     __asm__ volatile("" : : : "memory");
-    Lanes alpha = lanes_repeat(constants->alpha, single),
-          beta = lanes_repeat(constants->beta, single);
+    Lanes alpha = lanes_repeat(constants->alpha, shape.single),
+          beta = lanes_repeat(constants->beta, shape.single);
     UNROLLED
-    for (int j = 0; j < cols; j++, c += constants->c_step)
+    for (int j = 0; j < shape.cols; j++, c += constants->c_step)
         UNROLLED
-    for (int v = 0; v < TILE_VECTORS; v++) {
+    for (int v = 0; v < shape.vectors; v++) {
         int64_t left = bytes - v * LANE_BYTES;
         char *place = c + v * LANE_BYTES;
-        Lanes value = lanes_multiply(sums[j][v], alpha, single);
+        Lanes value = lanes_multiply(sums[j][v], alpha, shape.single);
         if (left <= 0)
             continue;
         if (constants->reads_c)
             value = lanes_multiply_add(left >= LANE_BYTES ? lanes_load(place)
                                                           : lanes_load_first(place, left),
-                                       beta, value, single);
+                                       beta, value, shape.single);
         if (left >= LANE_BYTES)
             lanes_store(place, value);
         else
@@ -57,66 +83,89 @@ WITH_ISA SPECIALISED void store_sums(Sums sums, const Constants *constants, char
     }
 }
 
-WITH_ISA SPECIALISED void multiply_tile(const Constants *constants, const char *a, const char *b,
-                                        char *c, int64_t depth, int64_t bytes, int cols,
-                                        bool packed, bool single)
+WITH_ISA SPECIALISED void prefetch_column_of_c(const char *column, Shape shape)
 {
-    enum { A_STEP = TILE_VECTORS * LANE_BYTES };
+    UNROLLED
+    for (int line = 0; line < shape.vectors * LANE_BYTES; line += CACHE_LINE)
+        __builtin_prefetch(column + line, 1);
+    __builtin_prefetch(column + shape.vectors * LANE_BYTES - 1, 1);
+}
+
+WITH_ISA SPECIALISED void multiply_tile(const Constants *constants, Cursor at, int64_t bytes,
+                                        Shape shape)
+{
     Sums sums;
     UNROLLED
-    for (int j = 0; j < cols; j++) {
+    for (int j = 0; j < shape.cols; j++)
         UNROLLED
-        for (int v = 0; v < TILE_VECTORS; v++)
-            sums[j][v] = (Lanes){0};
-        UNROLLED
-        for (int line = 0; line < A_STEP; line += CACHE_LINE)
-            __builtin_prefetch(c + j * constants->c_step + line, 1);
-        __builtin_prefetch(c + j * constants->c_step + A_STEP - 1, 1);
-    }
+    for (int v = 0; v < shape.vectors; v++)
+        sums[j][v] = (Lanes){0};
     // Unrolled, a loop with strides would keep more offsets than there are registers.
-    for (int64_t rounds = packed ? depth / 4 : 0; rounds > 0; rounds--)
-        UNROLLED
-    for (int k = 0; k < 4; k++, a += constants->a_k_step, b += constants->b_k_step)
-        add_column_of_a(sums, a, b, constants->b_step, cols, single);
+    int64_t rounds = shape.packed ? constants->depth / ROUND : 0,
+            left = constants->depth - rounds * ROUND;
+    // C's columns are fetched one to a round, if there are enough rounds.
+    if (rounds >= shape.cols) {
 #pragma GCC unroll 1
-    for (int64_t k = packed ? depth % 4 : depth; k > 0;
-         k--, a += constants->a_k_step, b += constants->b_k_step) {
+        for (int j = 0; j < shape.cols; j++, rounds--) {
+            prefetch_column_of_c(at.c + j * constants->c_step, shape);
+            add_round(sums, constants, &at, shape);
+        }
+    } else {
+        UNROLLED
+        for (int j = 0; j < shape.cols; j++)
+            prefetch_column_of_c(at.c + j * constants->c_step, shape);
+    }
+    for (; rounds > 0; rounds--)
+        add_round(sums, constants, &at, shape);
+#pragma GCC unroll 1
+    for (; left > 0; left--) {
         // An A in place has more columns than the hardware follows.
         UNROLLED
-        for (int line = 0; line < A_STEP && !packed; line += CACHE_LINE)
-            __builtin_prefetch(a + 2 * A_STEP + line);
-        add_column_of_a(sums, a, b, constants->b_step, cols, single);
+        for (int v = 0; v < shape.vectors; v++)
+            if (!shape.packed && v * LANE_BYTES % CACHE_LINE == 0)
+                __builtin_prefetch(at.a + 2 * TILE_BYTES + v * LANE_BYTES);
+        if (!shape.packed && shape.cols == TILE_COLS) {
+            trickle_advance(&at.ahead[0]);
+            trickle_advance(&at.ahead[1]);
+        }
+        add_column_of_a(sums, constants, &at, shape);
     }
-    if (bytes >= A_STEP)
-        store_sums(sums, constants, c, A_STEP, cols, single);
+    if (bytes >= shape.vectors * LANE_BYTES)
+        store_sums(sums, constants, at.c, shape.vectors * LANE_BYTES, shape);
     else
-        store_sums(sums, constants, c, bytes, cols, single);
+        store_sums(sums, constants, at.c, bytes, shape);
 }
 
 WITH_ISA SPECIALISED void multiply_tiles(const Strip *strip, Prefetch ahead[PREFETCHES], int cols,
                                          bool packed, bool single)
 {
-    int64_t size = single ? sizeof(float) : sizeof(double), depth = strip->depth;
+    int64_t size = single ? sizeof(float) : sizeof(double);
     float floats[2] = {(float)strip->alpha, (float)strip->beta};
     Constants constants = {single ? (const char *)&floats[0] : (const char *)&strip->alpha,
                            single ? (const char *)&floats[1] : (const char *)&strip->beta,
                            strip->beta != 0,
+                           strip->depth,
                            strip->c_stride * size,
-                           packed || strip->a_k_stride == 0 ? TILE_VECTORS * LANE_BYTES
-                                                            : strip->a_k_stride * size,
+                           packed || strip->a_k_stride == 0 ? TILE_BYTES : strip->a_k_stride * size,
                            packed ? size : strip->b_row_stride * size,
                            packed ? TILE_COLS * size : strip->b_k_stride * size};
-    const char *a = strip->a, *b = strip->b;
-    char *c = strip->c;
+    int64_t steps = packed ? strip->depth / ROUND : (cols == TILE_COLS) * strip->depth;
+    int64_t strides[] = {trickle_stride(&ahead[0], steps), trickle_stride(&ahead[1], steps)};
+    Cursor at = {strip->a, strip->b, strip->c, {{0}}};
     for (int64_t left = strip->rows * size, a_step = strip->a_tile_step; left > 0;
-         left -= TILE_VECTORS * LANE_BYTES, c += TILE_VECTORS * LANE_BYTES, a += a_step) {
-        prefetch_advance(&ahead[0]);
-        prefetch_advance(&ahead[1]);
-        multiply_tile(&constants, a, b, c, depth, left, cols, packed, single);
+         left -= TILE_BYTES, at.c += TILE_BYTES, at.a += a_step) {
+        at.ahead[0] = trickle_start(&ahead[0], strides[0], at.b);
+        at.ahead[1] = trickle_start(&ahead[1], strides[1], at.b);
+        // A low tile at the end of a strip of full width skips the vectors that it lacks.
+        if (cols < TILE_COLS || left > TILE_BYTES - LANE_BYTES)
+            multiply_tile(&constants, at, left, (Shape){TILE_VECTORS, cols, packed, single});
+        else if (TILE_VECTORS > 2 && left > LANE_BYTES)
+            multiply_tile(&constants, at, left, (Shape){TILE_VECTORS - 1, cols, packed, single});
+        else
+            multiply_tile(&constants, at, left, (Shape){1, cols, packed, single});
     }
 }
 
-// Each width has loops of its own, so that the sums stay in registers.
 WITH_ISA SPECIALISED void multiply_strip(const Strip *strip, Prefetch ahead[PREFETCHES],
                                          bool single)
 {

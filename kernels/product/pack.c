@@ -33,6 +33,12 @@ SPECIALISED void copy_runs(Runs job, int64_t run, bool unpacks)
 SPECIALISED void copy_by_width(const Runs *job, bool unpacks)
 {
     switch (job->packed.column_step) {
+    case 192:
+        copy_runs(*job, 192, unpacks);
+        break;
+    case 32:
+        copy_runs(*job, 32, unpacks);
+        break;
     case 128:
         copy_runs(*job, 128, unpacks);
         break;

@@ -38,6 +38,13 @@ def shapes() -> None:
     print(f"{'geomean':18}  {'  '.join(f'{statistics.geometric_mean(column):<17.3f}' for column in zip(*columns))}")
 
 
+def losses() -> None:
+    """Shares of one core's FMA peak: the micro-kernel from L1, with A from L2, the macro-kernel, and with packing"""
+    for kind, name in TYPES.items():
+        arguments = (sides.vector_bits(), kind, REFERENCE[0] // 2, *REFERENCE[1:], 7 * ROUNDS)
+        print(f"{name:10}", Program([str(BUILD / "tests/bench/losses"), *map(str, arguments)]).output().strip())
+
+
 def one_rank() -> None:
     """One rank on the reference shape, against its own other phases"""
     runs = [record_of(launch(1), *size_options(REFERENCE), "--grid.threads=1", "--run.sequential=on")["phases"] for _ in range(2 * ROUNDS + 1)]
@@ -175,7 +182,7 @@ def planning() -> None:
     print(f"the first takes {first:.1f} ms; the rest a median of {median:.3f} ms and a mean of {mean:.3f} ms")
 
 
-PARTS = {part.__name__: part for part in (shapes, one_rank, types, other_types, thin, small, sizes, strassen, defaults, memory, slow_link, prediction, overhead, planning,
+PARTS = {part.__name__: part for part in (shapes, losses, one_rank, types, other_types, thin, small, sizes, strassen, defaults, memory, slow_link, prediction, overhead, planning,
                                           between_nodes, balanced_nodes, node_prediction, drop_in, drop_in_small, drop_in_warm, drop_in_nodes,
                                           level3, factors, other_routines, eigensolver, routines_between_nodes, solvers, cp2k, python)}
 
