@@ -35,7 +35,7 @@ bool microkernel_query(ElementType type, Microkernel *kernel)
     bool as_wide = has_blis && (!own || family_rate(blis_family) >= family_rate(own->family));
     // Portable C is no match for vectors, whatever the processor.
     as_wide = as_wide && !(own && strcmp(blis_family, "generic") == 0);
-    // On AMD's cores ours measures faster, as it spreads its prefetches through its loop.
+    // On AMD's cores ours measures faster: it loops over tiles and prefetches by itself.
     bool uses_blis = as_wide && !(own && runs_on_amd());
     int64_t own_rows = own ? own->row_bytes * element->reals / element->size : 0;
     if (uses_blis)

@@ -44,8 +44,7 @@ static inline void prefetch_advance(Prefetch *plan)
     plan->runs -= plan->runs_per_call;
 }
 
-// A call's share of a prefetch, in steps so small that a kernel's innermost loop hides them. With
-// AVX-512 a tile's share all at once costs a tenth of the rate.
+// A call's share of a prefetch, in steps so small that a kernel's innermost loop hides them.
 typedef struct {
     const char *next;
     int64_t stride;

@@ -9,6 +9,10 @@
 typedef Lanes Sums[TILE_COLS][TILE_VECTORS];
 
 enum { TILE_BYTES = TILE_VECTORS * LANE_BYTES, ROUND = 4 };
+// With wide vectors a tile is over too soon to hide a burst of prefetches, so they trickle through
+// its loop, and a low tile wastes enough to have a loop of its own. Narrow vectors have no
+// registers to spare for either.
+enum { IS_WIDE = LANE_BYTES >= 64 };
 
 // Known when a loop is compiled, so that its sums stay in registers.
 typedef struct {
@@ -49,8 +53,10 @@ WITH_ISA SPECIALISED void add_column_of_a(Sums sums, const Constants *constants,
 
 WITH_ISA SPECIALISED void add_round(Sums sums, const Constants *constants, Cursor *at, Shape shape)
 {
-    trickle_advance(&at->ahead[0]);
-    trickle_advance(&at->ahead[1]);
+    if (IS_WIDE) {
+        trickle_advance(&at->ahead[0]);
+        trickle_advance(&at->ahead[1]);
+    }
     UNROLLED
     for (int k = 0; k < ROUND; k++)
         add_column_of_a(sums, constants, at, shape);
@@ -104,7 +110,7 @@ WITH_ISA SPECIALISED void multiply_tile(const Constants *constants, Cursor at, i
     int64_t rounds = shape.packed ? constants->depth / ROUND : 0,
             left = constants->depth - rounds * ROUND;
     // C's columns are fetched one to a round, if there are enough rounds.
-    if (rounds >= shape.cols) {
+    if (IS_WIDE && rounds >= shape.cols) {
 #pragma GCC unroll 1
         for (int j = 0; j < shape.cols; j++, rounds--) {
             prefetch_column_of_c(at.c + j * constants->c_step, shape);
@@ -124,10 +130,6 @@ WITH_ISA SPECIALISED void multiply_tile(const Constants *constants, Cursor at, i
         for (int v = 0; v < shape.vectors; v++)
             if (!shape.packed && v * LANE_BYTES % CACHE_LINE == 0)
                 __builtin_prefetch(at.a + 2 * TILE_BYTES + v * LANE_BYTES);
-        if (!shape.packed && shape.cols == TILE_COLS) {
-            trickle_advance(&at.ahead[0]);
-            trickle_advance(&at.ahead[1]);
-        }
         add_column_of_a(sums, constants, &at, shape);
     }
     if (bytes >= shape.vectors * LANE_BYTES)
@@ -149,15 +151,16 @@ WITH_ISA SPECIALISED void multiply_tiles(const Strip *strip, Prefetch ahead[PREF
                            packed || strip->a_k_stride == 0 ? TILE_BYTES : strip->a_k_stride * size,
                            packed ? size : strip->b_row_stride * size,
                            packed ? TILE_COLS * size : strip->b_k_stride * size};
-    int64_t steps = packed ? strip->depth / ROUND : (cols == TILE_COLS) * strip->depth;
-    int64_t strides[] = {trickle_stride(&ahead[0], steps), trickle_stride(&ahead[1], steps)};
+    int64_t strides[PREFETCHES] = {0};
+    for (int each = 0; each < PREFETCHES && IS_WIDE && packed; each++)
+        strides[each] = trickle_stride(&ahead[each], strip->depth / ROUND);
     Cursor at = {strip->a, strip->b, strip->c, {{0}}};
     for (int64_t left = strip->rows * size, a_step = strip->a_tile_step; left > 0;
          left -= TILE_BYTES, at.c += TILE_BYTES, at.a += a_step) {
         at.ahead[0] = trickle_start(&ahead[0], strides[0], at.b);
         at.ahead[1] = trickle_start(&ahead[1], strides[1], at.b);
         // A low tile at the end of a strip of full width skips the vectors that it lacks.
-        if (cols < TILE_COLS || left > TILE_BYTES - LANE_BYTES)
+        if (!IS_WIDE || cols < TILE_COLS || left > TILE_BYTES - LANE_BYTES)
             multiply_tile(&constants, at, left, (Shape){TILE_VECTORS, cols, packed, single});
         else if (TILE_VECTORS > 2 && left > LANE_BYTES)
             multiply_tile(&constants, at, left, (Shape){TILE_VECTORS - 1, cols, packed, single});
