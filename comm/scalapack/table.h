@@ -29,7 +29,7 @@
     ROW(trsm,   TRSM,   ALL_TYPES,     TRSM,  TRMM_ARGUMENTS,   shape_sided,  0.5 * SIDED_TERMS,  1 << 22, trsm_gains) \
     ROW(potrf,  POTRF,  ALL_TYPES,     POTRF, POTRF_ARGUMENTS,  shape_square, CUBE / 6,           1 << 22, factor_gains) \
     ROW(getrf,  GETRF,  ALL_TYPES,     GETRF, GETRF_ARGUMENTS,  shape_getrf,  LU_TERMS,           1 << 22, factor_gains) \
-    ROW(trtri,  TRTRI,  ALL_TYPES,     TRTRI, TRTRI_ARGUMENTS,  shape_square, CUBE / 6,           1 << 22, factor_gains) \
+    ROW(trtri,  TRTRI,  ALL_TYPES,     TRTRI, TRTRI_ARGUMENTS,  shape_square, CUBE / 6,           1 << 22, trtri_gains)  \
     ROW(lauum,  LAUUM,  ALL_TYPES,     LAUUM, LAUUM_ARGUMENTS,  shape_square, CUBE / 6,           1 << 22, factor_gains) \
     ROW(sygst,  SYGST,  REAL_TYPES,    SYGST, SYGST_ARGUMENTS,  shape_sygst,  CUBE / 2,           1 << 22, factor_gains) \
     ROW(hegst,  HEGST,  COMPLEX_TYPES, SYGST, SYGST_ARGUMENTS,  shape_sygst,  CUBE / 2,           1 << 22, factor_gains) \

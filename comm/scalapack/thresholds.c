@@ -71,6 +71,13 @@ static bool factor_gains(const Request *request)
     return reaches_on_grid(request, (Threshold){35e6, 384, 384});
 }
 
+// ScaLAPACK inverts a small triangle well on one process column.
+static bool trtri_gains(const Request *request)
+{
+    return factor_gains(request) &&
+           (request->grid.cols > 1 || reaches(request, (Threshold){14e7, 0, 0}));
+}
+
 static bool eigen_gains(const Request *request)
 {
     return reaches_on_grid(request, (Threshold){5e6, 200, 200});

@@ -230,10 +230,10 @@ __attribute__((destructor)) static void report(void)
         return;
     if (use_count == 0 && !dlsym(RTLD_NEXT, "pdgemm_")) {
         if (is_the_program)
-            fputs("gridmul: warning: the program has no shared ScaLAPACK of its own to take calls "
-                  "from; "
-                  "link a static one again, with -lgridmul-pgemm before it\n",
-                  stderr);
+            fputs(
+                "gridmul: warning: the program called no routine that the drop-in replaces; if its "
+                "ScaLAPACK is static, link it again with -lgridmul-pgemm before that\n",
+                stderr);
         return;
     }
     json_t *record = describe();

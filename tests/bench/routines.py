@@ -95,14 +95,14 @@ def routines_between_nodes() -> None:
     print(f"a move's floor is {cluster.seconds_for(8 * 1536 ** 2 / 16):.2f} s")
 
 
-def hpl_seconds(size: int, rows: int, block: int) -> float:
-    """HPL, as Debian's hpcc runs it."""
+def hpl_seconds(size: int, rows: int, blocks: Sequence[int]) -> float:
+    """HPL with the best of the blocks, as Debian's hpcc runs it."""
     folder = Path(sides.SCRATCH.name)
-    lines = ["", "", "HPL.out", 8, 1, size, 1, block, 0, 1, rows, 2 // rows, 16.0, 1, 2, 1, 4, 1, 2, 1, 1, 1, 1, 1, 1, 2, 64, 0, 0, 1, 8, "", 0, 0, 0, 0]
+    lines = ["", "", "HPL.out", 8, 1, size, len(blocks), " ".join(map(str, blocks)), 0, 1, rows, 2 // rows, 16.0, 1, 2, 1, 4, 1, 2, 1, 1, 1, 1, 1, 1, 2, 64, 0, 0, 1, 8, "", 0, 0, 0, 0]
     (folder / "hpccinf.txt").write_text("".join(f"{line}\n" for line in lines))
     (folder / "hpccoutf.txt").unlink(missing_ok=True)
     Program(["hpcc"], ["env", "-C", str(folder), "mpiexec.openmpi", "--allow-run-as-root", "-n", "2"], settings=sides.library_settings("openblas", 1)).output()
-    return float(re.findall(r"HPL_time=(\S+)", (folder / "hpccoutf.txt").read_text())[0])
+    return min(map(float, re.findall(r"^WR\S+(?: +\d+){4} +(\S+)", (folder / "hpccoutf.txt").read_text(), re.MULTILINE)))
 
 
 def solvers() -> None:
@@ -114,7 +114,7 @@ def solvers() -> None:
         rounds = Rounds({"ours": ours, "openblas": theirs})
         print(f"{operation} {rounds.quoted('ours', 'openblas')}")
     if shutil.which("hpcc"):
-        times = [(hpl_seconds(8000, 1, block), ours.alone()) for block in (128, 192, 256)]
-        print(f"lu against HPL's best block {min(hpl for hpl, _ in times) / min(lu for _, lu in times):.2f}")
+        hpl = hpl_seconds(8000, 1, (128, 192, 256))
+        print(f"lu against HPL's best block {hpl / min(ours.alone() for _ in range(3)):.2f}")
     else:
         print("HPL is unavailable: install hpcc")
