@@ -123,12 +123,14 @@ WITH_ISA SPECIALISED void multiply_tile(const Constants *constants, Cursor at, i
     }
     for (; rounds > 0; rounds--)
         add_round(sums, constants, &at, shape);
+    // An A in place has more columns than the hardware follows. With wide vectors and one column of
+    // C, the loads run far enough ahead by themselves.
+    bool prefetches_a = !shape.packed && !(IS_WIDE && shape.cols == 1);
 #pragma GCC unroll 1
     for (; left > 0; left--) {
-        // An A in place has more columns than the hardware follows.
         UNROLLED
         for (int v = 0; v < shape.vectors; v++)
-            if (!shape.packed && v * LANE_BYTES % CACHE_LINE == 0)
+            if (prefetches_a && v * LANE_BYTES % CACHE_LINE == 0)
                 __builtin_prefetch(at.a + 2 * TILE_BYTES + v * LANE_BYTES);
         add_column_of_a(sums, constants, &at, shape);
     }

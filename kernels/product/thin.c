@@ -10,11 +10,9 @@ typedef struct {
     bool fetches_next;
 } Blocks;
 
-// A few columns of A stream from memory at once, and a block of rows keeps C in cache. With one
-// column of C there is no arithmetic to wait for, and more streams are faster. A longer A that
-// meets several strips waits in cache instead, while the next block of it is fetched.
-static const Blocks STREAMED = {8, 32 << 10, false}, ONE_COLUMN = {16, 32 << 10, false},
-                    FETCHED = {48, 1 << 10, true};
+// A few columns of A stream from memory at once, and a block of rows keeps C in cache. A longer A
+// that meets several strips waits in cache instead, while the next block of it is fetched.
+static const Blocks STREAMED = {8, 32 << 10, false}, FETCHED = {48, 1 << 10, true};
 
 // A complex A counts as a real one of twice the rows, and each column of a complex B as two real
 // ones. Their product is then a * re(b) and a * im(b), which are joined at the end.
@@ -125,8 +123,6 @@ static void multiply_share(void *context, int thread, int threads)
 static Blocks blocks_for(const OwnKernels *kernel, const Work *work)
 {
     bool real = ELEMENTS[work->c.type].reals == 1;
-    if (real && work->c.cols == 1)
-        return ONE_COLUMN;
     bool one_strip = work->c.cols <= (real ? kernel->cols : 1);
     return one_strip || (real && work->a.view.cols <= STREAMED.depth) ? STREAMED : FETCHED;
 }
