@@ -17,6 +17,14 @@ test_expect_success "the grid follows the shape" '
 	alone plan --ranks=8 --matrix.m=64 --matrix.n=1e6 --matrix.k=64 --output.json=r.json && holds ".config.grid.cols == 8"
 '
 
+test_expect_success "between nodes of an unmeasured network, no grid would spare the busiest link a tenth" '
+	for case in "512 512 16384 1966080" "1536 1536 1536 5898240"; do
+		set -- $case &&
+		alone plan --ranks=16 --ranks-per-node=1 --grid.threads=1 --matrix.populate=local --matrix.m="$1" --matrix.n="$2" --matrix.k="$3" --output.json=r.json &&
+		holds ".plan.busiest_link_bytes < 1.1 * $4" || return 1
+	done
+'
+
 test_expect_success "bytes moved are what the algorithm needs" '
 	alone plan --matrix.m=600 --matrix.n=500 --matrix.k=400 --grid.rows=2 --grid.cols=3 --grid.layers=2 --summa.transport=mpi --output.json=r.json &&
 	holds ".plan.network_bytes == 8 * (600 * 400 * 2 + 400 * 500 + 600 * 500) and .plan.shared_bytes == 0"

@@ -220,9 +220,11 @@ static double panel_seconds(const Plan *plan, const Machine *machine, const Link
                        ? (bands_of(plan) - 1) * column * depth_of_tail(plan)
                        : 0;
     if (shape.k.owners == 1) {
-        // A is packed block by block into cache. A B that meets few such blocks costs no more.
+        // A is packed block by block into cache. A B that meets few such blocks at a time costs no
+        // more.
+        int64_t rows = again > 0 ? plan->band : rows_of(plan);
         bool in_cache = operand == OPERAND_A ||
-                        (double)(rows_of(plan) * machine->blocking.depth) * element_bytes(plan) <=
+                        (double)(rows * machine->blocking.depth) * element_bytes(plan) <=
                             2.0 * (double)machine->blocking.block_bytes;
         double restarts = operand == OPERAND_B && rows_of(plan) <= THIN_SIDE &&
                                   run_of(plan) < (double)shape.k.extent

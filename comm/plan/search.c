@@ -7,7 +7,7 @@
 // An unmeasured network may be far slower than assumed. So a second pass takes the plans that come
 // this close to the fastest, and times them again on links so slow that the transfers take
 // SLOW_LINKS times the computing. The product of a plan's two times decides.
-static const double CLOSE_TO_FASTEST = 1.12, SLOW_LINKS = 2;
+static const double CLOSE_TO_FASTEST = 1.2, SLOW_LINKS = 2;
 // Transfers that the products hide still count for a little, since real networks are shared.
 static const double WEIGHT_OF_HIDDEN = 0.02;
 // A tree is tried when the busiest owner would send this many times what a node receives.
