@@ -42,7 +42,8 @@ static void set_diagonal(const Matrix *inverse_t, const char *tau)
     }
 }
 
-// `stored` is a unit trapezoid, and `c` has just the rows or columns that it acts on.
+// `stored` is a unit trapezoid, and `c` has just the rows or columns that it acts on. `tau` is
+// NULL until the executor runs, since the matrices have no memory before then.
 static void apply_block(Executor *executor, const Matrix *stored, const char *tau, bool from_left,
                         bool adjoint, const Matrix *c)
 {
@@ -69,7 +70,7 @@ static void apply_block(Executor *executor, const Matrix *stored, const char *ta
     }
     multiply(executor, 1, matrix_adjoint(&v), v, 0,
              matrix_as(&square, FORM_HERMITIAN, inverse_t.triangle.side));
-    if (executor->stage == RUNNING)
+    if (tau)
         set_diagonal(&inverse_t, tau);
     solve_right(executor, 1, &inverse_t, &y);
     // The block, or its adjoint, is I - left right^H.
