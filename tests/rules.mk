@@ -28,7 +28,7 @@ COMMA := ,
 $(BUILD)/tests/guest: $(BUILD)/tests/lib/guest.o $(BUILD)/libgridmul.a
 	@$(LINK) -Wl,--wrap=mmap64 -o $@ $^ $(LIBRARY_LIBS)
 
-$(BUILD)/tests/hardship: $(BUILD)/tests/lib/hardship.o $(BUILD)/libgridmul.a
+$(BUILD)/tests/hardship $(BUILD)/tests/failing_mpi: $(BUILD)/tests/%: $(BUILD)/tests/lib/%.o $(BUILD)/libgridmul.a
 	@$(LINK) -o $@ $^ $(LIBRARY_LIBS)
 
 KERNEL_SOURCES := tests/unit/kernels/check.c instrument/silent/regions.c instrument/base/clock.c \
@@ -39,7 +39,7 @@ $(BUILD)/tests/kernels-aarch64: $(KERNEL_SOURCES) $(wildcard kernels/*/*.h)
 	@aarch64-linux-gnu-gcc -std=c11 -I. -D_GNU_SOURCE -O2 -fopenmp $(WARNINGS) -Werror -o $@ $(filter %.c,$^) -lm
 
 TEST_PROGRAMS := $(BUILD)/tests/kernels $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c)) $(BUILD)/tests/units \
-	$(BUILD)/tests/gridmul-faulty $(BUILD)/tests/saboteur.so $(BUILD)/tests/other_tool.so $(BUILD)/tests/troubled_mpi.so $(BUILD)/tests/mpi_for_python.so $(BUILD)/tests/guest $(BUILD)/tests/hardship $(BUILD)/tests/bench/yielding.so
+	$(BUILD)/tests/gridmul-faulty $(BUILD)/tests/saboteur.so $(BUILD)/tests/other_tool.so $(BUILD)/tests/troubled_mpi.so $(BUILD)/tests/mpi_for_python.so $(BUILD)/tests/guest $(BUILD)/tests/hardship $(BUILD)/tests/failing_mpi $(BUILD)/tests/bench/yielding.so
 
 test:
 	@$(NEEDS) build hdf5 test

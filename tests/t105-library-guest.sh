@@ -15,7 +15,16 @@ sessions SESSIONS a communicator from MPI Sessions works
 worker_traps UNSANITIZED threads that a call starts have the program's traps
 address_space UNSANITIZED with 10 MB of address space to spare, a call gets fewer threads or code 1
 back_to_back TWO_CORES a hundred thousand calls in a row neither hang nor lose a term
-failing_mpi UNSANITIZED whichever MPI call fails on one rank, all ranks get code 1
+END
+
+while read -r rows cols transport routines; do
+	test_expect_success UNSANITIZED "whichever MPI call fails on one rank of $rows x $cols ($transport), all get code 1" '
+		capture "$MPIEXEC" -n $((rows * cols)) env LD_PRELOAD="$YIELDING" "$BUILD/tests/failing_mpi" $rows $cols $transport $routines
+	'
+done <<'END'
+1 2 mpi gemm syr2k symm geadd trsm potrf
+2 1 shared gemm trsm potrf getrf
+2 2 mpi gemm trsm potrf
 END
 
 test_expect_success "ending a context waits for nobody" 'capture "$MPIEXEC" -n 2 "$HARDSHIP" endings'

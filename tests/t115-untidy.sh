@@ -27,14 +27,16 @@ untidy_programs() {
 build_on() {
 	compiler=$1 launcher=$2 libraries=$BUILD/on-$3 && shift 3 &&
 		env -u CFLAGS make -j2 -C "$ROOT" BUILD="$libraries" MPICC="$compiler" CFLAGS=-O0 \
-			"$libraries/libgridmul-pgemm.so" "$libraries/tests/guest" "$libraries/tests/hardship" >/dev/null &&
+			"$libraries/libgridmul-pgemm.so" "$libraries/tests/guest" "$libraries/tests/hardship" \
+			"$libraries/tests/failing_mpi" >/dev/null &&
 		compile "$compiler" untidy -o untidy "$@"
 }
 
 # Usage: library_as_a_guest NEEDS NAME CASE...
 library_as_a_guest() {
 	needs=$1 name=$2 && shift 2 && cases=$*
-	test_expect_success "$needs" "$name: the library refuses bad arguments, and copes with $cases" '
+	test_expect_success "$needs" "$name: the library refuses bad arguments, and copes with failing MPI calls and $cases" '
+		capture "$launcher" -n 2 "$libraries/tests/failing_mpi" 2 1 mpi gemm trsm potrf &&
 		capture "$launcher" -n 4 env LD_PRELOAD="$YIELDING" "$libraries/tests/guest" errors &&
 		for case in $cases; do capture "$launcher" -n 2 "$libraries/tests/hardship" $case || return 1; done
 	'
@@ -62,7 +64,7 @@ test_expect_success SCALAPACK "when a rank stays away from the first call, one m
 
 test_expect_success SCALAPACK,OTHER_MPI "it builds on $OTHER" 'build_on mpicc.$OTHER mpiexec.$OTHER $OTHER -lscalapack-$OTHER'
 untidy_programs SCALAPACK,OTHER_MPI "$OTHER"
-library_as_a_guest SCALAPACK,OTHER_MPI "$OTHER" endings failing_mpi
+library_as_a_guest SCALAPACK,OTHER_MPI "$OTHER" endings
 
 export LDFLAGS="-Wl,-rpath,$MPICH5/lib"
 test_expect_success MPICH5 "it builds on MPICH 5" 'build_on "$MPICH5/bin/mpicc" "$MPICH5/bin/mpiexec" mpich5 "$LDFLAGS" -lscalapack'

@@ -70,6 +70,11 @@ bool mpi_note(int code)
     return code == MPI_SUCCESS;
 }
 
+bool mpi_has_failed(void)
+{
+    return has_failed(current);
+}
+
 void mpi_require(int code)
 {
     if (!mpi_note(code) && current)

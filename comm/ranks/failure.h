@@ -19,6 +19,7 @@ bool failure_guard(MPI_Comm comm, void (*work)(void *data), void *data, Status *
 void mpi_require(int code);
 // The same for code that may run inside a parallel region, which is left at the next wait.
 bool mpi_note(int code);
+bool mpi_has_failed(void);
 // Until the guarded work ends or this is called with NULL, every wait also calls `progress`. That
 // keeps panels flowing to ranks that need them before they can join what is waited for.
 void wait_drives(void (*progress)(void *data), void *data);

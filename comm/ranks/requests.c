@@ -22,24 +22,28 @@ static MPI_Request *new_request(Requests *requests, int64_t bytes, int *pending)
     return &requests->handles[requests->count++];
 }
 
+// Messages are matched by their order, so after a failure none is posted and none completes.
+// Whoever needs one then reaches a wait, which leaves the call.
 void requests_send(Requests *requests, const void *data, int64_t bytes, int rank, int tag,
                    int *pending)
 {
-    mpi_note(MPI_Isend(data, (int)bytes, MPI_BYTE, rank, tag, requests->comm,
-                       new_request(requests, bytes, pending)));
+    MPI_Request *request = new_request(requests, bytes, pending);
+    if (!mpi_has_failed())
+        mpi_note(MPI_Isend(data, (int)bytes, MPI_BYTE, rank, tag, requests->comm, request));
 }
 
 void requests_receive(Requests *requests, void *data, int64_t bytes, int rank, int tag,
                       int *pending)
 {
-    mpi_note(MPI_Irecv(data, (int)bytes, MPI_BYTE, rank, tag, requests->comm,
-                       new_request(requests, bytes, pending)));
+    MPI_Request *request = new_request(requests, bytes, pending);
+    if (!mpi_has_failed())
+        mpi_note(MPI_Irecv(data, (int)bytes, MPI_BYTE, rank, tag, requests->comm, request));
 }
 
 bool requests_poll(Requests *requests)
 {
     int done = 0, kept = 0;
-    if (requests->count == 0 ||
+    if (requests->count == 0 || mpi_has_failed() ||
         !mpi_note(MPI_Testsome(requests->count, requests->handles, &done, requests->completed,
                                requests->statuses)) ||
         done <= 0)

@@ -140,54 +140,6 @@ static void small_shared_memory(void)
     gridmul_destroy(context);
 }
 
-// Rank 1's MPI fails once, after this many calls of the kinds below.
-static long calls_left = -1;
-
-static bool fails_now(void)
-{
-    return rank == 1 && calls_left-- == 0;
-}
-
-int MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
-              MPI_Request *request)
-{
-    return fails_now() ? MPI_ERR_OTHER : PMPI_Isend(data, count, type, to, tag, comm, request);
-}
-
-int MPI_Irecv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
-              MPI_Request *request)
-{
-    return fails_now() ? MPI_ERR_OTHER : PMPI_Irecv(data, count, type, from, tag, comm, request);
-}
-
-int MPI_Iallreduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op,
-                   MPI_Comm comm, MPI_Request *request)
-{
-    return fails_now() ? MPI_ERR_OTHER : PMPI_Iallreduce(from, to, count, type, op, comm, request);
-}
-
-// Each call in turn fails, from the making of the context to the end of the verification.
-static void failing_mpi(void)
-{
-    int failed = true, rounds = 0;
-    for (; failed; rounds++) {
-        gridmul_context *context;
-        calls_left = rounds;
-        int code = gridmul_create(MPI_COMM_WORLD, 1, 2, &context);
-        gridmul_set(context, "summa.transport", "mpi");
-        gridmul_set(context, "run.verify", "on");
-        code = code ? code : multiply(context, 256, 256, 'T');
-        failed = calls_left < 0;
-        calls_left = -1;
-        CHECK(code == 0 || !context || strstr(gridmul_error(context), "MPI call failed"));
-        CHECK(code == 0 || !context || multiply(context, 256, 256, 'N') == 1);
-        MPI_Bcast(&failed, 1, MPI_INT, 1, MPI_COMM_WORLD);
-        CHECK(code == failed);
-        gridmul_destroy(context);
-    }
-    CHECK(rounds > 20);
-}
-
 // No barrier ends a call, so one rank may start the next while the other is still in the last.
 static void back_to_back(void)
 {
@@ -232,7 +184,6 @@ int main(int argc, char **argv)
                  {"address_space", address_space},
                  {"threads", threads},
                  {"small_shared_memory", small_shared_memory},
-                 {"failing_mpi", failing_mpi},
                  {"endings", endings},
                  {"back_to_back", back_to_back}};
     int ran = 0;
