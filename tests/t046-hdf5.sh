@@ -136,6 +136,12 @@ test_expect_success "jobs at once all add their results, to a new file or a larg
 	has_results shared.h5 1 2 3 4 5 6 7 8 && test -L link.h5
 '
 
+test_expect_success "a job opens the file again when another has just replaced it" '
+	"$MPICC" -D_GNU_SOURCE -shared -fPIC -Wl,--as-needed -o replaced.so "$ROOT/tests/lib/replaced_on_opening.c" -ldl &&
+	cp shared.h5 newer.h5 && add newer.h5:c9 9 &&
+	add link.h5:c10 10 env REPLACEMENT=newer.h5 LD_PRELOAD=./replaced.so && has_results shared.h5 1 9 10
+'
+
 test_expect_success "without locks, a job starts again from what another has added" '
 	add other.h5:c2 2 &&
 	add lockless.h5:c1 1 env MEANWHILE="mv other.h5 lockless.h5" LD_PRELOAD=./without_locks.so && has_results lockless.h5 1 2

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "instrument/base/memory.h"
+#include "instrument/base/output_file.h"
 #include "instrument/base/text.h"
 
 static herr_t note_innermost(unsigned depth, const H5E_error2_t *error, void *context)
@@ -28,7 +29,7 @@ void session_begin(Session *session, const MatrixFile *place, Status *status)
 
 static hid_t open_file(Session *session, const char *path, OpenMode mode)
 {
-    enum { CACHED_CHUNKS = 10007, CACHE_BYTES = 64 << 20 };
+    enum { CACHED_CHUNKS = 10007, CACHE_BYTES = 64 << 20, MOST_ATTEMPTS = 100 };
     hid_t access = session_keep(session, H5Pcreate(H5P_FILE_ACCESS));
     H5Pset_cache(access, 0, CACHED_CHUNKS, CACHE_BYTES, 1);
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
@@ -36,9 +37,17 @@ static hid_t open_file(Session *session, const char *path, OpenMode mode)
     H5Pset_file_locking(access, true, true);
 #endif
     session->cause[0] = '\0';
-    return mode == OPEN_NEW
-               ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access)
-               : H5Fopen(path, mode == OPEN_TO_READ ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access);
+    if (mode == OPEN_NEW)
+        return H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    // Another job adds its result by replacing the file, and HDF5 refuses a file that is replaced
+    // while it follows a symbolic link to it.
+    for (int attempt = 1;; attempt++) {
+        uint64_t identity = file_identity(path);
+        hid_t file = H5Fopen(path, mode == OPEN_TO_READ ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access);
+        if (file >= 0 || file_identity(path) == identity || attempt == MOST_ATTEMPTS)
+            return file;
+        session->cause[0] = '\0';
+    }
 }
 
 bool session_open(Session *session, const char *path, OpenMode mode)
