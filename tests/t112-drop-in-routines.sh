@@ -42,6 +42,11 @@ for seed in ${SEEDS:-1}; do
 	test_expect_success SCALAPACK "solves and factors, with ScaLAPACK's pivots and info, seed $seed" '
 		against_numpy 4 2 factors $seed 70 && handled trsm potrf getrf trtri lauum "(sy|he)n?gst"
 	'
+	for machine in "2 1" "4 2"; do
+		test_expect_success SCALAPACK "p?sygst of several steps, on ranks and nodes $machine, seed $seed" '
+			against_numpy $machine pencils $seed 8 && handled "(sy|he)n?gst"
+		'
+	done
 	test_expect_success SCALAPACK "p?gemr2d between grids on parts of the world, seed $seed" 'against_numpy 5 2 two_grids $seed 30 && handled gemr2d'
 	for machine in "2 1" "6 2"; do
 		test_expect_success SCALAPACK "the eigensolver's stages on hard spectra, on ranks and nodes $machine, seed $seed" '

@@ -1,5 +1,7 @@
 #include "comm/factor/compose.h"
 
+#include <math.h>
+
 #include "comm/factor/triangular.h"
 #include "comm/summa/level3.h"
 
@@ -118,11 +120,25 @@ static void update_beyond(Executor *executor, double sign, Matrix a11, Matrix a2
     executor->scratch = before;
 }
 
+// Two solves on a full copy take twice the flops of the updates, but fewer bytes and far fewer
+// messages. Between nodes that pays while a rank's part is small.
+static bool reduces_at_once(const Executor *executor, const Matrix *a)
+{
+    enum { LONGEST_SIDE_OF_A_PART = 512 };
+    const World *world = executor->world;
+    return world->nodes.count > 1 && executor_has_room_to_copy(executor, a) &&
+           (double)matrix_rows(a) <= LONGEST_SIDE_OF_A_PART * sqrt(world->size);
+}
+
 // Every large operation is an update of rank LEAF. The blocks are 0, before the step; 1, in it;
 // and 2, after it.
 void reduce_pencil(Executor *executor, const Matrix *a, const Matrix *factor, bool inverts)
 {
     Matrix lower = matrix_as_lower(a), l = matrix_as_lower(factor);
+    if (inverts && reduces_at_once(executor, a)) {
+        reduce_leaf(executor, &lower, &l, true);
+        return;
+    }
     for (int64_t first = 0, n = matrix_rows(a); first < n; first += LEAF) {
         Range done = {0, first}, step = {first, min64(n, first + LEAF)}, rest = {step.end, n};
         Matrix a11 = diagonal_block(executor, &lower, step),

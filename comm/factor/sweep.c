@@ -296,10 +296,7 @@ static bool is_too_coarse(const Distribution *distribution)
 bool sweep_works_in_place(const Executor *executor, const Matrix *matrix)
 {
     const Layout *layout = &matrix->layout;
-    double bytes = (double)matrix_rows(matrix) * (double)matrix_cols(matrix) *
-                   (double)ELEMENTS[matrix->view.type].size;
-    bool copy_fits =
-        4 * bytes * executor->world->largest_node / executor->world->size < executor->memory;
+    bool copy_fits = executor_has_room_to_copy(executor, matrix);
     return distribution_is_cyclic(&layout->rows) && distribution_is_cyclic(&layout->cols) &&
            !(copy_fits && (is_too_coarse(&layout->rows) || is_too_coarse(&layout->cols)));
 }

@@ -102,6 +102,15 @@ Matrix executor_matrix(Executor *executor, const Matrix *like, Layout layout)
     return matrix;
 }
 
+bool executor_has_room_to_copy(const Executor *executor, const Matrix *matrix)
+{
+    enum { SHARE_OF_THE_LIMIT = 4 };
+    const World *world = executor->world;
+    double bytes = (double)matrix_rows(matrix) * (double)matrix_cols(matrix) *
+                   (double)ELEMENTS[matrix->view.type].size;
+    return SHARE_OF_THE_LIMIT * bytes * world->largest_node / world->size < executor->memory;
+}
+
 Matrix executor_keep(Executor *executor, const Matrix *matrix)
 {
     if (!executor->verifies)

@@ -65,6 +65,8 @@ void executor_run(Executor *executor, Algorithm algorithm, void *data);
 void *executor_bytes(Executor *executor, int64_t bytes);
 // Stored as `like` is, and in its form.
 Matrix executor_matrix(Executor *executor, const Matrix *like, Layout layout);
+// Whether a copy of the matrix would leave most of the memory limit to the plans.
+bool executor_has_room_to_copy(const Executor *executor, const Matrix *matrix);
 // A copy of the matrix as it is now, if the call verifies.
 Matrix executor_keep(Executor *executor, const Matrix *matrix);
 

@@ -79,12 +79,9 @@ static Gemm transposed(const Gemm *gemm)
 // cheaper to compute all of A B once, and to add that and its mirror image to the triangle.
 static bool mirrors_result(const Executor *executor, const Gemm *gemm)
 {
-    const World *world = executor->world;
-    double n = (double)gemm_extent(gemm, ALONG_N),
-           bytes = n * n * (double)ELEMENTS[gemm->of[OPERAND_C].view.type].size;
-    return world->nodes.count > 1 && !gemm_is_idle(gemm) &&
-           2 * (double)gemm_extent(gemm, ALONG_K) >= n &&
-           4 * bytes * world->largest_node / world->size < executor->memory;
+    return executor->world->nodes.count > 1 && !gemm_is_idle(gemm) &&
+           2 * gemm_extent(gemm, ALONG_K) >= gemm_extent(gemm, ALONG_N) &&
+           executor_has_room_to_copy(executor, &gemm->of[OPERAND_C]);
 }
 
 static int64_t multiply_with_mirror(Executor *executor, const Gemm *gemm)

@@ -193,8 +193,8 @@ def lu(door, rng, generator, dtype):
         assert backward_error(applied(whole, trans), b.values(), sides, dtype) and b.is_unchanged(but=True)
 
 
-def composed(door, rng, generator, dtype):
-    name, uplo, n = rng.choice(["trtri", "lauum", "sygst", "sygst"]), rng.choice("LU"), size(rng) + 1
+def composed(door, rng, generator, dtype, names=("trtri", "lauum", "sygst", "sygst"), least=1):
+    name, uplo, n = rng.choice(names), rng.choice("LU"), max(least, size(rng) + 1)
     kept, diag = named(n, uplo), rng.choice("NNU") if name == "trtri" else "N"
     triangle = (named(n, uplo, True) * uniform(generator, (n, n), dtype) / np.sqrt(n) + np.eye(n) * (1 if diag == "U" else 2)).astype(dtype)
     if name == "trtri" and diag == "N" and n < 400:
@@ -233,6 +233,11 @@ def factors(door, rng, generator, dtype):
 def only_lu(door, rng, generator, dtype):
     door.prepare(rng, aligned=True)
     lu(door, rng, generator, dtype)
+
+
+def large_pencils(door, rng, generator, dtype):
+    door.prepare(rng, aligned=True)
+    composed(door, rng, generator, dtype, ["sygst"], rng.randint(257, 600))
 
 
 def limits(door, rng, generator, dtype):
@@ -275,7 +280,7 @@ def make_doors(kind, rank, ranks, rng):
     return doors
 
 
-CASES = {"products": products, "factors": factors, "lu": only_lu, "limits": limits, "two_grids": two_grids, **eigen_cases.CASES}
+CASES = {"products": products, "factors": factors, "lu": only_lu, "pencils": large_pencils, "limits": limits, "two_grids": two_grids, **eigen_cases.CASES}
 
 
 def main(ranks, door, kind, seed, count):
