@@ -36,9 +36,14 @@ static bool gemm_gains(const Request *request)
     if (has_tiny_blocks(a) || has_tiny_blocks(b) || has_tiny_blocks(c) ||
         (fits_one_rank(request, a) && fits_one_rank(request, b) && fits_one_rank(request, c)))
         return reaches(request, (Threshold){1 << 26, 256, 256});
-    if (request->arguments.transa == 'N' && request->arguments.transb == 'N')
-        return reaches(request, (Threshold){1 << 14, 16, 8});
-    return reaches(request, (Threshold){400000, c->rows * c->cols < SMALL_C_ENTRIES ? 96 : 64, 8});
+    bool plain_a = request->arguments.transa == 'N', plain_b = request->arguments.transb == 'N';
+    if (plain_a && plain_b)
+        return reaches(request, (Threshold){1 << 15, 16, 8});
+    // ScaLAPACK is at its best when every rank has all of k in both operands.
+    bool has_all_of_k =
+        plain_a != plain_b && (plain_a ? request->grid.cols : request->grid.rows) == 1;
+    return reaches(request, (Threshold){has_all_of_k ? 8e6 : 400000,
+                                        c->rows * c->cols < SMALL_C_ENTRIES ? 96 : 64, 8});
 }
 
 // On one rank ScaLAPACK is its BLAS, which is hard to beat until a call is larger.
