@@ -42,7 +42,7 @@ LIBRARY := $(ENGINE_OBJECTS) $(SILENT) \
 	$(addprefix $(BUILD)/instrument/,base/clock.o base/option.o base/parse.o base/status.o base/system_file.o machine/cpu.o machine/limits.o)
 LIBRARY_LIBS := -fopenmp -lpthread -lrt -lm
 DROP_IN := $(patsubst %.c,$(BUILD)/%.o,$(wildcard comm/scalapack/*.c instrument/base/*.c)) $(TALLY) $(BUILD)/kernels/matrix/axis.o \
-	$(addprefix $(BUILD)/instrument/,machine/launcher.o text/line.o text/pgemm_text.o)
+	$(addprefix $(BUILD)/instrument/,code/linker.o machine/launcher.o text/line.o text/pgemm_text.o)
 CORE := $(call objects,comm/scalapack/core)
 SONAME := libgridmul.so.1
 PROGRAM := $(filter-out %/without_hdf5.o,$(call objects,app)) $(ENGINE_OBJECTS) $(BUILD)/comm/scalapack/settings.o $(FORMATS) $(INSTRUMENT)

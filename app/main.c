@@ -1,3 +1,4 @@
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include "instrument/base/version.h"
 #include "instrument/machine/launcher.h"
 #include "instrument/machine/mpi_library.h"
+#include "kernels/matrix/cores.h"
 #include "kernels/micro/blis_library.h"
 
 static const Command *const COMMANDS[] = {&RUN_COMMAND,    &PLAN_COMMAND,    &PROFILE_COMMAND,
@@ -19,6 +21,18 @@ static bool starts_a_program(const Command *command)
 {
     return command == &PROFILE_COMMAND || command == &ACCELERATE_COMMAND;
 }
+
+// Under OMP_PROC_BIND, OpenMP pins this thread before main starts, and a program that gridmul
+// starts would inherit that. A function in .preinit_array runs even earlier.
+static cpu_set_t initial_cpus[MOST_CPUS / CPU_SETSIZE];
+
+static void note_initial_cpus(void)
+{
+    sched_getaffinity(0, sizeof initial_cpus, initial_cpus);
+}
+
+__attribute__((section(".preinit_array"),
+               used)) static void (*const BEFORE_LIBRARIES)(void) = note_initial_cpus;
 
 static void print_keys(const Syntax *syntax)
 {
@@ -107,6 +121,8 @@ int main(int argc, char **argv)
     }
     if (!named && argc > 1 && is_misspelt_command(argv[1], &status))
         return launcher_report_once(&status);
+    if (starts_a_program(command) || command == &SWEEP_COMMAND)
+        sched_setaffinity(0, sizeof initial_cpus, initial_cpus);
     if (!starts_a_program(command))
         prepare_process();
     return command->main(&command->syntax, rest);

@@ -2,22 +2,76 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "instrument/base/output_file.h"
 
-enum { POLL_MICROSECONDS = 20000, QUIET_POLLS = 250, CLAIM_POLLS = 1500, MOST_ATTEMPTS = 1000 };
+enum {
+    POLL_MICROSECONDS = 20000,
+    QUIET_POLLS = 250,
+    CLAIM_POLLS = 1500,
+    MOST_ATTEMPTS = 1000,
+    PASSING_POLLS = 50
+};
 
-// It returns at once on a file system that has no locks.
+bool file_has_locks(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    bool has_locks =
+        descriptor < 0 || flock(descriptor, LOCK_SH | LOCK_NB) == 0 || errno == EWOULDBLOCK;
+    if (descriptor >= 0)
+        close(descriptor);
+    return has_locks;
+}
+
+// Linux refuses a read lease on a file that any process of this machine has open to write, whether
+// or not it has taken a lock. Only the file's owner may ask. NFS and SMB refuse for other reasons
+// too.
+static bool has_writer(int descriptor)
+{
+    static const uint32_t SMB[] = {0xff534d42, 0xfe534d42};
+    struct statfs system;
+    if (fstatfs(descriptor, &system) != 0 || system.f_type == NFS_SUPER_MAGIC ||
+        (uint32_t)system.f_type == SMB[0] || (uint32_t)system.f_type == SMB[1])
+        return false;
+    // A writer that arrives during the lease signals its holder, and by default that would end it.
+    fcntl(descriptor, F_SETSIG, SIGURG);
+    if (fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0)
+        return errno == EAGAIN;
+    fcntl(descriptor, F_SETLEASE, F_UNLCK);
+    return false;
+}
+
+// Another job's result is still open to write for a moment after it has got the file's name.
+bool file_has_lasting_writer(const char *path)
+{
+    for (int polls = 0;; polls++) {
+        int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+        bool found = descriptor >= 0 && has_writer(descriptor);
+        if (descriptor >= 0)
+            close(descriptor);
+        if (!found || polls == PASSING_POLLS)
+            return found;
+        usleep(POLL_MICROSECONDS);
+    }
+}
+
+// It does not wait for a lock on a file system that has none.
 static void wait_for_lock(int descriptor, int kind, const char *path)
 {
-    for (int64_t polls = 0; flock(descriptor, kind | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
+    for (int64_t polls = 0; (flock(descriptor, kind | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+                            (kind == LOCK_SH && has_writer(descriptor));) {
         if (++polls == QUIET_POLLS)
             fprintf(stderr, "gridmul: waiting for another program to finish writing %s\n", path);
+        // The writer may be waiting for this lock in turn.
+        flock(descriptor, LOCK_UN);
         usleep(POLL_MICROSECONDS);
     }
 }
@@ -74,8 +128,9 @@ static bool make_claim(const char *claim)
     }
 }
 
-// Closes the output. False when the file is no longer the one that was copied.
-static bool replace_if_current(OutputFile *output, uint64_t identity, Status *status)
+// Closes the output. False when the file is no longer the one that was copied from `earlier`, or
+// may be about to change.
+static bool replace_if_current(OutputFile *output, int earlier, uint64_t identity, Status *status)
 {
     char claim[PATH_MAX];
     name_beside(claim, output->target, "claim");
@@ -87,7 +142,7 @@ static bool replace_if_current(OutputFile *output, uint64_t identity, Status *st
         return true;
     }
     output_files_track(NULL, claim);
-    bool current = file_identity(output->path) == identity;
+    bool current = !has_writer(earlier) && file_identity(output->path) == identity;
     if (current)
         output_file_close(output, status);
     else
@@ -104,8 +159,7 @@ static bool try_update(const char *path, FileChanger change, const void *context
     uint64_t identity = file_identity(path);
     int earlier = identity ? open(path, O_RDONLY | O_CLOEXEC) : -1, error = errno;
     bool current = true;
-    // A program that has the file open to write, through the HDF5 library, holds a lock on it. What
-    // it wrote after the file was replaced would be lost.
+    // What another program wrote to the file after it was replaced would be lost.
     if (earlier >= 0)
         wait_for_lock(earlier, LOCK_SH, path);
     if (output_file_open(&output, path, true, status)) {
@@ -115,7 +169,7 @@ static bool try_update(const char *path, FileChanger change, const void *context
                        path, strerror(earlier < 0 ? error : errno));
         else
             change(output.temporary, context, status);
-        current = replace_if_current(&output, identity, status);
+        current = replace_if_current(&output, earlier, identity, status);
     }
     if (earlier >= 0)
         close(earlier);

@@ -11,4 +11,9 @@ typedef void (*FileChanger)(const char *copy, const void *context, Status *statu
 // Waits for its turn. `change` is called again if the file changed in the meantime.
 bool file_update(const char *path, FileChanger change, const void *context, Status *status);
 
+// False on a file system where flock fails.
+bool file_has_locks(const char *path);
+// Whether another program has the file open to write, as far as this machine can tell.
+bool file_has_lasting_writer(const char *path);
+
 #endif

@@ -105,7 +105,7 @@ static void factor(void *data)
     if (task_operation(outlook->task)->pivots)
         factor_lu(&outlook->executor, &a, NULL);
     else
-        factor_cholesky(&outlook->executor, &outlook->a, false);
+        factor_cholesky(&outlook->executor, &outlook->a);
 }
 
 static void solve(void *data)

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "app/config/operation.h"
-#include "comm/factor/residual.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/statistics.h"
@@ -19,7 +18,7 @@ static const char *host_of(const Job *job, int rank)
     return get_text(json_array_get(get(job->record, "machine.binding"), (size_t)rank), "host");
 }
 
-static json_t *note_wrong(Job *job, int64_t number)
+json_t *note_wrong_repetition(Job *job, int64_t number)
 {
     json_t *wrong = member_object(member_object(job->record, "verify"), "wrong");
     put_count(wrong, "repetition", number > 0 ? number : number + job->config->run.warmup);
@@ -27,35 +26,18 @@ static json_t *note_wrong(Job *job, int64_t number)
     return wrong;
 }
 
-void blame_wrong_solution(Job *job, gridmul_verification found, int64_t number)
-{
-    json_t *wrong = note_wrong(job, number);
-    bool finite = isfinite(found.residual);
-    put_count(wrong, "right_hand_side", found.col);
-    status_set(&job->status, EXIT_VERIFY,
-               "verification failed: the scaled residual of right-hand side %lld is %s, and passes "
-               "under %d; that was %s %lld%s; %srun gridmul doctor on these nodes, and try "
-               "summa.kernel = blis",
-               (long long)found.col, finite ? label_number(found.residual, 3).text : "not finite",
-               RESIDUAL_THRESHOLD, number > 0 ? "repetition" : "warm-up",
-               (long long)get_count(wrong, "repetition"),
-               job->config->output.c[0] ? ", so output.c is not written" : "",
-               finite ? "" : "unless A is so near to singular that X overflows, ");
-}
-
 void blame_wrong_result(Job *job, const char *message, gridmul_verification found, int64_t number)
 {
     const Config *config = job->config;
-    json_t *wrong = note_wrong(job, number);
+    json_t *wrong = note_wrong_repetition(job, number);
     long long counted = get_count(wrong, "repetition");
     put_count(wrong, "rank", found.rank);
     put_text(wrong, "host", host_of(job, found.rank));
     put_count(wrong, "row", found.row);
     put_count(wrong, "col", found.col);
     status_set(&job->status, EXIT_VERIFY,
-               "%s; that was %s %lld, on host %s%s; run gridmul doctor on these nodes, and try "
-               "summa.kernel = blis",
-               message, number > 0 ? "repetition" : "warm-up", counted, host_of(job, found.rank),
+               "%s; that was %s %lld, on host %s%s; " ADVICE_ON_WRONG_RESULTS, message,
+               number > 0 ? "repetition" : "warm-up", counted, host_of(job, found.rank),
                config->output.c[0] ? ", so output.c is not written" : "");
 }
 

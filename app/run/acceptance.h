@@ -5,10 +5,13 @@
 #include "app/job/job.h"
 #include "app/run/history.h"
 
-// Local. Fails the job, naming the repetition, or the warm-up for a number under 1, and the host.
+#define ADVICE_ON_WRONG_RESULTS "run gridmul doctor on these nodes, and try summa.kernel = blis"
+
+// Local. Returns the record's account of a wrong result, with its repetition, or its warm-up for a
+// number under 1.
+json_t *note_wrong_repetition(Job *job, int64_t number);
+// Local. Fails the job for a wrong product, naming the repetition and the host.
 void blame_wrong_result(Job *job, const char *message, gridmul_verification found, int64_t number);
-// The same for a solve, whose residual shows no rank or host.
-void blame_wrong_solution(Job *job, gridmul_verification found, int64_t number);
 // Collective. Adds slow ranks and a weak verification to the record. `flops` are this rank's in one
 // repetition, or NaN on every rank when that is not known.
 void judge_repetitions(Job *job, const History *history, double flops);

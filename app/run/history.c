@@ -19,7 +19,8 @@ void history_open(History *history, double flops, int64_t repeat)
                          .best = NAN,
                          .worst = NAN,
                          .period_seconds = SHORTEST_PERIOD,
-                         .verification = {.residual = NAN}};
+                         .verification = {.residual = NAN},
+                         .conditioning = {NAN, NAN}};
     history->samples = allocate(2 * (size_t)history->capacity, sizeof(double));
     history->own_samples = history->samples + history->capacity;
 }

@@ -8,6 +8,11 @@
 
 enum { MOST_PERIODS = 256 };
 
+// What A's factors tell about it, as gridmul_gecon gives them. Each is NaN when it is not known.
+typedef struct {
+    double rcond, growth;
+} Conditioning;
+
 // The repetitions that ended in one stretch of the run.
 typedef struct {
     int64_t repetitions;
@@ -24,7 +29,8 @@ typedef struct {
     Period periods[MOST_PERIODS];
     double period_seconds;
     double product_seconds, verify_seconds; // of this rank, in all
-    gridmul_verification verification;      // the worst
+    Conditioning conditioning;
+    gridmul_verification verification; // the worst
 } History;
 
 // The first `repeat` samples are all kept.

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "comm/api/context.h"
-#include "comm/factor/residual.h"
 #include "instrument/base/memory.h"
 
 static gridmul_matrix layout_of(const RunPlan *plan, Operand operand)
@@ -35,9 +34,9 @@ static int create_context(const Job *job, const Grid *grid, gridmul_context **co
 
 static void follow_forecast(gridmul_context *context, ElementType type, const Forecast *forecast)
 {
-    Machine *machine = &context->machines[type];
     context->options.settings = forecast->settings;
     context->options.memory = (int64_t)forecast->memory;
+    Machine *machine = &context->machines[type];
     machine->flop_rate = forecast->flop_rate;
     machine->within_node = forecast->within_node;
     machine->between_nodes = forecast->between_nodes;
@@ -114,9 +113,10 @@ int multiplier_multiply(const Multiplier *multiplier, const OwnedMatrix parts[OP
     return operation_run(task_operation(multiplier->task), &with, spent);
 }
 
-static int verify_multiply(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS],
-                           const OwnedMatrix *initial_c, gridmul_verification *found)
+int multiplier_verify(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS],
+                      const OwnedMatrix *initial_c, gridmul_verification *found)
 {
+    multiplier->context->verification_seed++;
     const MatrixOperation *operation = task_operation(multiplier->task);
     Invocation with = invocation_of(multiplier, parts);
     gridmul_matrix initial = operation_is_in_place(operation)
@@ -125,34 +125,4 @@ static int verify_multiply(const Multiplier *multiplier, const OwnedMatrix parts
     int code = operation_verify(operation, &with, &initial);
     gridmul_last_verification(multiplier->context, found);
     return code;
-}
-
-// From the right, the system is the transposed one.
-static int verify_solution(const Multiplier *multiplier, const Job *job,
-                           const OwnedMatrix parts[OPERANDS], gridmul_verification *found)
-{
-    ElementType type = parts[OPERAND_C].matrix.view.type;
-    System system = {task_matrix(multiplier->task, OPERAND_A, &parts[OPERAND_A].matrix),
-                     parts[OPERAND_C].matrix, parts[OPERAND_B].matrix,
-                     element_load(type, &multiplier->alpha)};
-    if (multiplier->task.letters.side == 'R')
-        system = (System){matrix_transposed(&system.a), matrix_transposed(&system.x),
-                          matrix_transposed(&system.b), system.alpha};
-    char *memory =
-        allocate((size_t)residual_bytes(type, matrix_rows(&system.x), matrix_cols(&system.x)), 1);
-    *found = residual_check(&(Verifier){&job->world, job->placement.threads,
-                                        multiplier->context->verification_seed, memory},
-                            &system);
-    free(memory);
-    return found->outcome == GRIDMUL_FAILED ? GRIDMUL_WRONG_RESULT : GRIDMUL_SUCCESS;
-}
-
-int multiplier_verify(const Multiplier *multiplier, const Job *job,
-                      const OwnedMatrix parts[OPERANDS], const OwnedMatrix *initial_c,
-                      gridmul_verification *found)
-{
-    multiplier->context->verification_seed++;
-    return task_operation(multiplier->task)->solves
-               ? verify_solution(multiplier, job, parts, found)
-               : verify_multiply(multiplier, parts, initial_c, found);
 }

@@ -30,9 +30,8 @@ bool multiplier_check(const Multiplier *multiplier, Job *job, int code);
 int multiplier_prepare(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS]);
 int multiplier_multiply(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS],
                         Spent *spent);
-// A must be as it was before any factorization.
-int multiplier_verify(const Multiplier *multiplier, const Job *job,
-                      const OwnedMatrix parts[OPERANDS], const OwnedMatrix *initial_c,
-                      gridmul_verification *found);
+// Of a product.
+int multiplier_verify(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS],
+                      const OwnedMatrix *initial_c, gridmul_verification *found);
 
 #endif

@@ -6,6 +6,7 @@
 #include "app/run/acceptance.h"
 #include "app/run/phase.h"
 #include "app/run/progress.h"
+#include "app/run/solution.h"
 #include "app/run/step_record.h"
 #include "comm/factor/residual.h"
 #include "instrument/base/json.h"
@@ -78,13 +79,22 @@ static Repetition multiply_once(const Multiplier *multiplier, const Operands *op
     return (Repetition){code, own, spent, most[0], most[1], most[2]};
 }
 
-static int verify_once(const Job *job, const RunPlan *plan, const Multiplier *multiplier,
-                       Operands *operands, History *history, gridmul_verification *found)
+// Repetitions count from 1, and warm-ups up to 0. Every one has the same A, which the first
+// studies.
+static int verify_once(Job *job, const RunPlan *plan, const Multiplier *multiplier,
+                       Operands *operands, History *history, int64_t number,
+                       gridmul_verification *found)
 {
     region_enter("verify");
     double begin = clock_now();
+    int code = number + job->config->run.warmup == 1
+                   ? solution_study_factors(plan, multiplier, operands, &history->conditioning)
+                   : GRIDMUL_SUCCESS;
     operands_restore_a(operands, job, plan);
-    int code = multiplier_verify(multiplier, job, operands->mine, &operands->initial_c, found);
+    if (code == GRIDMUL_SUCCESS)
+        code = plan_operation(plan)->solves
+                   ? solution_judge(job, multiplier, operands, history->conditioning, number, found)
+                   : multiplier_verify(multiplier, operands->mine, &operands->initial_c, found);
     history->verify_seconds += clock_now() - begin;
     region_leave("verify");
     return code;
@@ -105,7 +115,7 @@ static int make_ready(const Job *job, const RunPlan *plan, const Multiplier *mul
     return GRIDMUL_SUCCESS;
 }
 
-// Repetitions count from 1, and warm-ups up to 0. Returns whether another may follow.
+// Returns whether another may follow.
 static bool repeat_once(Job *job, const RunPlan *plan, const Multiplier *multiplier,
                         Operands *operands, History *history, int64_t number, double start,
                         Repetition *done)
@@ -113,7 +123,7 @@ static bool repeat_once(Job *job, const RunPlan *plan, const Multiplier *multipl
     gridmul_verification found = {.outcome = GRIDMUL_UNCHECKED};
     *done = multiply_once(multiplier, operands, number > 0, start);
     if (done->code == GRIDMUL_SUCCESS && plan->verify)
-        done->code = verify_once(job, plan, multiplier, operands, history, &found);
+        done->code = verify_once(job, plan, multiplier, operands, history, number, &found);
     if (done->code != GRIDMUL_SUCCESS && done->code != GRIDMUL_WRONG_RESULT)
         return multiplier_check(multiplier, job, done->code);
     interrupt_lock();
@@ -125,9 +135,7 @@ static bool repeat_once(Job *job, const RunPlan *plan, const Multiplier *multipl
     if (job->config->run.verify)
         history_add_verification(history, found);
     interrupt_unlock();
-    if (done->code == GRIDMUL_WRONG_RESULT && plan_operation(plan)->solves)
-        blame_wrong_solution(job, found, number);
-    else if (done->code == GRIDMUL_WRONG_RESULT)
+    if (done->code == GRIDMUL_WRONG_RESULT && !plan_operation(plan)->solves)
         blame_wrong_result(job, gridmul_error(multiplier->context), found, number);
     return done->code == GRIDMUL_SUCCESS && done->signal_number == 0;
 }
@@ -150,7 +158,7 @@ static void record_repetitions(Job *job, const RunPlan *plan, const Multiplier *
         else
             record_step_times(job->record, operation, spent, watch->steps, watch->step_count);
         if (operation->solves)
-            put_count(get(job->record, "verify"), "threshold", RESIDUAL_THRESHOLD);
+            put_count(get(job->record, "verify"), "threshold", HPL_THRESHOLD);
         put_count(get(job->record, "multiply"), "network_bytes", moved[0]);
         put_count(get(job->record, "multiply"), "shared_bytes", moved[1]);
     }

@@ -5,7 +5,6 @@
 
 #include "comm/api/context.h"
 #include "comm/layout/matrix.h"
-#include "kernels/eigen/lapack.h"
 
 // A grid on some of the context's ranks.
 typedef struct {
@@ -21,12 +20,14 @@ typedef struct {
     char side, uplo, diag;
     enum { TO_RUN, TO_PREPARE, TO_VERIFY } purpose;
     int64_t *pivots;
+    double *rcond, *growth;
     // For the drop-in.
-    bool as_scalapack; // trsm divides by a zero, potrf goes on past a NaN, and pivots are local
+    // trsm divides by a zero, pivots are local, and any hazard stops the
+    // call.
+    bool as_scalapack;
     int *local_pivots;
     bool inverts; // sygst's first type of problem
     void *d, *e, *tau;
-    const Lapack *lapack;
     const OtherGrid *grid_of_a, *grid_of_c; // NULL for the context's own
     // Of a matrix that one rank holds whole.
     int root;

@@ -98,12 +98,13 @@ static void follow_algorithm(void *call)
 }
 
 // The one collective that a warm call has besides its own work. On one node it is an exchange
-// through shared memory, with no MPI call. It gives every rank the gravest failure or need, and the
-// most threads. It is also the barrier that must follow the clearing of the rings' flags.
+// through shared memory, with no MPI call. It gives every rank the gravest failure, hazard and
+// need, and the most threads. It is also the barrier that must follow the clearing of the rings'
+// flags.
 static Need agree(Call *call, uint64_t arguments, Need need)
 {
     enum {
-        CODE,
+        TROUBLE,
         NEED,
         THREADS,
         KEY,
@@ -117,13 +118,15 @@ static Need agree(Call *call, uint64_t arguments, Need need)
     Status *status = &context->status;
     int64_t key = (int64_t)(arguments >> 2);
     int64_t segments = context->engine->uses_rings ? context->engine->shared_key : 0;
-    int64_t most[] = {status->code, need, call->executor.threads, key, -key, segments, -segments};
+    int64_t trouble = status->code * HAZARDS + call->own_hazard;
+    int64_t most[] = {trouble, need, call->executor.threads, key, -key, segments, -segments};
     board_maximum(&world->board, most, NEGATED_SEGMENTS + 1);
     if (most[SEGMENTS] != -most[NEGATED_SEGMENTS])
         most[NEED] = max64(most[NEED], NEED_SEGMENTS);
     if (world->board.size < world->size)
         all_reduce(most, OVER_WORLD, MPI_INT64_T, MPI_MAX, world->comm);
-    if (most[CODE] != 0)
+    context->hazard = most[TROUBLE] % HAZARDS;
+    if (most[TROUBLE] >= HAZARDS)
         agree_on_failure(world->comm, &status->code, status->message, sizeof status->message,
                          &(int){0});
     else if (most[KEY] != -most[NEGATED_KEY])
@@ -163,7 +166,13 @@ static bool agree_and_make_room(Call *call)
             need = executor_rehearse(&call->executor, follow_algorithm, call);
         }
         need = agree(call, arguments, need);
-        if (status->code != EXIT_INPUT && context->most_threads != guessed_threads) {
+        if (status->code == 0 && context->hazard != HAZARD_NONE &&
+            !call->executor.meets_non_finite) {
+            // Only the library's own callers get the slower algorithm that keeps inf and NaN apart.
+            if (context->hazard != HAZARD_NOT_FINITE || call->arguments->as_scalapack)
+                return status_fail(status, EXIT_INPUT, "%s", hazard_text(context->hazard));
+            call->executor.meets_non_finite = true;
+        } else if (status->code != EXIT_INPUT && context->most_threads != guessed_threads) {
             // The plan, and any shortage of memory, rested on a wrong guess.
             status_clear(status);
         } else if (status->code != 0 || need == NEED_NOTHING) {
@@ -190,7 +199,9 @@ static void run_call(void *data)
     if (!call->routine->is_untimed)
         context->verification = (gridmul_verification){.residual = NAN, .resolution = NAN};
     executor->threads = team_start(threads != AUTO ? (int)threads : context->default_threads);
-    call->routine->check(call);
+    call->own_hazard = call->routine->check(call) && call->arguments->purpose == TO_RUN
+                           ? hazard_find(call->gemm.of, call->demands, executor->threads)
+                           : HAZARD_NONE;
     engine_await_readers(engine);
     bool ready = agree_and_make_room(call);
     if (ready)
@@ -213,7 +224,7 @@ int call_routine(gridmul_context *context, const Routine *routine, const Argumen
         status_set(&context->status, EXIT_MACHINE, "an MPI call has failed on this context before");
         return context->status.code;
     }
-    Account unkept;
+    Account unkept = {0};
     bool only_verifies = arguments->purpose == TO_VERIFY;
     Call call = {
         context, routine, arguments,

@@ -17,7 +17,9 @@ typedef struct {
     Gemm gemm;      // the operands, and in C the matrix that is written
     Matrix initial; // C as it was before, for a call that only verifies
     uint64_t key;   // of any other arguments
-    // The frame sets these before each rehearsal.
+    Demands demands;
+    // The frame sets these.
+    Hazard own_hazard;
     Machine machine;
     Executor executor;
 } Call;

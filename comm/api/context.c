@@ -61,7 +61,8 @@ static void open_context(void *data)
     int size;
     mpi_require(MPI_Comm_size(creation->comm, &size));
     bool sound = creation->has_result && rows > 0 && cols > 0 && rows * cols * layers == size;
-    double most[] = {!sound, !context || !context->engine, rows, -rows, cols, -cols};
+    double most[] = {
+        !sound, !context || (context->owns_engine && !context->engine), rows, -rows, cols, -cols};
     all_reduce(most, 6, MPI_DOUBLE, MPI_MAX, creation->comm);
     if (most[0] != 0 || most[2] != -most[3] || most[4] != -most[5])
         creation->code = GRIDMUL_BAD_ARGUMENT;
@@ -107,7 +108,7 @@ static void discard(gridmul_context *context, MPI_Comm comm)
     free(context);
 }
 
-int context_create(MPI_Comm comm, int rows, int cols, int layers, Engine *engine,
+int context_create(MPI_Comm comm, int rows, int cols, int layers, bool owns_engine,
                    gridmul_context **context)
 {
     Creation creation = {
@@ -122,8 +123,8 @@ int context_create(MPI_Comm comm, int rows, int cols, int layers, Engine *engine
         return creation.code;
     if ((creation.context = calloc(1, sizeof *creation.context))) {
         creation.context->world.node = MPI_COMM_NULL;
-        creation.context->owns_engine = !engine;
-        creation.context->engine = engine ? engine : calloc(1, sizeof *engine);
+        creation.context->owns_engine = owns_engine;
+        creation.context->engine = owns_engine ? calloc(1, sizeof(Engine)) : NULL;
     }
     traps_hold();
     bool mpi_worked = failure_guard(creation.comm, open_context, &creation, &status);
@@ -151,7 +152,7 @@ void context_use_plan(gridmul_context *context, const Plan *plan)
 
 int gridmul_create_layered(MPI_Comm comm, int rows, int cols, int layers, gridmul_context **context)
 {
-    return context_create(comm, rows, cols, layers, NULL, context);
+    return context_create(comm, rows, cols, layers, true, context);
 }
 
 int gridmul_create(MPI_Comm comm, int rows, int cols, gridmul_context **context)

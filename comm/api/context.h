@@ -3,6 +3,7 @@
 #ifndef COMM_API_CONTEXT_H
 #define COMM_API_CONTEXT_H
 
+#include "comm/api/hazards.h"
 #include "comm/api/options.h"
 #include "comm/plan/cache.h"
 #include "comm/summa/account.h"
@@ -24,13 +25,14 @@ struct gridmul_context {
     PlanCache plans;
     // Of the latest call.
     Status status;
-    int64_t info; // LAPACK's, after a breakdown
+    int64_t info;  // LAPACK's, after a breakdown
+    Hazard hazard; // the gravest on any rank
     Account account;
     gridmul_verification verification;
 };
 
-// As gridmul_create_layered. The context works in `engine`, or with NULL in one of its own.
-int context_create(MPI_Comm comm, int rows, int cols, int layers, Engine *engine,
+// As gridmul_create_layered. A context that owns no engine must be lent one for each call.
+int context_create(MPI_Comm comm, int rows, int cols, int layers, bool owns_engine,
                    gridmul_context **context);
 // The sizes must multiply to the number of ranks.
 void context_set_grid(gridmul_context *context, int rows, int cols, int layers);

@@ -37,6 +37,10 @@ module gridmul
         type(c_ptr) :: reason
     end type
 
+    type, bind(c) :: gridmul_link
+        real(c_double) :: latency_seconds = 0, bytes_per_second = 0, core_seconds_per_byte = 0
+    end type
+
     interface
         ! With mpi_f08, pass comm%mpi_val.
         integer(c_int) function gridmul_create(comm, rows, cols, context) bind(c, name="gridmul_create_fortran")
@@ -191,6 +195,29 @@ module gridmul
             type(gridmul_matrix), intent(in) :: a
             type(gridmul_matrix), intent(inout) :: b
             integer(c_int64_t), intent(in) :: pivots(*)
+        end function
+
+        integer(c_int) function gridmul_gecon(context, a, factors, pivots, rcond, growth) bind(c)
+            import
+            type(c_ptr), value :: context
+            type(gridmul_matrix), intent(in) :: a, factors
+            integer(c_int64_t), intent(in) :: pivots(*)
+            real(c_double), intent(out), optional :: rcond, growth
+        end function
+
+        integer(c_int) function gridmul_pocon(context, uplo, a, factor, rcond) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: uplo
+            type(gridmul_matrix), intent(in) :: a, factor
+            real(c_double), intent(out) :: rcond
+        end function
+
+        integer(c_int) function gridmul_set_rates(context, float64_flops_per_second, within_node, between_nodes) bind(c)
+            import
+            type(c_ptr), value :: context
+            real(c_double), value :: float64_flops_per_second
+            type(gridmul_link), value :: within_node, between_nodes
         end function
 
         integer(c_int) function gridmul_local_size(context, matrix, rows, cols) bind(c)

@@ -85,7 +85,8 @@ int gridmul_verify(gridmul_context *context, char transa, char transb, const voi
 
 /* Collective. The level 3 BLAS of these names, for real and complex types alike. A triangle that
    `uplo` does not name is neither used nor changed, nor is a unit diagonal. Of herk, alpha and beta
-   point to real numbers, and of her2k beta does. Inputs may not overlap the output. */
+   point to real numbers, and of her2k beta does. An input that overlaps the output is a bad
+   argument. */
 int gridmul_syrk(gridmul_context *context, char uplo, char trans, const void *alpha,
                  const gridmul_matrix *a, const void *beta, gridmul_matrix *c);
 int gridmul_herk(gridmul_context *context, char uplo, char trans, const void *alpha,
@@ -119,6 +120,15 @@ int gridmul_potrs(gridmul_context *context, char uplo, const gridmul_matrix *a, 
 int gridmul_getrf(gridmul_context *context, gridmul_matrix *a, int64_t *pivots);
 int gridmul_getrs(gridmul_context *context, char trans, const gridmul_matrix *a,
                   const int64_t *pivots, gridmul_matrix *b);
+
+/* Collective. From a square A and the factors that getrf or potrf made of a copy of it, estimates
+   the reciprocal of A's condition number in the 1-norm, once its rows and columns are scaled. Under
+   the type's roundoff, 2^-53 or 2^-24, A is singular to working precision. `growth` gets the norm
+   of U over that of A. Either may be NULL, and both are NaN if A holds inf or NaN. */
+int gridmul_gecon(gridmul_context *context, const gridmul_matrix *a, const gridmul_matrix *factors,
+                  const int64_t *pivots, double *rcond, double *growth);
+int gridmul_pocon(gridmul_context *context, char uplo, const gridmul_matrix *a,
+                  const gridmul_matrix *factor, double *rcond);
 
 /* Frees this rank's workspace, which otherwise only grows. */
 void gridmul_release(gridmul_context *context);

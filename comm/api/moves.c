@@ -1,10 +1,10 @@
 // Adding one matrix to another in any layout, spreading from one rank, and gathering to it.
 // A is the source and C the destination.
+#include <math.h>
+
 #include "comm/api/operands.h"
 #include "comm/api/routines.h"
 #include "comm/summa/level3.h"
-
-#include <math.h>
 
 static bool check_whole(Call *call, const gridmul_matrix *matrix, Matrix *spread, Matrix *whole)
 {
@@ -21,6 +21,7 @@ static bool check_whole(Call *call, const gridmul_matrix *matrix, Matrix *spread
         return status_fail(&context->status, EXIT_INPUT,
                            "the root's whole copy needs data, and an ld of %lld or more",
                            (long long)matrix->rows);
+    call->gemm.alpha = 1;
     whole->layout = layout_on_one_rank(matrix->rows, matrix->cols, given->root, world->size);
     whole->part = layout_part(&whole->layout, world->rank);
     whole->view = (View){given->whole,      matrix->rows, holds * matrix->cols, 1, given->ld,
@@ -28,16 +29,30 @@ static bool check_whole(Call *call, const gridmul_matrix *matrix, Matrix *spread
     return true;
 }
 
+// A move may have one matrix for both ends, since each entry is then read where it is written.
+// ScaLAPACK's own routines give no such promise, so the drop-in leaves those calls to them.
+static bool demand_distinct_ends(Call *call)
+{
+    const Matrix *from = &call->gemm.of[OPERAND_A], *to = &call->gemm.of[OPERAND_C];
+    bool is_same = from->view.data == to->view.data && !from->transposed &&
+                   from->view.col_stride == to->view.col_stride && !call->arguments->as_scalapack &&
+                   (call->context->world.size == 1 || layouts_match(&from->layout, &to->layout));
+    call->demands.inputs = (unsigned)(!is_same && call->gemm.alpha != 0) << OPERAND_A;
+    return true;
+}
+
 static bool check_spread(Call *call)
 {
     Matrix *of = call->gemm.of;
-    return check_whole(call, call->arguments->c, &of[OPERAND_C], &of[OPERAND_A]);
+    return check_whole(call, call->arguments->c, &of[OPERAND_C], &of[OPERAND_A]) &&
+           demand_distinct_ends(call);
 }
 
 static bool check_gather(Call *call)
 {
     Matrix *of = call->gemm.of;
-    return check_whole(call, call->arguments->a, &of[OPERAND_A], &of[OPERAND_C]);
+    return check_whole(call, call->arguments->a, &of[OPERAND_A], &of[OPERAND_C]) &&
+           demand_distinct_ends(call);
 }
 
 // Its few buffers are not held to run.memory, so that a result can always be gathered.
@@ -56,6 +71,7 @@ static bool check_geadd(Call *call)
            take_scalar(call, "alpha", given->alpha, false, &call->gemm.alpha) &&
            take_scalar(call, "beta", given->beta, false, &call->gemm.beta) &&
            take_input(call, OPERAND_A, "A", given->transa, given->a) &&
+           demand_distinct_ends(call) &&
            ((matrix_rows(a) == matrix_rows(c) && matrix_cols(a) == matrix_cols(c)) ||
             status_fail(&call->context->status, EXIT_INPUT,
                         "shapes do not conform: op(A) is %lld x %lld and C %lld x %lld",

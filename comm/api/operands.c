@@ -29,6 +29,7 @@ bool take_input(Call *call, Operand operand, const char *name, char op, const gr
 {
     const Matrix *c = &call->gemm.of[OPERAND_C];
     bool is_read = call->gemm.alpha != 0 && matrix_rows(c) > 0 && matrix_cols(c) > 0;
+    call->demands.inputs |= (unsigned)is_read << operand;
     if (!arguments_matrix(call->context, call->arguments->grid_of_a, name, op, given, is_read,
                           &call->gemm.of[operand]))
         return false;
@@ -78,14 +79,23 @@ bool check_shapes(Call *call, const char *product, const char *output)
                rows[OPERAND_C], cols[OPERAND_C]);
 }
 
-bool take_sided(Call *call, Form form, char op, const gridmul_matrix *other, const char *output)
+bool take_sided(Call *call, Form form, char op)
 {
     char side;
     if (!take_letter(call, "side", call->arguments->side, "LR", &side))
         return false;
     Operand operand = side == 'L' ? OPERAND_A : OPERAND_B;
+    call->gemm.of[OPERAND_B - operand] = call->gemm.of[OPERAND_C];
     return take_input(call, operand, "A", op, call->arguments->a) &&
            take_triangle(call, "A", form, &call->gemm.of[operand]) &&
-           take_input(call, OPERAND_B - operand, "B", 'N', other) &&
-           check_shapes(call, side == 'L' ? "A B" : "B A", output);
+           (form == FORM_UNIT ||
+            take_input(call, OPERAND_B - operand, "B", 'N', call->arguments->b)) &&
+           check_shapes(call, side == 'L' ? "A B" : "B A", form == FORM_UNIT ? "B" : "C");
+}
+
+bool demand_finite(Call *call)
+{
+    if (call->arguments->as_scalapack)
+        call->demands.finite = call->demands.inputs | 1U << OPERAND_C;
+    return true;
 }

@@ -19,7 +19,11 @@ bool take_letter(Call *call, const char *name, char given, const char *letters, 
 bool take_triangle(Call *call, const char *name, Form form, Matrix *matrix);
 // A B must have the shape of C. `product` says what they are to the caller, as "op(A) op(B)".
 bool check_shapes(Call *call, const char *product, const char *output);
-// Takes `a` as a triangle on the side that `side` names, and `other` as the other operand.
-bool take_sided(Call *call, Form form, char op, const gridmul_matrix *other, const char *output);
+// Takes `a` as a triangle on the side that `side` names. The other operand is `b`, or for a
+// triangular A (FORM_UNIT) the output itself.
+bool take_sided(Call *call, Form form, char op);
+// For a routine whose order of work carries an inf or NaN to other entries than ScaLAPACK's does:
+// the drop-in then takes only calls whose matrices are finite. Always true.
+bool demand_finite(Call *call);
 
 #endif

@@ -60,17 +60,19 @@ static bool check_rank_update(Call *call)
 static bool check_symm(Call *call)
 {
     return take_output(call, "C") && take_scalars(call, false, false) &&
-           take_sided(call, call->routine == &HEMM ? FORM_HERMITIAN : FORM_SYMMETRIC, 'N',
-                      call->arguments->b, "C") &&
+           take_sided(call, call->routine == &HEMM ? FORM_HERMITIAN : FORM_SYMMETRIC, 'N') &&
            take_initial(call);
 }
 
 static bool check_trmm(Call *call)
 {
     const Arguments *given = call->arguments;
-    return take_output(call, "B") &&
-           take_scalar(call, "alpha", given->alpha, false, &call->gemm.alpha) &&
-           take_sided(call, FORM_UNIT, given->transa, given->c, "B") && take_initial(call);
+    if (!take_output(call, "B") ||
+        !take_scalar(call, "alpha", given->alpha, false, &call->gemm.alpha))
+        return false;
+    // The product is taken with the zeros outside A's triangle too, and 0 times inf is NaN.
+    call->demands.finite = (unsigned)(call->gemm.alpha != 0) << OPERAND_C;
+    return take_sided(call, FORM_UNIT, given->transa) && take_initial(call);
 }
 
 static void multiply(Call *call)

@@ -15,7 +15,8 @@ static double *new_doubles(Call *call, int64_t count)
 static bool check_sytrd(Call *call)
 {
     return take_output(call, "A") &&
-           take_triangle(call, "A", FORM_HERMITIAN, &call->gemm.of[OPERAND_C]);
+           take_triangle(call, "A", FORM_HERMITIAN, &call->gemm.of[OPERAND_C]) &&
+           demand_finite(call);
 }
 
 // d, e and tau lie with the columns of the whole array. A lower triangle's last column has no e.
@@ -59,7 +60,7 @@ static bool check_ormtr(Call *call)
            take_letter(call, "trans", given->transa,
                        ELEMENTS[given->c->type].reals == 2 ? "NC" : "NT", &trans) &&
            take_input(call, OPERAND_A, "A", 'N', given->a) &&
-           take_triangle(call, "A", FORM_PLAIN, &call->gemm.of[OPERAND_A]);
+           take_triangle(call, "A", FORM_PLAIN, &call->gemm.of[OPERAND_A]) && demand_finite(call);
 }
 
 // Every process row has tau by its columns of A, so the first one sends it to all ranks.
@@ -121,9 +122,7 @@ static void stedc(Call *call)
         values[row] = d[row] = real_load(given->d, row, single);
         e[row] = row + 1 < order ? real_load(given->e, row, single) : 0;
     }
-    // ScaLAPACK's code for a failure in the rows from 1 to the last.
-    if (!divide_and_conquer(executor, given->lapack, values, e, z))
-        call->context->info = 2 * order + 1;
+    divide_and_conquer(executor, values, e, z);
     verify_eigenpairs(executor, d, e, values, z);
     for (int64_t row = 0; row < held; row++)
         real_store(given->d, row, single, values[row]);

@@ -1,3 +1,7 @@
+// The eigenpairs of a symmetric tridiagonal matrix by Cuppen's divide and conquer, with Gu and
+// Eisenstat's way of keeping the vectors orthogonal. It takes up to 4 n^3 / 3 flops, and fewer
+// the more eigenvalues deflate.
+//
 // Each rank holds a range of the eigenvectors' rows, with all of their columns. So it solves its
 // own block of the matrix alone, and rotations and permutations of columns need no messages. In a
 // merge, the ranks exchange only vectors: from those each can generate the secular problem's
@@ -10,21 +14,21 @@
 
 #include "comm/ranks/collectives.h"
 #include "kernels/eigen/deflation.h"
+#include "kernels/eigen/leaf.h"
 
-enum { LEAF = 24, TILE_ROOTS = 768 };
+enum { TILE_ROOTS = 768 };
 
 typedef struct {
     Executor *executor;
-    const Lapack *lapack;
     int64_t order;
     double *values, *couplings; // scaled
+    double *scales;             // by row, the power of 2 that its part of the matrix was divided by
     Matrix q, copy;
     Range rows; // this rank's
-    bool failed;
 
     Deflation deflation;
     Secular secular;
-    double *shared, *spare;
+    double *shared;
     int64_t *poles;
     Product product;
     View tile;
@@ -94,14 +98,14 @@ static void solve_secular(Solver *solver, const Merge *merge)
     int threads = solver->executor->threads;
     int64_t order = solver->order;
     double *arrays = solver->shared;
-    Range mine = range_share(secular->count, 1, range_length(merge->ranks),
+    Range mine = range_share(secular->equation.count, 1, range_length(merge->ranks),
                              solver->executor->world->rank - merge->ranks.first);
     secular->origins = arrays + merge->first;
     secular->offsets = secular->origins + order;
     secular->weights = secular->offsets + order;
     secular->scales = secular->weights + order;
     start_exchange(solver, merge, arrays, 4);
-    solver->failed |= !secular_find_roots(secular, solver->lapack, mine, threads, solver->spare);
+    secular_find_roots(secular, mine, threads);
     exchange(solver, merge, arrays, 2);
     secular_find_weights(secular, mine, threads);
     exchange(solver, merge, arrays + 2 * order, 1);
@@ -114,7 +118,8 @@ static void solve_secular(Solver *solver, const Merge *merge)
 static void clear_front(Solver *solver, View q, double *values)
 {
     const Deflation *deflation = &solver->deflation;
-    int64_t count = solver->secular.count, *is_kept = solver->poles + solver->order, vacant = count;
+    int64_t count = solver->secular.equation.count, *is_kept = solver->poles + solver->order,
+            vacant = count;
     memset(is_kept, 0, (size_t)deflation->size * sizeof *is_kept);
     for (int64_t pole = 0; pole < count; pole++)
         is_kept[deflation->kept[pole]] = true;
@@ -139,17 +144,17 @@ static void update_half(Solver *solver, const Merge *merge, Range rows, int half
     int64_t depth = 0;
     if (q.rows == 0)
         return;
-    for (int64_t pole = 0; pole < secular->count; pole++)
+    for (int64_t pole = 0; pole < secular->equation.count; pole++)
         if (solver->deflation.halves[solver->deflation.kept[pole]] & half) {
             view_copy(column_of(old, depth), column_of(q, solver->deflation.kept[pole]));
             solver->poles[depth++] = pole;
         }
     clear_front(solver, q, NULL);
-    int64_t width = even_chunk(secular->count, solver->tile.rows),
+    int64_t width = even_chunk(secular->equation.count, solver->tile.rows),
             run = even_chunk(depth, solver->tile.cols);
-    for (int64_t root = 0; root < secular->count; root += width)
+    for (int64_t root = 0; root < secular->equation.count; root += width)
         for (int64_t k = 0; k == 0 || k < depth; k += run) {
-            View tile = view_block(solver->tile, 0, 0, min64(width, secular->count - root),
+            View tile = view_block(solver->tile, 0, 0, min64(width, secular->equation.count - root),
                                    min64(run, depth - k));
             secular_fill_vectors(secular, tile, root, solver->poles + k, solver->executor->threads);
             product_run(&solver->product, 1, panel_of(view_block(old, 0, k, q.rows, tile.cols)),
@@ -171,14 +176,14 @@ static void merge_blocks(Solver *solver, Merge merge)
     double coupling = range_length(all) > 0 ? solver->couplings[merge.middle - 1] : 0,
            *values = solver->values + merge.first;
     Secular *secular = &solver->secular;
-    secular->rho = 2 * fabs(coupling);
+    secular->equation.rho = 2 * fabs(coupling);
     collect_halves(solver, &merge, copysign(1, coupling));
-    deflate(&solver->deflation, rows_of(solver, &solver->q, all, all), secular);
+    deflate(&solver->deflation, rows_of(solver, &solver->q, all, all), &secular->equation);
     solve_secular(solver, &merge);
     update_half(solver, &merge, (Range){merge.first, merge.middle}, FIRST_HALF);
     update_half(solver, &merge, (Range){merge.middle, merge.end}, SECOND_HALF);
     clear_front(solver, view_block(solver->q.view, 0, 0, 0, 0), values);
-    for (int64_t root = 0; root < secular->count; root++)
+    for (int64_t root = 0; root < secular->equation.count; root++)
         values[root] = secular->origins[root] + secular->offsets[root];
 }
 
@@ -192,32 +197,20 @@ static void tear(Solver *solver, const Merge *merge)
     solver->values[merge->middle] -= fabs(solver->couplings[merge->middle - 1]);
 }
 
-static void solve_leaf(Solver *solver, Range rows)
-{
-    double vectors[LEAF * LEAF], beside[LEAF], work[2 * LEAF];
-    int size = (int)range_length(rows), info;
-    View q = rows_of(solver, &solver->q, rows, rows);
-    memcpy(beside, solver->couplings + rows.first, (size_t)(size - 1) * sizeof(double));
-    solver->lapack->dsteqr("I", &size, solver->values + rows.first, beside, vectors, &size, work,
-                           &info, 1);
-    solver->failed |= info != 0;
-    for (int col = 0; col < size; col++)
-        for (int row = 0; row < size; row++)
-            element_store(q.type, view_at(q, row, col), vectors[row + col * size]);
-}
-
+// A leaf on which the QR algorithm does not converge is divided further, so nothing here can fail.
 static void solve_alone(Solver *solver, Range rows)
 {
     int rank = solver->executor->world->rank;
     Merge merge = {rows.first, (rows.first + rows.end) / 2, rows.end, {rank, rank + 1}, false};
-    if (range_length(rows) > LEAF) {
-        tear(solver, &merge);
-        solve_alone(solver, (Range){merge.first, merge.middle});
-        solve_alone(solver, (Range){merge.middle, merge.end});
-        merge_blocks(solver, merge);
-    } else if (range_length(rows) > 0) {
-        solve_leaf(solver, rows);
-    }
+    if (range_length(rows) == 0 ||
+        (range_length(rows) <= LARGEST_LEAF &&
+         leaf_solve(solver->values + rows.first, solver->couplings + rows.first,
+                    rows_of(solver, &solver->q, rows, rows))))
+        return;
+    tear(solver, &merge);
+    solve_alone(solver, (Range){merge.first, merge.middle});
+    solve_alone(solver, (Range){merge.middle, merge.end});
+    merge_blocks(solver, merge);
 }
 
 // `span` is a power of 2 that halves at each level, so that all ranks go through as many of them.
@@ -239,33 +232,68 @@ static void solve_together(Solver *solver, Range ranks, int64_t span)
     merge_blocks(solver, merge);
 }
 
+// Splits the matrix at its negligible couplings, and scales each part to a size near 1. A merge
+// deflates what is small beside 1, so one scale for all would wipe out the parts that are far
+// smaller than the largest.
+static void split_and_scale(Solver *solver, const double *d, const double *e)
+{
+    double roundoff = ELEMENTS[solver->q.view.type].roundoff;
+    for (int64_t first = 0, last; first < solver->order; first = last + 1) {
+        double largest = fabs(d[first]);
+        for (last = first; last + 1 < solver->order &&
+                           !coupling_is_negligible(e[last], d[last], d[last + 1], roundoff);
+             last++)
+            largest = fmax(largest, fmax(fabs(e[last]), fabs(d[last + 1])));
+        double scale = largest > 0 ? ldexp(1, ilogb(largest)) : 1;
+        for (int64_t row = first; row <= last; row++) {
+            solver->scales[row] = scale;
+            solver->values[row] = d[row] / scale;
+            solver->couplings[row] = row < last ? e[row] / scale : 0;
+        }
+    }
+}
+
+// An eigenvector is exactly 0 outside its own part of the matrix, so any entry that is not 0 tells
+// which scale its eigenvalue has.
+static void undo_scaling(Solver *solver)
+{
+    double *scales = solver->shared;
+    View q = solver->q.view;
+    bool differ = false;
+    for (int64_t row = 0; row < solver->order; row++) {
+        scales[row] = solver->scales[0];
+        differ |= solver->scales[row] != solver->scales[0];
+    }
+    for (int64_t col = 0; col < solver->order && differ; col++) {
+        int64_t row = 0;
+        while (row < q.rows && view_entry(q, row, col) == 0)
+            row++;
+        scales[col] = row < q.rows ? solver->scales[solver->rows.first + row] : 0;
+    }
+    if (differ)
+        all_reduce(scales, solver->order, MPI_DOUBLE, MPI_MAX, solver->executor->world->comm);
+    for (int64_t col = 0; col < solver->order; col++)
+        solver->values[col] *= scales[col];
+}
+
 static void solve(Solver *solver, double *d, const double *e)
 {
     World *world = solver->executor->world;
     int64_t order = solver->order, span = 1;
-    double largest = 0;
-    for (int64_t index = 0; index < order; index++)
-        largest = fmax(largest, fmax(fabs(d[index]), index > 0 ? fabs(e[index - 1]) : 0));
-    int exponent = largest > 0 ? ilogb(largest) : 0;
-    for (int64_t index = 0; index < order; index++) {
-        solver->values[index] = ldexp(d[index], -exponent);
-        solver->couplings[index] = index + 1 < order ? ldexp(e[index], -exponent) : 0;
-    }
+    split_and_scale(solver, d, e);
     view_scale(solver->q.view, 0, solver->executor->threads);
     while (span < world->size)
         span *= 2;
     solve_together(solver, (Range){0, world->size}, span);
     // With fewer rows than ranks, the last levels may have had nothing to merge.
     all_broadcast(solver->values, (int)(order * (int64_t)sizeof(double)), 0, world->comm);
+    undo_scaling(solver);
     sort_eigenvalues(solver->deflation.sorted, solver->values, order);
     for (int64_t place = 0; place < order; place++) {
         Eigenvalue next = solver->deflation.sorted[place];
-        d[place] = ldexp(next.value, exponent);
+        d[place] = next.value;
         view_copy(column_of(solver->copy.view, place), column_of(solver->q.view, next.col));
     }
-    int64_t failed = solver->failed;
-    world_maximum(world, &failed, 1);
-    solver->failed = failed;
 }
 
 static void arrange(Solver *solver, Arena *arena)
@@ -280,10 +308,10 @@ static void arrange(Solver *solver, Arena *arena)
     solver->values = arena_take(arena, doubles);
     solver->couplings = arena_take(arena, doubles);
     solver->shared = arena_take(arena, 4 * doubles);
-    solver->spare = arena_take(arena, executor->threads * doubles);
+    solver->scales = arena_take(arena, doubles);
     solver->poles = arena_take(arena, 2 * doubles);
-    solver->secular.poles = arena_take(arena, doubles);
-    solver->secular.z = arena_take(arena, doubles);
+    solver->secular.equation.poles = arena_take(arena, doubles);
+    solver->secular.equation.z = arena_take(arena, doubles);
     solver->deflation.halves = arena_take(arena, order);
     solver->deflation.sorted = arena_take(arena, order * (int64_t)sizeof(Eigenvalue));
     solver->deflation.kept = arena_take(arena, doubles);
@@ -298,15 +326,13 @@ static void arrange(Solver *solver, Arena *arena)
                     arena);
 }
 
-bool divide_and_conquer(Executor *executor, const Lapack *lapack, double *d, const double *e,
-                        const Matrix *vectors)
+void divide_and_conquer(Executor *executor, double *d, const double *e, const Matrix *vectors)
 {
     Scratch before = executor->scratch;
     const World *world = executor->world;
     int64_t order = matrix_rows(vectors);
     Layout by_rows = {distribution_replicated(order), distribution_replicated(order)};
-    Solver solver = {executor, lapack, order,
-                     .rows = range_share(order, 1, world->size, world->rank)};
+    Solver solver = {executor, order, .rows = range_share(order, 1, world->size, world->rank)};
     Arena sizes = {0};
     by_rows.rows.ranges = (GridDim){world->size, 1};
     solver.q = executor_matrix(executor, vectors, by_rows);
@@ -318,5 +344,4 @@ bool divide_and_conquer(Executor *executor, const Lapack *lapack, double *d, con
     }
     executor_move(executor, vectors, 0, 1, &solver.copy);
     executor->scratch = before;
-    return !solver.failed;
 }

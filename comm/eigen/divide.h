@@ -3,11 +3,9 @@
 #define COMM_EIGEN_DIVIDE_H
 
 #include "comm/summa/executor.h"
-#include "kernels/eigen/lapack.h"
 
 // `d` and `e` are the diagonal and the entries beside it, which are finite and the same on every
-// rank. `d` becomes the eigenvalues, ascending. False on every rank when LAPACK did not converge.
-bool divide_and_conquer(Executor *executor, const Lapack *lapack, double *d, const double *e,
-                        const Matrix *vectors);
+// rank. `d` becomes the eigenvalues, ascending.
+void divide_and_conquer(Executor *executor, double *d, const double *e, const Matrix *vectors);
 
 #endif

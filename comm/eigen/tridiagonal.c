@@ -1,22 +1,29 @@
+// Householder's reduction of a Hermitian matrix to tridiagonal form, in the blocked form of
+// Dongarra, Hammarling and Sorensen. It takes 4 n^3 / 3 flops. Half of them are products of the
+// matrix with a vector, which read 4 n^3 / 3 bytes in float64.
+//
 // A step makes its reflectors v one by one, and a w for each, such that the trailing matrix is to
-// become A - V W^H - W V^H. The sweep then does that update with the panels [v w ...] and [w v
-// ...]. An upper triangle is the same, from the last column to the first.
+// become A - V W^H - W V^H. The sweep then does that update with the panels [v w ...] and
+// [w v ...]. An upper triangle is the same, from the last column to the first.
 #include "comm/eigen/tridiagonal.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "comm/eigen/vectors.h"
 #include "comm/factor/sweep.h"
 #include "kernels/eigen/two_sided.h"
 #include "kernels/factor/columns.h"
+#include "kernels/factor/householder.h"
 #include "kernels/matrix/update.h"
 
 enum { STEP = 32, PAIRS = 2 * STEP };
 
-// What rides on the first collective, as Scalars. The head is the reflector's leading 1.
-enum { DIAGONAL, HEAD, TAIL_SQUARED, HEAD_ROW, MOST_SUMS = HEAD_ROW + 2 * PAIRS };
+// The numbers that a column's two collectives add up over all ranks, besides moving its vectors.
+// The head is the entry that becomes the reflector's leading 1.
+enum { DIAGONAL, HEAD, TAIL_SQUARES, HEAD_ROW = TAIL_SQUARES + SQUARE_RANGES };
+enum { QUADRATIC, AT_HEAD, DOTS };
+enum { MOST_SUMS = HEAD_ROW + PAIRS };
 
 typedef struct {
     Tridiagonal result;
@@ -109,52 +116,44 @@ static void zero_outside(const Reduction *job, char *data, Axis axis, Range kept
     view_scale_columns(vector_at(job, data, (Range){local.end, axis_count(axis)}), 0);
 }
 
-// Brings a column up to date, and gives every rank its tail, with the sums that make it a
-// reflector.
-static void gather_column(Reduction *job, char *column, int64_t index, int64_t head, Range tail,
-                          Scalar *sums)
+// Brings a column up to date, and gives every rank its tail. Returns its reflector, and leaves the
+// row of `pairs` at its head in `job->row`.
+static Reflector gather_column(Reduction *job, char *column, int64_t index, int64_t head,
+                               Range tail, double *diagonal)
 {
     Axis share = job->panel.part.rows;
     View x = vector_at(job, job->v_by_rows, job->share);
-    Scalar *head_row = sums + HEAD_ROW, *dots = head_row + job->made;
+    Scalar sums[MOST_SUMS];
     double packed[2 * MOST_SUMS];
-    int64_t count = HEAD_ROW + 2 * job->made;
+    int64_t count = HEAD_ROW + job->made;
     memcpy(x.data, column, (size_t)view_bytes(x));
     subtract_pairs(job, x.data, job->row, true);
     sums[DIAGONAL] = load(job, entry_of(job, x.data, share, index));
     sums[HEAD] = load(job, entry_of(job, x.data, share, head));
     for (int64_t col = 0; col < job->made; col++)
-        head_row[col] = load(job, entry_of(job, view_at(job->pairs, 0, col), share, head));
+        sums[HEAD_ROW + col] = load(job, entry_of(job, view_at(job->pairs, 0, col), share, head));
     zero_outside(job, x.data, share, tail);
-    sums[TAIL_SQUARED] = column_squared(x);
-    project(job, view_block(job->pairs, 0, 0, x.rows, job->made), x.data, dots);
+    Squares squares = column_squares(x);
+    for (int range = 0; range < SQUARE_RANGES; range++)
+        sums[TAIL_SQUARES + range] = squares.sums[range];
     vectors_gather(&job->vectors, job->v_by_rows, job->v_by_cols, packed,
                    pack_sums(job, packed, sums, count));
     unpack_sums(job, sums, packed, count);
-}
-
-// H = I - tau v v^H takes (alpha, tail) to (beta, 0), where v = (1, scale * tail).
-typedef struct {
-    double beta;
-    Scalar tau, scale;
-} Reflector;
-
-// The matrix has been scaled to a size near 1, so a tail whose square could underflow is
-// negligible.
-static Reflector reflector_of(ElementType type, Scalar alpha, double tail_squared)
-{
-    bool has_tail = !(tail_squared < (ELEMENTS[type].single ? 0x1p-160 : 0x1p-920));
-    if (!has_tail && cimag(alpha) == 0)
-        return (Reflector){creal(alpha), 0, 0};
-    double beta = -copysign(hypot(cabs(alpha), has_tail ? sqrt(tail_squared) : 0), creal(alpha));
-    return (Reflector){beta, element_round(type, (beta - alpha) / beta),
-                       has_tail ? 1 / (alpha - beta) : 0};
+    for (int range = 0; range < SQUARE_RANGES; range++)
+        squares.sums[range] = creal(sums[TAIL_SQUARES + range]);
+    memcpy(job->row, sums + HEAD_ROW, (size_t)job->made * sizeof(Scalar));
+    *diagonal = creal(sums[DIAGONAL]);
+    // A tail this small changes no eigenvalue, whatever the rest of the diagonal holds. Its
+    // reflector would still mix rows of very different sizes.
+    const Element *element = &ELEMENTS[x.type];
+    return reflector_of(x.type, sums[HEAD], squares,
+                        element->roundoff * sqrt(element->smallest) * sqrt(fabs(*diagonal)));
 }
 
 static void finish_reflector(const Reduction *job, char *data, Axis axis, int64_t head,
-                             Scalar scale)
+                             const Reflector *reflector)
 {
-    view_scale_columns(vector_at(job, data, (Range){0, axis_count(axis)}), scale);
+    reflector_scale_tail(reflector, vector_at(job, data, (Range){0, axis_count(axis)}));
     store(job, entry_of(job, data, axis, head), 1);
 }
 
@@ -180,18 +179,19 @@ static void multiply_by_block(const Reduction *job, Range active)
                 job->v_by_rows + run->row * element_size(job));
 }
 
-// y = (A - V W^H - W V^H) v, and w = tau y - |tau|^2 (v^H y) v / 2. `dots` is pairs^H v.
-static void make_pair(Reduction *job, int64_t head, Range active, Scalar tau, const Scalar *dots)
+// y = (A - V W^H - W V^H) v, and w = tau y - |tau|^2 (v^H y) v / 2. The collective that sums A v
+// also sums v^H A v and pairs^H v, and the terms of V and W are then taken off from those. Every
+// sum has v as a factor, whose entries are at most 1, so none is of the matrix's size squared.
+static void make_pair(Reduction *job, int64_t head, Range active, Scalar tau)
 {
-    enum { QUADRATIC, AT_HEAD, COUNT };
     Part part = job->block.part;
     View v = vector_at(job, job->v_by_rows, job->share),
          y = vector_at(job, job->y_by_rows, job->share);
     View w = view_block(job->pairs, 0, job->made + 1, y.rows, 1);
-    Scalar sums[COUNT], by_cols;
-    double packed[2 * COUNT];
+    Scalar sums[MOST_SUMS], by_cols, *dots = sums + DOTS;
+    double packed[2 * MOST_SUMS];
     multiply_by_block(job, active);
-    subtract_pairs(job, y.data, dots, false);
+    project(job, view_block(job->pairs, 0, 0, v.rows, job->made), v.data, dots);
     project(job, vector_at(job, job->v_by_rows, (Range){0, job->block.view.rows}), job->y_by_rows,
             &sums[QUADRATIC]);
     project(job, vector_at(job, job->v_by_cols, (Range){0, job->block.view.cols}), job->y_by_cols,
@@ -200,8 +200,13 @@ static void make_pair(Reduction *job, int64_t head, Range active, Scalar tau, co
     sums[AT_HEAD] = load(job, entry_of(job, job->y_by_rows, part.rows, head)) +
                     load(job, entry_of(job, job->y_by_cols, part.cols, head));
     vectors_reduce(&job->vectors, job->y_by_rows, job->y_by_cols, packed,
-                   pack_sums(job, packed, sums, COUNT));
-    unpack_sums(job, sums, packed, COUNT);
+                   pack_sums(job, packed, sums, DOTS + job->made));
+    unpack_sums(job, sums, packed, DOTS + job->made);
+    subtract_pairs(job, y.data, dots, false);
+    for (int64_t col = 0; col < job->made; col++) {
+        sums[QUADRATIC] -= scalar_times(conj(dots[col]), dots[col ^ 1]);
+        sums[AT_HEAD] -= scalar_times(job->row[col], dots[col ^ 1]);
+    }
     double of_v = -0.5 * creal(tau * conj(tau)) * creal(sums[QUADRATIC]);
     view_copy(view_block(job->pairs, 0, job->made, v.rows, 1), v);
     view_copy(w, v);
@@ -219,21 +224,15 @@ static void reduce_column(Reduction *job, char *column, int64_t index, int64_t n
     int64_t size = matrix_rows(&job->block), head = lower ? index + 1 : index - 1;
     Range active = lower ? (Range){head, size} : (Range){0, index},
           tail = {active.first + lower, active.end - !lower};
-    Scalar sums[MOST_SUMS], *head_row = sums + HEAD_ROW, *dots = head_row + job->made;
-    gather_column(job, column, index, head, range_common(tail, active), sums);
-    Reflector reflector = reflector_of(job->pairs.type, sums[HEAD], creal(sums[TAIL_SQUARED]));
-    finish_reflector(job, job->v_by_rows, job->block.part.rows, head, reflector.scale);
-    finish_reflector(job, job->v_by_cols, job->block.part.cols, head, reflector.scale);
-    for (int64_t col = 0; col < job->made; col++) {
-        dots[col] = scalar_times(reflector.scale, dots[col]) + conj(head_row[col]);
-        job->row[col] = head_row[col];
-    }
-    job->result.d[number] = creal(sums[DIAGONAL]);
+    Reflector reflector =
+        gather_column(job, column, index, head, range_common(tail, active), &job->result.d[number]);
+    finish_reflector(job, job->v_by_rows, job->block.part.rows, head, &reflector);
+    finish_reflector(job, job->v_by_cols, job->block.part.cols, head, &reflector);
     job->result.e[number] = reflector.beta;
     store(job, job->result.tau + number * element_size(job), reflector.tau);
     memcpy(column, job->v_by_rows + job->share.first * element_size(job),
            (size_t)(range_length(job->share) * element_size(job)));
-    make_pair(job, head, active, reflector.tau, dots);
+    make_pair(job, head, active, reflector.tau);
 }
 
 static bool reduce_columns(Sweep *sweep, Range step)
@@ -305,36 +304,10 @@ static void arrange(Reduction *job, const Executor *executor, const Matrix *a, A
     job->strict_rows = arena_take(arena, cols * (int64_t)sizeof(Range));
 }
 
-// Scales the matrix by a power of 2 if its largest entry is far from 1, and returns the exponent.
-static int scale_near_one(Executor *executor, const Matrix *a)
-{
-    enum { NEAR = 10 };
-    Mask mask = matrix_mask(a);
-    int64_t bits = 0;
-    double largest;
-    mask_set_diagonal(&mask, a->view, true, 0);
-    for (int64_t col = 0; col < a->view.cols; col++) {
-        Range rows = mask_rows_in_any(&mask, (Range){col, col + 1});
-        bits = max64(
-            bits, column_largest(view_block(a->view, rows.first, col, range_length(rows), 1)).size);
-    }
-    world_maximum(executor->world, &bits, 1);
-    memcpy(&largest, &bits, sizeof largest);
-    int exponent = largest > 0 && isfinite(largest) ? -ilogb(largest) : 0;
-    if (abs(exponent) <= NEAR)
-        return 0;
-    // In two halves, since the factor for a subnormal matrix is itself out of range.
-    executor_scale(executor, a, ldexp(1, exponent / 2));
-    executor_scale(executor, a, ldexp(1, exponent - exponent / 2));
-    return exponent;
-}
-
-static void store_tridiagonal(const Matrix *a, Tridiagonal result, int exponent)
+static void store_tridiagonal(const Matrix *a, Tridiagonal result)
 {
     Part part = a->part;
     for (int64_t index = 0; index < matrix_rows(a); index++) {
-        result.d[index] = ldexp(result.d[index], -exponent);
-        result.e[index] = ldexp(result.e[index], -exponent);
         for (int beside = 0; beside < 2 && axis_owner(part.cols, index) == part.cols.me; beside++) {
             int64_t row = index + beside * a->triangle.side;
             if (axis_owner(part.rows, row) == part.rows.me)
@@ -353,13 +326,12 @@ void reduce_to_tridiagonal(Executor *executor, const Matrix *a, Tridiagonal resu
     Arena sizes = {0};
     arrange(&job, executor, a, &sizes);
     arrange(&job, executor, a, &(Arena){executor_bytes(executor, sizes.used), 0});
-    int exponent = executor->stage == RUNNING ? scale_near_one(executor, a) : 0;
     sweep_run(executor, a,
               (PanelStep){reduce_columns, mirror_pairs, .factors = true,
                           .backward = a->triangle.side == UPPER, .two_sided_step = STEP,
                           .data = &job});
     if (executor->stage == RUNNING)
-        store_tridiagonal(a, result, exponent);
+        store_tridiagonal(a, result);
     executor->account->total.network_bytes += job.vectors.sent_bytes;
     executor->scratch = before;
 }

@@ -8,7 +8,7 @@ typedef struct {
     Terms probe, image;        // as long as A's side
     Terms projection;          // of each column's residual
     double *x_norms, *b_norms; // of each column
-    Wide a_norm;
+    Wide *row_norms, a_norm;
 } Check;
 
 static Terms take_terms(Arena *arena, int64_t length, int parts)
@@ -24,6 +24,7 @@ static Check arrange(ElementType type, int64_t order, int64_t columns, Arena *ar
     check.projection = take_terms(arena, columns, parts);
     check.x_norms = arena_take(arena, columns * (int64_t)sizeof(double));
     check.b_norms = arena_take(arena, columns * (int64_t)sizeof(double));
+    check.row_norms = arena_take(arena, order * (int64_t)sizeof(Wide));
     return check;
 }
 
@@ -67,7 +68,7 @@ static Wide norm_of(const Verifier *verifier, const Matrix *a, const Check *chec
     terms_add_product(verifier, a, 1, ones, cleared(check->image), false);
     terms_sum(verifier, check->image);
     for (int64_t row = 0; row < check->image.range.end; row++)
-        most = larger(most, terms_at(check->image, row)[0]);
+        most = larger(most, check->row_norms[row] = terms_at(check->image, row)[0]);
     return most;
 }
 
@@ -154,41 +155,53 @@ static Wide fetch_column(const Verifier *verifier, const Matrix *matrix, Scalar 
     return largest_modulus(column);
 }
 
-static gridmul_verification check_column(const Verifier *verifier, const System *system,
-                                         const Check *check, int64_t col)
+// |A x| once the entries of x, which is in the probe, have been given random signs.
+static Wide sum_with_random_signs(const Verifier *verifier, const System *system,
+                                  const Check *check)
 {
+    for (int64_t row = 0; row < check->probe.range.end; row++)
+        for (int part = 1; part < check->probe.parts; part++)
+            terms_at(check->probe, row)[part] *= key_mix(key_mix(2, 0), (uint64_t)row) & 1 ? 1 : -1;
+    terms_add_product(verifier, &system->a, 1, check->probe, cleared(check->image), false);
+    terms_sum(verifier, check->image);
+    return largest_modulus(check->image);
+}
+
+static Residual check_column(const Verifier *verifier, const System *system, const Check *check,
+                             int64_t col)
+{
+    const Element *element = &ELEMENTS[system->x.view.type];
     Wide x_norm = fetch_column(verifier, &system->x, 1, col, check->probe);
-    Wide b_norm = fetch_column(verifier, &system->b, -system->alpha, col, check->image);
+    Wide b_norm = fetch_column(verifier, &system->b, -system->alpha, col, check->image), worst = 0;
     // Every rank has all of b now, and it must count once in the sum.
     if (verifier->world->rank != 0)
         cleared(check->image);
     terms_add_product(verifier, &system->a, 1, check->probe, check->image, false);
     terms_sum(verifier, check->image);
-    Wide unit = ELEMENTS[system->x.view.type].roundoff * (Wide)matrix_rows(&system->a) *
-                scale_of(system, check, x_norm, b_norm);
-    double residual = all_reduce_figure((double)larger(0, largest_modulus(check->image) / unit),
-                                        MPI_MAX, verifier->world->comm);
-    return (gridmul_verification){
-        residual < RESIDUAL_THRESHOLD ? GRIDMUL_PASSED : GRIDMUL_FAILED,
-        .rank = -1,
-        .row = -1,
-        .col = col,
-        .residual = residual,
-        .resolution = b_norm > 0 ? (double)(RESIDUAL_THRESHOLD * unit / b_norm) : 0};
+    // The size of a row's terms includes that of its b.
+    for (int64_t row = 0; row < check->image.range.end; row++)
+        worst = larger(worst, modulus_at(check->image, row) /
+                                  (check->row_norms[row] * (x_norm + element->smallest) +
+                                   terms_at(check->image, row)[0] + element->smallest));
+    Wide largest = largest_modulus(check->image), scale = scale_of(system, check, x_norm, b_norm);
+    Wide unit = element->roundoff * (Wide)matrix_rows(&system->a) * scale;
+    double most[] = {(double)larger(0, largest / unit), (double)worst,
+                     (double)(sum_with_random_signs(verifier, system, check) / scale)};
+    all_reduce(most, 3, MPI_DOUBLE, MPI_MAX, verifier->world->comm);
+    return (Residual){NULL,    col,    most[0], b_norm > 0 ? (double)(unit / b_norm) : 0,
+                      most[1], most[2]};
 }
 
-gridmul_verification residual_check(const Verifier *verifier, const System *system)
+Residual residual_measure(const Verifier *verifier, const System *system)
 {
     int64_t order = matrix_rows(&system->x), columns = matrix_cols(&system->x);
     if (order == 0 || columns == 0)
-        return (gridmul_verification){GRIDMUL_SKIPPED, .residual = NAN, .resolution = NAN,
-                                      .reason = "the solution has no entries"};
+        return (Residual){.skipped = "the solution has no entries"};
     Check check = arrange(system->x.view.type, order, columns, &(Arena){verifier->memory, 0});
     check.a_norm = norm_of(verifier, &system->a, &check);
     if (!isfinite(check.a_norm) ||
         (system->alpha != 0 && !measure_columns(verifier, &system->b, check.b_norms)))
-        return (gridmul_verification){GRIDMUL_SKIPPED, .residual = NAN, .resolution = NAN,
-                                      .reason = "A or B holds inf or NaN"};
+        return (Residual){.skipped = "A or B holds inf or NaN"};
     if (columns == 1)
         return check_column(verifier, system, &check, 0);
     measure_columns(verifier, &system->x, check.x_norms);

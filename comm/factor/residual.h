@@ -7,11 +7,10 @@
 #ifndef COMM_FACTOR_RESIDUAL_H
 #define COMM_FACTOR_RESIDUAL_H
 
-#include "comm/api/gridmul.h"
 #include "comm/summa/terms.h"
 
-// A solution passes under this.
-enum { RESIDUAL_THRESHOLD = 16 };
+// HPL passes a solution under this.
+enum { HPL_THRESHOLD = 16 };
 
 // A may be in any form.
 typedef struct {
@@ -19,11 +18,20 @@ typedef struct {
     Scalar alpha;
 } System;
 
+// Of the column that agrees least.
+typedef struct {
+    const char *skipped; // why nothing could be measured, or NULL
+    int64_t col;
+    double scaled;      // HPL's figure
+    double unit_over_b; // the residual for which that is 1, over |b|
+    double worst_row;   // the largest residual of a row i, over |A(i, :)| |x| + |b(i)|
+    // |A x| when x has random signs, over |A| |x| + |b|. It says how far independent errors cancel.
+    double cancellation;
+} Residual;
+
 // Of the verifier's memory.
 int64_t residual_bytes(ElementType type, int64_t order, int64_t right_hand_sides);
-// Collective. Every rank gets the same result. It names a column, but no row or rank, since an
-// error anywhere spreads over the solution. Its resolution is the largest residual that passes,
-// over |b|.
-gridmul_verification residual_check(const Verifier *verifier, const System *system);
+// Collective. Every rank gets the same result.
+Residual residual_measure(const Verifier *verifier, const System *system);
 
 #endif

@@ -94,42 +94,40 @@ static int64_t first_failure(World *world, int64_t mine)
     return earliness > 0 ? INT64_MAX - earliness : 0;
 }
 
-int64_t find_zero_on_diagonal(Executor *executor, const Matrix *triangle)
+int64_t own_zero_on_diagonal(const Matrix *triangle)
 {
     Part part = triangle->part;
-    int64_t info = 0;
-    if (executor->stage != RUNNING || triangle->form == FORM_UNIT)
-        return 0;
-    for (int64_t col = 0; col < triangle->view.cols && info == 0; col++) {
+    for (int64_t col = 0; col < triangle->view.cols && triangle->form != FORM_UNIT; col++) {
         int64_t index = axis_global(part.cols, col);
         if (axis_owner(part.rows, index) == part.rows.me &&
             view_entry(triangle->view, axis_count_below(part.rows, index), col) == 0)
-            info = index + 1;
+            return index + 1;
     }
-    return first_failure(executor->world, info);
+    return 0;
 }
 
-typedef struct {
-    bool passes_nan;
-    int64_t info;
-} Cholesky;
+int64_t find_zero_on_diagonal(Executor *executor, const Matrix *triangle)
+{
+    if (executor->stage != RUNNING || triangle->form == FORM_UNIT)
+        return 0;
+    return first_failure(executor->world, own_zero_on_diagonal(triangle));
+}
 
 // A11 = L11 L11^H and L21 = A21 inverse(L11^H). Every rank factors A11, and their kernels may round
 // differently, so they agree on whether it failed.
 static bool cholesky_columns(Sweep *sweep, Range step)
 {
-    Cholesky *cholesky = sweep->panel.data;
+    int64_t *info = sweep->panel.data;
     View l11 = sweep->diagonal.view;
     sweep_fetch_diagonal(sweep, &sweep->target, step);
     sweep_fetch_share(sweep, COLUMN_PANEL, &sweep->target, step);
-    int64_t done = decompose_cholesky(&sweep->tools, l11, cholesky->passes_nan);
-    cholesky->info =
-        first_failure(sweep->executor->world, done < l11.cols ? step.first + done + 1 : 0);
+    int64_t done = decompose_cholesky(&sweep->tools, l11);
+    *info = first_failure(sweep->executor->world, done < l11.cols ? step.first + done + 1 : 0);
     sweep_store_diagonal(sweep, step);
-    if (cholesky->info == 0)
+    if (*info == 0)
         solve_from_right(sweep->tools.product, sweep->shares[COLUMN_PANEL].view, view_adjoint(l11),
                          UPPER, false, sweep->tools.for_solving);
-    return cholesky->info == 0;
+    return *info == 0;
 }
 
 // A22 -= L21 L21^H
@@ -139,18 +137,18 @@ static void cholesky_rows(Sweep *sweep, Range step)
     sweep_mirror_share(sweep);
 }
 
-int64_t factor_cholesky(Executor *executor, const Matrix *a, bool passes_nan)
+int64_t factor_cholesky(Executor *executor, const Matrix *a)
 {
     Scratch before = executor->scratch;
     Matrix lower = matrix_as_lower(a), hermitian = matrix_as(&lower, FORM_HERMITIAN, LOWER);
     Matrix initial = executor_keep(executor, &hermitian), l = sweep_borrow(executor, &lower);
-    Cholesky cholesky = {passes_nan, 0};
+    int64_t info = 0;
     sweep_run(executor, &l,
-              (PanelStep){cholesky_columns, cholesky_rows, .factors = true, .data = &cholesky});
+              (PanelStep){cholesky_columns, cholesky_rows, .factors = true, .data = &info});
     sweep_give_back(executor, &l, &lower);
     Matrix adjoint = matrix_adjoint(&lower);
-    if (cholesky.info == 0)
+    if (info == 0)
         level3_verify_factors(executor, &lower, &adjoint, &initial);
     executor->scratch = before;
-    return cholesky.info;
+    return info;
 }

@@ -10,9 +10,11 @@ void solve_left(Executor *executor, Scalar alpha, const Matrix *triangle, const 
 // b = inverse(A) * b, for the triangle that factor_cholesky left of A.
 void solve_with_cholesky(Executor *executor, const Matrix *factor, const Matrix *b);
 
+// Local. The first of this rank's entries on the diagonal that is 0, counted from 1; or 0.
+int64_t own_zero_on_diagonal(const Matrix *triangle);
 // These return LAPACK's `info` on every rank: 0, or the first column that fails, counted from 1.
 int64_t find_zero_on_diagonal(Executor *executor, const Matrix *triangle);
-// A = L L^H or U^H U, in the triangle that A is stored in. See decompose_cholesky for `passes_nan`.
-int64_t factor_cholesky(Executor *executor, const Matrix *a, bool passes_nan);
+// A = L L^H or U^H U, in the triangle that A is stored in.
+int64_t factor_cholesky(Executor *executor, const Matrix *a);
 
 #endif

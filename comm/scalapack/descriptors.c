@@ -117,6 +117,11 @@ void request_refuse(Request *request)
     request->c.block_rows = 0;
 }
 
+bool request_is_refused(const Request *request)
+{
+    return request->c.block_rows == 0;
+}
+
 // p?gemr2d's matrices lie on grids of their own, and this rank may be in either, both or neither.
 static void describe_own_grids(const Host *host, const FortranCall *call, Request *request)
 {

@@ -14,5 +14,6 @@ bool request_describe(const FortranCall *call, Request *request);
 bool request_fits_grid(const Host *host, const FortranCall *call, Request *request);
 // Makes the library refuse the call, on every rank.
 void request_refuse(Request *request);
+bool request_is_refused(const Request *request);
 
 #endif

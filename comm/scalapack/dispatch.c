@@ -14,6 +14,11 @@ static PgemmSettings settings;
 static Host host;
 static Handler _Atomic handler;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+// Set during a call that was forwarded because of its matrices. ScaLAPACK then runs the calls that
+// it makes in turn too, so that the result is its own.
+static _Thread_local const char *outer_hazard;
+
+static const char INVALID[] = "invalid, replicated, or 8-byte integers";
 
 void dispatch_learn(Entry *entry, const char *symbol, const void *caller)
 {
@@ -56,8 +61,8 @@ static const char *try_gridmul(const Entry *entry, const FortranCall *call, doub
 {
     bool valid = request_describe(call, request);
     request->settings = settings;
-    request->may_decline = settings.mode == PGEMM_AUTO && !settings.verify && entry->scalapack;
-    request->arguments.lapack = &host.lapack;
+    request->can_forward = entry->scalapack;
+    request->may_decline = settings.mode == PGEMM_AUTO && !settings.verify && request->can_forward;
     if (settings.mode == PGEMM_OFF)
         return "GRIDMUL_PGEMM is off";
     if (settings.skipped >> call->routine & 1)
@@ -66,16 +71,21 @@ static const char *try_gridmul(const Entry *entry, const FortranCall *call, doub
         return "too small or thin";
     if (!host.has_our_mpi || !host.gridinfo || !host.get)
         return ANOTHER_MPI;
-    if (call->routine == ROUTINE_STEDC && !(host.lapack.dsteqr && host.lapack.dlaed4))
-        return "no shared LAPACK";
-    if (!valid || !host_locate(&host, request))
-        return "invalid, replicated, or 8-byte integers";
+    if (outer_hazard)
+        return outer_hazard;
+    if (!valid || host.has_wide_integers || !host_locate(&host, request))
+        return INVALID;
     if (request->may_decline && !request_gains(request))
         return "too small or thin";
     if (!request_fits_grid(&host, call, request))
-        return "invalid, replicated, or 8-byte integers";
-    if (call->lwork && !workspace_suffices(call, request, entry->scalapack, forward))
+        return INVALID;
+    if (call->lwork && !workspace_suffices(call, request, entry->scalapack, forward)) {
+        // The question about workspace has drawn the error that the call itself would.
+        request->is_answered = *call->info != 0;
+        if (request->is_answered)
+            return INVALID;
         request_refuse(request);
+    }
     if (!handler)
         handler = host_open_core();
     return handler(request);
@@ -92,8 +102,12 @@ void dispatch(const Entry *entry, const FortranCall *call, double least_terms, F
     if (tally_is_wanted())
         tally_begin(&timing, call->name, false);
     const char *reason = try_gridmul(entry, call, least_terms, forward, &request);
-    if (reason)
+    if (reason && !request.is_answered) {
+        const char *before = outer_hazard;
+        outer_hazard = request.has_hazard ? reason : before;
         forward(dispatch_scalapack(entry, call->name, reason), call);
+        outer_hazard = before;
+    }
     if (!reason && call->info)
         *call->info = request.info;
     if (!reason && call->scale)

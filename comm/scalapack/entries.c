@@ -13,7 +13,7 @@
 #define FROM_CALL(name) , call->name
 
 // ScaLAPACK's smallest calls take a third of a microsecond, so they are passed on by one jump.
-#define DEFINE_ENTRY(symbol, SYMBOL, element, id, version, ARGUMENTS, count, least)                \
+#define DEFINE_ENTRY(symbol, element, id, version, ARGUMENTS, count, least)                        \
     static void enter_##symbol(LIST(ARGUMENTS, PARAMETER));                                        \
     static Entry symbol##_entry;                                                                   \
     static void forward_##symbol(void *routine, const FortranCall *call)                           \
@@ -33,7 +33,7 @@
             (__typeof__(&enter_##symbol))symbol##_entry.for_small_calls;                           \
         (direct && count < (least) ? direct : dispatch_##symbol)(LIST(ARGUMENTS, VALUE));          \
     }                                                                                              \
-    EXPORT_FORTRAN(enter_##symbol, symbol, SYMBOL, version)
+    EXPORT_FORTRAN(enter_##symbol, symbol, version)
 
 // Gives LINKABLE for gemm, and HIDDEN for every other name.
 #define VERSION_OF_gemm ~, LINKABLE
@@ -41,7 +41,6 @@
 #define VERSION(...) SECOND(__VA_ARGS__, HIDDEN, ~)
 
 #define DEFINE_ROUTINE(name, NAME, TYPES, LIBRARY, ARGUMENTS, shape, terms, least, gains)          \
-    TYPES(DEFINE_ENTRY, name, NAME, ROUTINE_##NAME, VERSION(VERSION_OF_##name), ARGUMENTS, terms,  \
-          least)
+    TYPES(DEFINE_ENTRY, name, ROUTINE_##NAME, VERSION(VERSION_OF_##name), ARGUMENTS, terms, least)
 ROUTINE_TABLE(DEFINE_ROUTINE)
 // NOLINTEND(bugprone-macro-parentheses,bugprone-reserved-identifier)

@@ -4,9 +4,12 @@
 #include <libgen.h>
 #include <limits.h>
 #include <link.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "kernels/matrix/cores.h"
 
 // Naming these makes a program that links BLACS statically export them.
 __attribute__((weak)) void blacs_gridinfo_(const int *context, int *rows, int *cols, int *row,
@@ -19,7 +22,17 @@ static void *symbol_of(const char *name, void *private_scope)
     return symbol || !private_scope ? symbol : dlsym(private_scope, name);
 }
 
-// Handles differ between families of MPI. This call takes none.
+// Since MPI 5, one library can come with its own ABI or with the standard one, under one name.
+static bool has_standard_abi(void *private_scope)
+{
+    int major = -1, minor, (*get_version)(int *, int *);
+    *(void **)&get_version = symbol_of("MPI_Abi_get_version", private_scope);
+    if (get_version)
+        get_version(&major, &minor);
+    return major > 0;
+}
+
+// Handles differ between families of MPI. These calls take none.
 static bool is_our_mpi(void *private_scope)
 {
     char version[1 << 14] = "";
@@ -27,6 +40,11 @@ static bool is_our_mpi(void *private_scope)
     *(void **)&get_version = symbol_of("MPI_Get_library_version", private_scope);
     if (get_version)
         get_version(version, &length);
+#if defined(MPI_ABI_VERSION) && MPI_ABI_VERSION > 0
+    return has_standard_abi(private_scope);
+#endif
+    if (has_standard_abi(private_scope))
+        return false;
 #if defined(OPEN_MPI)
     return strstr(version, "Open MPI");
 #elif defined(MPICH)
@@ -35,6 +53,17 @@ static bool is_our_mpi(void *private_scope)
 #else
     return get_version && !strstr(version, "Open MPI") && !strstr(version, "MPICH");
 #endif
+}
+
+// On one rank, numroc returns the count that it is given. A ScaLAPACK with 4-byte integers sees
+// only the low half of each of these arguments, and so cannot return the whole of this one.
+static bool has_wide_integers(void *private_scope)
+{
+    const int64_t count = (INT64_C(0x1357) << 32) + 1, zero = 0, one = 1;
+    int64_t (*numroc)(const int64_t *count, const int64_t *block, const int64_t *rank,
+                      const int64_t *first_owner, const int64_t *ranks);
+    *(void **)&numroc = symbol_of("numroc_", private_scope);
+    return numroc && numroc(&count, &one, &zero, &zero, &one) == count;
 }
 
 void *host_scope(const void *caller)
@@ -47,13 +76,12 @@ Host host_find(const void *caller)
 {
     void *scope = host_scope(caller);
     Host host = {scope, blacs_gridinfo_, .get = blacs_get_};
-    *(void **)&host.lapack.dsteqr = symbol_of("dsteqr_", scope);
-    *(void **)&host.lapack.dlaed4 = symbol_of("dlaed4_", scope);
     if (!host.gridinfo || !host.get) {
         *(void **)&host.gridinfo = symbol_of("blacs_gridinfo_", scope);
         *(void **)&host.get = symbol_of("blacs_get_", scope);
     }
     host.has_our_mpi = is_our_mpi(scope);
+    host.has_wide_integers = has_wide_integers(scope);
     return host;
 }
 
@@ -109,7 +137,13 @@ __attribute__((constructor)) static void find_core(void)
 // A rank that forwarded alone would leave the others waiting, so a failure ends the job.
 Handler host_open_core(void)
 {
+    // The core brings OpenMP with it, which obeys OMP_PROC_BIND by pinning the thread that loads
+    // it.
+    cpu_set_t mask[MOST_CPUS / CPU_SETSIZE];
+    bool has_mask = sched_getaffinity(0, sizeof mask, mask) == 0;
     void *core = dlopen(core_path, RTLD_NOW | RTLD_LOCAL);
+    if (has_mask)
+        sched_setaffinity(0, sizeof mask, mask);
     Handler handler = core ? (Handler)dlsym(core, "gridmul_pgemm_handle") : NULL;
     if (handler)
         return handler;

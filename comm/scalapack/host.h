@@ -8,8 +8,7 @@ typedef struct {
     void *scope; // of the first caller
     void (*gridinfo)(const int *context, int *rows, int *cols, int *row, int *col);
     void (*get)(const int *context, const int *what, int *value);
-    bool has_our_mpi;
-    Lapack lapack; // NULL where it has none
+    bool has_our_mpi, has_wide_integers;
 } Host;
 
 typedef const char *(*Handler)(Request *request);

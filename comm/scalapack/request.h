@@ -32,9 +32,12 @@ typedef struct {
     int blacs_context;
     GridPlace grid, own_grids[2]; // the second of p?gemr2d's source and destination
     int comm;                     // the grid's, as a Fortran handle
+    bool can_forward;             // there is a shared ScaLAPACK
     bool may_decline;             // if gridmul would not win
     PgemmSettings settings;
-    int info; // of a call that is done
+    int info;         // of a call that is done
+    bool has_hazard;  // it was declined because of what its matrices hold, or where they lie
+    bool is_answered; // ScaLAPACK has reported its error already
 } Request;
 
 // In multiply-adds, of which moving an entry through ScaLAPACK takes as long as this many.

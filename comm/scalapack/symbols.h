@@ -13,20 +13,17 @@
     __attribute__((alias(#function))) __typeof__(function) exported_##name;                        \
     __asm__(".symver exported_" #name "," #name version);
 
-// Fortran compilers spell a routine's name in several ways.
-#define EXPORT_FORTRAN(function, name, NAME, version)                                              \
-    EXPORT(function, name, version)                                                                \
-    EXPORT(function, name##_, version)                                                             \
-    EXPORT(function, name##__, version)                                                            \
-    EXPORT(function, NAME, version) EXPORT(function, NAME##_, version)
+// Only the spelling with one underscore is taken. A function under any other, such as `pdpotrf`,
+// may be the program's own, with arguments that could not be passed on untouched.
+#define EXPORT_FORTRAN(function, name, version) EXPORT(function, name##_, version)
 
-// Each calls DEFINE(name, NAME, type, ...) for every type, with the type's letter in the names.
-#define REAL_TYPES(DEFINE, name, NAME, ...)                                                        \
-    DEFINE(ps##name, PS##NAME, GRIDMUL_FLOAT32, __VA_ARGS__)                                       \
-    DEFINE(pd##name, PD##NAME, GRIDMUL_FLOAT64, __VA_ARGS__)
-#define COMPLEX_TYPES(DEFINE, name, NAME, ...)                                                     \
-    DEFINE(pc##name, PC##NAME, GRIDMUL_COMPLEX64, __VA_ARGS__)                                     \
-    DEFINE(pz##name, PZ##NAME, GRIDMUL_COMPLEX128, __VA_ARGS__)
+// Each calls DEFINE(name, type, ...) for every type, with the type's letter in the name.
+#define REAL_TYPES(DEFINE, name, ...)                                                              \
+    DEFINE(ps##name, GRIDMUL_FLOAT32, __VA_ARGS__)                                                 \
+    DEFINE(pd##name, GRIDMUL_FLOAT64, __VA_ARGS__)
+#define COMPLEX_TYPES(DEFINE, name, ...)                                                           \
+    DEFINE(pc##name, GRIDMUL_COMPLEX64, __VA_ARGS__)                                               \
+    DEFINE(pz##name, GRIDMUL_COMPLEX128, __VA_ARGS__)
 #define ALL_TYPES(...) REAL_TYPES(__VA_ARGS__) COMPLEX_TYPES(__VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses,bugprone-reserved-identifier)
 

@@ -7,13 +7,13 @@
 // Each row gives the place of `lwork` among the driver's arguments, from 1, or 0 if it has none.
 // clang-format off
 #define DRIVER_TABLE(ROW) \
-    ROW(gesv, GESV, ALL_TYPES, 0)        ROW(getrs, GETRS, ALL_TYPES, 0)       ROW(getri, GETRI, ALL_TYPES, 8) \
-    ROW(posv, POSV, ALL_TYPES, 0)        ROW(potrs, POTRS, ALL_TYPES, 0)       ROW(potri, POTRI, ALL_TYPES, 0) \
-    ROW(syev, SYEV, REAL_TYPES, 14)      ROW(heev, HEEV, COMPLEX_TYPES, 14) \
-    ROW(syevd, SYEVD, REAL_TYPES, 14)    ROW(heevd, HEEVD, COMPLEX_TYPES, 14) \
-    ROW(syevx, SYEVX, REAL_TYPES, 23)    ROW(heevx, HEEVX, COMPLEX_TYPES, 23) \
-    ROW(syevr, SYEVR, REAL_TYPES, 21)    ROW(heevr, HEEVR, COMPLEX_TYPES, 21) \
-    ROW(sygvx, SYGVX, REAL_TYPES, 28)    ROW(hegvx, HEGVX, COMPLEX_TYPES, 28)
+    ROW(gesv, ALL_TYPES, 0)        ROW(getrs, ALL_TYPES, 0)       ROW(getri, ALL_TYPES, 8) \
+    ROW(posv, ALL_TYPES, 0)        ROW(potrs, ALL_TYPES, 0)       ROW(potri, ALL_TYPES, 0) \
+    ROW(syev, REAL_TYPES, 14)      ROW(heev, COMPLEX_TYPES, 14) \
+    ROW(syevd, REAL_TYPES, 14)    ROW(heevd, COMPLEX_TYPES, 14) \
+    ROW(syevx, REAL_TYPES, 23)    ROW(heevx, COMPLEX_TYPES, 23) \
+    ROW(syevr, REAL_TYPES, 21)    ROW(heevr, COMPLEX_TYPES, 21) \
+    ROW(sygvx, REAL_TYPES, 28)    ROW(hegvx, COMPLEX_TYPES, 28)
 
 // NOLINTBEGIN(bugprone-macro-parentheses,bugprone-reserved-identifier)
 // Every argument is a word, and no driver has more than 40 with the lengths of its strings. The
@@ -39,7 +39,7 @@ static void time_driver(const char *name, Driver driver, int lwork, WORDS(PARAME
         tally_end(&timing, NULL, 0);
 }
 
-#define DEFINE_TIMER(symbol, SYMBOL, element, lwork)                                               \
+#define DEFINE_TIMER(symbol, element, lwork)                                                       \
     static void enter_##symbol(WORDS(PARAMETER))                                                   \
     {                                                                                              \
         static Entry entry;                                                                        \
@@ -48,8 +48,8 @@ static void time_driver(const char *name, Driver driver, int lwork, WORDS(PARAME
         time_driver(#symbol, (Driver)dispatch_scalapack(&entry, #symbol, "it is a driver"), lwork, \
                     WORDS(VALUE));                                                                 \
     }                                                                                              \
-    EXPORT_FORTRAN(enter_##symbol, symbol, SYMBOL, HIDDEN)
-#define DEFINE_DRIVER(name, NAME, TYPES, lwork) TYPES(DEFINE_TIMER, name, NAME, lwork)
+    EXPORT_FORTRAN(enter_##symbol, symbol, HIDDEN)
+#define DEFINE_DRIVER(name, TYPES, lwork) TYPES(DEFINE_TIMER, name, lwork)
 DRIVER_TABLE(DEFINE_DRIVER)
 
 // Fortran's bindings call the names that start with P. These can be linked against, which keeps

@@ -1,5 +1,9 @@
 #include "comm/scalapack/workspace.h"
 
+#include <float.h>
+#include <math.h>
+
+#include "comm/scalapack/descriptors.h"
 #include "kernels/matrix/axis.h"
 #include "kernels/matrix/element.h"
 
@@ -11,20 +15,38 @@ bool workspace_is_query(const FortranCall *call)
            (call->other_lwork && *call->other_lwork == QUERY);
 }
 
-// The routines with an "n" in their names answer with the best length, and accept this one.
-static int64_t least_for_panel(const Request *request)
+// The rows or columns of the matrix on one process row or column, as ScaLAPACK's numroc.
+static int64_t count_on(const gridmul_matrix *matrix, int me, int64_t first_owner, int owners)
+{
+    int64_t block = matrix->block_rows;
+    return axis_count((Axis){0, matrix->rows, block, owners, me, first_owner * block, 0});
+}
+
+// What ScaLAPACK's source asks of the routine's first work array, or 0 where only its answer to a
+// query tells. The routines with an "n" in their names answer with the best length instead.
+static int64_t documented_length(const Request *request)
 {
     const gridmul_matrix *c = &request->c;
-    int64_t block = c->block_rows,
-            first_owner = request->routine == ROUTINE_SYNGST || request->routine == ROUTINE_HENGST
-                              ? 0
-                              : (c->first_row_owner + c->row_offset / block);
-    int me = request->routine == ROUTINE_SYNGST || request->routine == ROUTINE_HENGST
-                 ? 0
-                 : request->grid.row;
-    int64_t rows =
-        axis_count((Axis){0, c->rows, block, request->grid.rows, me, first_owner * block, 0});
-    return max64(rows + 1, 3) * block;
+    GridPlace at = request->grid;
+    switch (request->routine) {
+    case ROUTINE_SYNGST:
+    case ROUTINE_HENGST:
+        return max64(count_on(c, 0, 0, at.rows) + 1, 3) * c->block_rows;
+    case ROUTINE_SYTRD:
+    case ROUTINE_HETRD:
+    case ROUTINE_SYNTRD:
+    case ROUTINE_HENTRD:
+        return max64(count_on(c, at.row, c->first_row_owner + c->row_offset / c->block_rows,
+                              at.rows) +
+                         1,
+                     3) *
+               c->block_rows;
+    case ROUTINE_STEDC:
+        return 6 * c->rows + 2 * count_on(c, at.row, c->first_row_owner, at.rows) *
+                                 count_on(c, at.col, c->first_col_owner, at.cols);
+    default:
+        return 0;
+    }
 }
 
 bool workspace_suffices(const FortranCall *call, const Request *request, void *routine,
@@ -39,16 +61,14 @@ bool workspace_suffices(const FortranCall *call, const Request *request, void *r
     query.work = *call->lwork > 0 ? call->work : unused[0];
     query.other_work = call->other_lwork && *call->other_lwork > 0 ? call->other_work : unused[1];
     forward(routine, &query);
-    double answer = real_load(query.work, 0, single);
-    switch (call->routine) {
-    case ROUTINE_SYNGST:
-    case ROUTINE_HENGST:
-    case ROUTINE_SYNTRD:
-    case ROUTINE_HENTRD:
-        return *call->lwork >= least_for_panel(request) &&
-               (!call->other_lwork || *call->other_lwork > 0);
-    default:
-        return *call->lwork >= answer &&
-               (!call->other_lwork || *call->other_lwork >= *(const int *)query.other_work);
-    }
+    if (*call->info != 0 || request_is_refused(request))
+        return false;
+    // In single precision a long answer is rounded, so it is never compared with an exact length.
+    double answer = real_load(query.work, 0, single), least = (double)documented_length(request);
+    bool is_rounded = single && answer >= 1 / FLT_EPSILON;
+    bool suffices = least > 0 && *call->lwork >= least;
+    if (!(is_rounded && fabs(answer - least) <= answer * FLT_EPSILON))
+        suffices |= *call->lwork >= answer * (1 - is_rounded * FLT_EPSILON);
+    return suffices && (!call->other_lwork ||
+                        *call->other_lwork >= (call->compz ? *(const int *)query.other_work : 1));
 }

@@ -11,7 +11,8 @@ typedef void (*Forward)(void *routine, const FortranCall *call);
 
 bool workspace_is_query(const FortranCall *call);
 // Collective, for a valid call that has work arrays. Asks ScaLAPACK, which leaves its answers in
-// their first entries. False when one of this rank's is too short.
+// their first entries. False when one of this rank's is too short, or when ScaLAPACK has found the
+// call invalid, said so, and set its `info`.
 bool workspace_suffices(const FortranCall *call, const Request *request, void *routine,
                         Forward forward);
 

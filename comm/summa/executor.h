@@ -36,7 +36,8 @@ typedef struct {
     int threads;
     double memory; // the limit for a node
     bool verifies;
-    uint64_t seed; // of verification's random vectors
+    bool meets_non_finite; // the B of a triangular product holds inf or NaN on some rank
+    uint64_t seed;         // of verification's random vectors
     gridmul_verification *verification;
 
     Stage stage;

@@ -1,6 +1,5 @@
 #include "instrument/tally/tally.h"
 
-#include <dlfcn.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -13,6 +12,7 @@
 #include "instrument/base/version.h"
 #include "instrument/machine/launcher.h"
 #include "instrument/region.h"
+#include "instrument/tally/opened.h"
 #include "instrument/text/text_report.h"
 
 enum { SLOTS = 8192, MOST_SHAPES = SLOTS / 2 };
@@ -32,6 +32,10 @@ typedef struct {
 
 enum { MOST_USES = 1024 };
 static const char DEEPER[] = "";
+static const char OPENED_BY_NAME[] =
+    "the program opened ScaLAPACK by name, as ctypes and dlopen do. Its calls through that handle "
+    "go past the drop-in, so they are neither taken nor listed; only those that ScaLAPACK makes in "
+    "turn are. Open it with RTLD_GLOBAL, and look routines up in ctypes.CDLL(None) or RTLD_DEFAULT";
 
 static Use uses[MOST_USES];
 static int use_count;
@@ -228,7 +232,8 @@ __attribute__((destructor)) static void report(void)
     Status status = {0};
     if (!tally_is_wanted() || owner != getpid())
         return;
-    if (use_count == 0 && !dlsym(RTLD_NEXT, "pdgemm_")) {
+    Presence presence = scalapack_presence();
+    if (use_count == 0 && presence == SCALAPACK_ABSENT) {
         if (is_the_program)
             fputs(
                 "gridmul: warning: the program called no routine that the drop-in replaces; if its "
@@ -237,6 +242,10 @@ __attribute__((destructor)) static void report(void)
         return;
     }
     json_t *record = describe();
+    if (presence == SCALAPACK_OPENED_BY_NAME)
+        append_text(get(record, "warnings"), "%s", OPENED_BY_NAME);
+    if (presence == SCALAPACK_OPENED_BY_NAME && prints)
+        fprintf(stderr, "gridmul: warning: %s\n", OPENED_BY_NAME);
     if (prints)
         print_pgemm_routines(stderr, record);
     if (path[0] && !output_file_write(path, write_record, record, &status))

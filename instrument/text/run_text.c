@@ -242,6 +242,12 @@ void print_run_result(FILE *out, const json_t *record)
         print_line(out, "Gathered to root: not needed, since matrix.populate = local");
     if (text_is(verify, "status", "skipped"))
         print_line(out, "Verified: skipped (%s)", get_text(verify, "reason"));
+    else if (json_is_number(get(verify, "residual")) && json_is_number(get(verify, "bound")))
+        print_line(out,
+                   "Verified: %s (scaled residual %.2g, as in HPL; it passes under %.2g here, and "
+                   "under %lld there)",
+                   get_text(verify, "status"), get_figure(verify, "residual"),
+                   get_figure(verify, "bound"), count(verify, "threshold"));
     else if (json_is_number(get(verify, "residual")) && get(verify, "threshold"))
         print_line(out, "Verified: %s (scaled residual %.2g, as in HPL, which passes under %lld)",
                    get_text(verify, "status"), get_figure(verify, "residual"),

@@ -57,7 +57,7 @@ static bool try_rotating(const Deflation *job, View vectors, int64_t lower, int6
     return true;
 }
 
-void deflate(const Deflation *deflation, View vectors, Secular *secular)
+void deflate(const Deflation *deflation, View vectors, SecularEquation *equation)
 {
     double largest = 0;
     int64_t count = 0;
@@ -67,15 +67,15 @@ void deflate(const Deflation *deflation, View vectors, Secular *secular)
     sort_eigenvalues(deflation->sorted, deflation->values, deflation->size);
     for (int64_t place = 0; place < deflation->size; place++) {
         int64_t col = deflation->sorted[place].col;
-        if (secular->rho * fabs(deflation->z[col]) <= tolerance)
+        if (equation->rho * fabs(deflation->z[col]) <= tolerance)
             continue;
         count -= count > 0 &&
                  try_rotating(deflation, vectors, deflation->kept[count - 1], col, tolerance);
         deflation->kept[count++] = col;
     }
-    secular->count = count;
+    equation->count = count;
     for (int64_t pole = 0; pole < count; pole++) {
-        secular->poles[pole] = deflation->values[deflation->kept[pole]];
-        secular->z[pole] = deflation->z[deflation->kept[pole]];
+        equation->poles[pole] = deflation->values[deflation->kept[pole]];
+        equation->z[pole] = deflation->z[deflation->kept[pole]];
     }
 }

@@ -23,8 +23,8 @@ typedef struct {
 
 // Ascending, and by column where values are equal.
 void sort_eigenvalues(Eigenvalue *sorted, const double *values, int64_t count);
-// Fills the poles and z of `secular`, whose rho is set. Two columns with nearly equal values are
+// Fills the poles and z of `equation`, whose rho is set. Two columns with nearly equal values are
 // rotated so that one has no coupling; `vectors` is this rank's rows of them.
-void deflate(const Deflation *deflation, View vectors, Secular *secular);
+void deflate(const Deflation *deflation, View vectors, SecularEquation *equation);
 
 #endif

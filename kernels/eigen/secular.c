@@ -1,16 +1,12 @@
 #include "kernels/eigen/secular.h"
 
 #include <math.h>
-#include <stdatomic.h>
 
 #include "kernels/matrix/team.h"
 
 typedef struct {
     const Secular *secular;
     Range range;
-    const Lapack *lapack;
-    double *spare;
-    atomic_bool failed;
     View to;
     const int64_t *poles;
 } Job;
@@ -23,59 +19,25 @@ static Range share_of(Range range, int thread, int threads)
 
 static void run(const char *name, TeamTask task, Job *job, int threads)
 {
-    int64_t bytes = range_length(job->range) * job->secular->count * (int64_t)sizeof(double);
+    int64_t bytes =
+        range_length(job->range) * job->secular->equation.count * (int64_t)sizeof(double);
     team_run(name, team_size_for(bytes, threads), task, job);
-}
-
-// For two poles dlaed4 returns a vector and not the differences, so this solves the quadratic, from
-// whichever pole is nearer.
-static void find_one_of_two(const Secular *secular, int64_t root)
-{
-    double gap = secular->poles[1] - secular->poles[0];
-    double low = secular->rho * secular->z[0] * secular->z[0],
-           high = secular->rho * secular->z[1] * secular->z[1];
-    double radical = hypot(gap - low + high, 2 * sqrt(low) * sqrt(high)), linear = low + high - gap;
-    double from_low = 2 * low * gap / (gap + low + high + radical);
-    double larger = (linear + copysign(radical, linear)) / 2, smaller = -high * gap / larger;
-    bool near_low = root == 0 && from_low < gap / 2;
-    secular->origins[root] = secular->poles[!near_low];
-    secular->offsets[root] = near_low    ? from_low
-                             : root == 0 ? fmin(larger, smaller)
-                                         : fmax(larger, smaller);
 }
 
 static void find_roots(void *context, int thread, int threads)
 {
-    Job *job = context;
-    const Secular *secular = job->secular;
-    double *differences = job->spare + thread * secular->count, eigenvalue;
-    Range roots = share_of(job->range, thread, threads);
-    for (int64_t root = roots.first; root < roots.end; root++) {
-        int info = 0;
-        if (secular->count == 2) {
-            find_one_of_two(secular, root);
-            continue;
-        }
-        if (secular->count == 1)
-            differences[0] = -secular->rho * secular->z[0] * secular->z[0];
-        else
-            job->lapack->dlaed4(&(int){(int)secular->count}, &(int){(int)root + 1}, secular->poles,
-                                secular->z, differences, &secular->rho, &eigenvalue, &info);
-        int64_t nearest = root + (root + 1 < secular->count &&
-                                  fabs(differences[root + 1]) < fabs(differences[root]));
-        secular->origins[root] = secular->poles[nearest];
-        secular->offsets[root] = -differences[nearest];
-        if (info != 0)
-            job->failed = true;
+    const Job *job = context;
+    Range mine = share_of(job->range, thread, threads);
+    for (int64_t index = mine.first; index < mine.end; index++) {
+        Root root = secular_root(&job->secular->equation, index);
+        job->secular->origins[index] = root.origin;
+        job->secular->offsets[index] = root.offset;
     }
 }
 
-bool secular_find_roots(const Secular *secular, const Lapack *lapack, Range roots, int threads,
-                        double *spare)
+void secular_find_roots(const Secular *secular, Range roots, int threads)
 {
-    Job job = {secular, roots, lapack, .spare = spare};
-    run("roots", find_roots, &job, threads);
-    return !job.failed;
+    run("roots", find_roots, &(Job){secular, .range = roots}, threads);
 }
 
 SPECIALISED void multiply_weights(double *restrict weights, const double *restrict poles,
@@ -93,15 +55,16 @@ SIMD_CLONES static void find_weights(void *context, int thread, int threads)
     const Secular *s = job->secular;
     Range mine = share_of(job->range, thread, threads);
     for (int64_t i = mine.first; i < mine.end; i++)
-        s->weights[i] = s->offsets[i] - (s->poles[i] - s->origins[i]);
-    for (int64_t j = 0; j < s->count; j++) {
-        multiply_weights(s->weights, s->poles, range_common((Range){0, j}, mine), s->origins[j],
-                         s->offsets[j], s->poles[j]);
-        multiply_weights(s->weights, s->poles, range_common((Range){j + 1, s->count}, mine),
-                         s->origins[j], s->offsets[j], s->poles[j]);
+        s->weights[i] = s->offsets[i] - (s->equation.poles[i] - s->origins[i]);
+    for (int64_t j = 0; j < s->equation.count; j++) {
+        multiply_weights(s->weights, s->equation.poles, range_common((Range){0, j}, mine),
+                         s->origins[j], s->offsets[j], s->equation.poles[j]);
+        multiply_weights(s->weights, s->equation.poles,
+                         range_common((Range){j + 1, s->equation.count}, mine), s->origins[j],
+                         s->offsets[j], s->equation.poles[j]);
     }
     for (int64_t i = mine.first; i < mine.end; i++)
-        s->weights[i] = copysign(sqrt(s->weights[i]), s->z[i]);
+        s->weights[i] = copysign(sqrt(s->weights[i]), s->equation.z[i]);
 }
 
 void secular_find_weights(const Secular *secular, Range poles, int threads)
@@ -117,8 +80,8 @@ SIMD_CLONES static void find_scales(void *context, int thread, int threads)
     for (int64_t root = mine.first; root < mine.end; root++) {
         double sum = 0, origin = s->origins[root], offset = s->offsets[root];
 #pragma omp simd reduction(+ : sum)
-        for (int64_t i = 0; i < s->count; i++) {
-            double entry = s->weights[i] / (s->poles[i] - origin - offset);
+        for (int64_t i = 0; i < s->equation.count; i++) {
+            double entry = s->weights[i] / (s->equation.poles[i] - origin - offset);
             sum += entry * entry;
         }
         s->scales[root] = 1 / sqrt(sum);
@@ -135,7 +98,7 @@ SPECIALISED void fill_column(char *restrict to, const Secular *s, Range roots, i
 {
     const double *origins = s->origins + roots.first, *offsets = s->offsets + roots.first,
                  *scales = s->scales + roots.first;
-    double weight = s->weights[pole], place = s->poles[pole];
+    double weight = s->weights[pole], place = s->equation.poles[pole];
     for (int64_t row = 0; row < range_length(roots); row++)
         real_store(to, row, single, weight / (place - origins[row] - offsets[row]) * scales[row]);
 }

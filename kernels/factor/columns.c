@@ -73,51 +73,47 @@ SPECIALISED void rotate(char *data, int64_t rows, double re, double im, bool sin
     }
 }
 
-// A complex divisor is its larger part times a number of size near 1, whose reciprocal is safe.
+SPECIALISED void divide_by_real(char *data, int64_t count, double divisor, bool single)
+{
+    for (int64_t i = 0; i < count && single; i++)
+        ((float *)data)[i] /= (float)divisor;
+    for (int64_t i = 0; i < count && !single; i++)
+        ((double *)data)[i] /= divisor;
+}
+
+// A complex divisor is a real size times a number of size near 1, whose reciprocal is safe. The
+// step that makes the entries larger comes first, so that none is rounded while it is subnormal.
+// The factor of 2 keeps that step from overflowing when the quotient does not.
+SPECIALISED void divide_in(const View *column, Scalar divisor, bool single)
+{
+    double re = creal(divisor), im = cimag(divisor), larger = fabs(im) > fabs(re) ? im : re;
+    int64_t count = column->rows * ELEMENTS[column->type].reals;
+    if (im == 0 || isinf(larger)) {
+        divide_by_real(column->data, count, larger, single);
+        return;
+    }
+    bool enlarges = fabs(larger) < 1;
+    double size = larger * (enlarges ? 2 : 0.5);
+    double square = re / size * (re / size) + im / size * (im / size);
+    if (enlarges)
+        divide_by_real(column->data, count, size, single);
+    rotate(column->data, column->rows, re / size / square, -im / size / square, single);
+    if (!enlarges)
+        divide_by_real(column->data, count, size, single);
+}
+
 SIMD_CLONES static void divide(const View *column, const Scalar *divisor)
 {
-    const Element *element = &ELEMENTS[column->type];
-    double re = creal(*divisor), im = cimag(*divisor), larger = fabs(im) > fabs(re) ? im : re;
-    int64_t count = column->rows * element->reals;
-    char *data = column->data;
-    if (im != 0) {
-        double square = re / larger * (re / larger) + im / larger * (im / larger);
-        if (element->single)
-            rotate(data, column->rows, re / larger / square, -im / larger / square, true);
-        else
-            rotate(data, column->rows, re / larger / square, -im / larger / square, false);
-    }
-    for (int64_t i = 0; i < count && element->single; i++)
-        ((float *)data)[i] /= (float)larger;
-    for (int64_t i = 0; i < count && !element->single; i++)
-        ((double *)data)[i] /= larger;
+    if (ELEMENTS[column->type].single)
+        divide_in(column, *divisor, true);
+    else
+        divide_in(column, *divisor, false);
 }
 
 void column_divide(View column, Scalar divisor)
 {
     if (divisor != 1)
         divide(&column, &divisor);
-}
-
-SPECIALISED double sum_squares(const char *data, int64_t count, bool single)
-{
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int64_t i = 0; i < count; i++)
-        sum += real_load(data, i, single) * real_load(data, i, single);
-    return sum;
-}
-
-SIMD_CLONES static double squared(const View *column)
-{
-    int64_t count = column->rows * ELEMENTS[column->type].reals;
-    return ELEMENTS[column->type].single ? sum_squares(column->data, count, true)
-                                         : sum_squares(column->data, count, false);
-}
-
-double column_squared(View column)
-{
-    return squared(&column);
 }
 
 void column_add_diagonal(View column, View square, const char *vector)

@@ -9,8 +9,6 @@ void column_eliminate(View column, View sources, const Scalar *weights);
 // A true division, so that a tiny divisor does not overflow as its reciprocal would.
 void column_divide(View column, Scalar divisor);
 
-// The sum of the entries' squared magnitudes, in double precision.
-double column_squared(View column);
 // column += the real parts of the square's diagonal, times the entries of `vector`.
 void column_add_diagonal(View column, View square, const char *vector);
 

@@ -11,7 +11,7 @@ static int64_t first_half(int64_t cols)
     return round_up(cols / 2, LEAF);
 }
 
-static int64_t cholesky_by_columns(View a, bool passes_nan)
+static int64_t cholesky_by_columns(View a)
 {
     Scalar weights[LEAF];
     for (int64_t col = 0; col < a.cols; col++) {
@@ -20,7 +20,7 @@ static int64_t cholesky_by_columns(View a, bool passes_nan)
         column_eliminate(view_block(a, col, col, a.rows, 1), view_block(a, col, 0, a.rows, col),
                          weights);
         double pivot = creal(view_entry(a, col, col));
-        bool fails = pivot <= 0 || (isnan(pivot) && !passes_nan);
+        bool fails = !(pivot > 0);
         element_store(a.type, view_at(a, col, col), fails ? pivot : sqrt(pivot));
         if (fails)
             return col;
@@ -29,21 +29,21 @@ static int64_t cholesky_by_columns(View a, bool passes_nan)
     return a.cols;
 }
 
-int64_t decompose_cholesky(const PanelTools *tools, View square, bool passes_nan)
+int64_t decompose_cholesky(const PanelTools *tools, View square)
 {
     if (square.cols <= LEAF)
-        return cholesky_by_columns(square, passes_nan);
+        return cholesky_by_columns(square);
     int64_t half = first_half(square.cols), rest = square.cols - half;
     View a11 = view_block(square, 0, 0, half, half), a21 = view_block(square, half, 0, rest, half);
     View a22 = view_block(square, half, half, rest, rest);
-    int64_t done = decompose_cholesky(tools, a11, passes_nan);
+    int64_t done = decompose_cholesky(tools, a11);
     if (done < half)
         return done;
     Structure lower = {OF_C, {{LOWER, 0}, {axis_whole(rest), axis_whole(rest)}}};
     solve_from_right(tools->product, a21, view_adjoint(a11), UPPER, false, tools->for_solving);
     product_run(tools->product, -1, panel_of(a21), panel_of(view_transpose(view_adjoint(a21))), 1,
                 a22, &lower);
-    return half + decompose_cholesky(tools, a22, passes_nan);
+    return half + decompose_cholesky(tools, a22);
 }
 
 typedef struct {

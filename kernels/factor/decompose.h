@@ -12,8 +12,8 @@ typedef struct {
 } PanelTools;
 
 // A = L L^H in the lower triangle of a square. Returns how many columns were factored, which is
-// fewer than all when a pivot is not positive. A NaN counts as positive if `passes_nan`.
-int64_t decompose_cholesky(const PanelTools *tools, View square, bool passes_nan);
+// fewer than all when a pivot is not positive.
+int64_t decompose_cholesky(const PanelTools *tools, View square);
 
 // Swaps the pivot of a column into the row of the same number, across the whole panel.
 typedef void (*ChoosePivot)(void *data, int64_t col);

@@ -4,11 +4,13 @@
 #include <fenv.h>
 #include <omp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "instrument/region.h"
+#include "kernels/matrix/cores.h"
 
 enum { BYTES_WORTH_A_THREAD = 64 << 10, MOST_THREADS = 1024 };
 
@@ -121,13 +123,36 @@ static int count_possible_threads(int wanted)
     return count + 1;
 }
 
+typedef cpu_set_t CpuMask[MOST_CPUS / CPU_SETSIZE];
+
+static void take_mask(void *mask, int thread, int threads)
+{
+    (void)thread, (void)threads;
+    sched_setaffinity(0, sizeof(CpuMask), mask);
+}
+
+// Under OMP_PROC_BIND, OpenMP pins a thread that starts its first team, and every rank's threads to
+// the same places. A calling thread that is not pinned yet belongs to a program that does not use
+// OpenMP there, so it keeps its mask, and its team gets the same one.
+static void start_threads(int threads)
+{
+    CpuMask mask;
+    bool is_free = sched_getaffinity(0, sizeof mask, mask) == 0 &&
+                   omp_get_proc_bind() != omp_proc_bind_false &&
+                   CPU_COUNT_S(sizeof mask, mask) > omp_get_place_num_procs(omp_get_place_num());
+    if (is_free)
+        team_run("start", threads, take_mask, mask);
+    else
+        team_size_granted(threads);
+}
+
 int team_start(int threads)
 {
     // OpenMP keeps the threads of a calling thread's last team, so they need no room again.
     static _Thread_local int started = 1;
     if (threads > started) {
         started += count_possible_threads(threads - started + 1) - 1;
-        team_size_granted(started);
+        start_threads(started);
     }
     return threads < started ? threads : started;
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "app/io/file_update.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/output_file.h"
 #include "instrument/base/text.h"
@@ -32,9 +33,14 @@ static hid_t open_file(Session *session, const char *path, OpenMode mode)
     enum { CACHED_CHUNKS = 10007, CACHE_BYTES = 64 << 20, MOST_ATTEMPTS = 100 };
     hid_t access = session_keep(session, H5Pcreate(H5P_FILE_ACCESS));
     H5Pset_cache(access, 0, CACHED_CHUNKS, CACHE_BYTES, 1);
+    // Parallel file systems often have no locks, and HDF5 knows only one of their ways to say so. A
+    // file that is opened for writing is gridmul's private copy, and needs none.
+    bool locks = mode == OPEN_TO_READ && file_has_locks(path);
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
-    // Parallel file systems often have no locks.
-    H5Pset_file_locking(access, true, true);
+    H5Pset_file_locking(access, locks, true);
+#else
+    if (!locks)
+        setenv("HDF5_USE_FILE_LOCKING", "FALSE", 0);
 #endif
     session->cause[0] = '\0';
     if (mode == OPEN_NEW)

@@ -54,6 +54,12 @@ bool hdf5_check_destination(const MatrixFile *file, Status *status)
     Session session;
     if (!has_contents(file->path))
         return true;
+    if (file_has_lasting_writer(file->path))
+        return status_fail(
+            status, EXIT_INPUT,
+            "cannot add to %s, since another program has it open to write; what that "
+            "writes later would be lost",
+            file->path);
     session_begin(&session, file, status);
     if (session_open(&session, file->path, OPEN_TO_READ))
         check_name(&session);

@@ -1,8 +1,11 @@
 #include "comm/scalapack/core/grids.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "comm/scalapack/core/engines.h"
 #include "comm/scalapack/core/meeting.h"
 
 // Setting a grid up takes about as long as this many multiply-adds, and some programs make a grid
@@ -11,10 +14,13 @@ static const double TERMS_WORTH_A_CONTEXT = 3e7;
 // For the same programs, this much outlives the last grid.
 enum { UNUSED_CONTEXTS_KEPT = 2, UNUSED_BYTES_KEPT = 32 << 20 };
 
+// Where grids cannot share contexts, this leaves the program nearly all of its communicators.
+enum { MOST_UNSHARED_CONTEXTS = 64 };
+
 typedef struct SharedContext {
     gridmul_context *context;
     MPI_Group ranks;
-    int grids;
+    atomic_int grids;
     struct SharedContext *older;
 } SharedContext;
 
@@ -26,30 +32,38 @@ typedef struct {
     double terms; // for each rank, in the calls before it had one
 } BlacsGrid;
 
-static Engine engine;
+// The lock guards the list. It is never held while another rank is waited for.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static SharedContext *newest;
-static int grid_key = MPI_KEYVAL_INVALID, grids_served;
+static atomic_int grids_served;
+static int grid_key = MPI_KEYVAL_INVALID, thread_level;
 
+// MPI may hold a lock of its own while it calls this, so it takes none.
 static int forget_grid(MPI_Comm comm, int key, void *attribute, void *unused)
 {
     BlacsGrid *grid = attribute;
     (void)comm, (void)key, (void)unused;
     if (grid->shared) {
         grid->shared->grids--;
-        if (--grids_served == 0 &&
-            engine.touched + engine.populated[0] + engine.populated[1] > UNUSED_BYTES_KEPT)
-            engine_release(&engine);
+        if (--grids_served == 0)
+            engines_trim(UNUSED_BYTES_KEPT);
     }
     free(grid);
     return MPI_SUCCESS;
 }
 
+static void start(void)
+{
+    mpi_note(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget_grid, &grid_key, NULL));
+    mpi_note(MPI_Query_thread(&thread_level));
+}
+
 static BlacsGrid *grid_of(MPI_Comm comm)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     BlacsGrid *grid;
     int known;
-    if (grid_key == MPI_KEYVAL_INVALID)
-        mpi_require(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget_grid, &grid_key, NULL));
+    pthread_once(&once, start);
     mpi_require(MPI_Comm_get_attr(comm, grid_key, &grid, &known));
     if (!known)
         mpi_require((grid = calloc(1, sizeof *grid)) ? MPI_Comm_set_attr(comm, grid_key, grid)
@@ -57,30 +71,42 @@ static BlacsGrid *grid_of(MPI_Comm comm)
     return grid;
 }
 
-// Returns the newest context on these ranks, and ends the oldest of those that no grid uses.
-static SharedContext *find_and_prune(MPI_Group ranks)
+// A context serves one call at a time, so where threads may call at once, no two grids share one.
+static bool grids_share_contexts(void)
+{
+    return thread_level != MPI_THREAD_MULTIPLE;
+}
+
+// Returns the newest context on these ranks that can take another grid, and counts the grid in.
+// Ends the oldest of those that no grid uses.
+static SharedContext *claim_and_prune(MPI_Group ranks)
 {
     SharedContext *found = NULL;
-    int unused = 0, likeness;
+    int unused = 0, likeness = MPI_UNEQUAL;
+    pthread_mutex_lock(&lock);
     for (SharedContext **link = &newest, *shared; (shared = *link);) {
-        mpi_require(MPI_Group_compare(ranks, shared->ranks, &likeness));
-        found = !found && likeness == MPI_IDENT ? shared : found;
-        if (shared == found || shared->grids > 0 || ++unused <= UNUSED_CONTEXTS_KEPT) {
+        if (!found && (shared->grids == 0 || grids_share_contexts()) &&
+            mpi_note(MPI_Group_compare(ranks, shared->ranks, &likeness)) && likeness == MPI_IDENT) {
+            found = shared;
+            found->grids++;
+        }
+        if (shared->grids > 0 || ++unused <= UNUSED_CONTEXTS_KEPT) {
             link = &shared->older;
             continue;
         }
         *link = shared->older;
         gridmul_destroy(shared->context);
-        mpi_require(MPI_Group_free(&shared->ranks));
+        mpi_note(MPI_Group_free(&shared->ranks));
         free(shared);
     }
+    pthread_mutex_unlock(&lock);
     return found;
 }
 
 static SharedContext *create_context(MPI_Comm comm, const Request *request)
 {
     SharedContext *shared = calloc(1, sizeof *shared);
-    if (context_create(comm, request->grid.rows, request->grid.cols, 1, &engine,
+    if (context_create(comm, request->grid.rows, request->grid.cols, 1, false,
                        shared ? &shared->context : NULL) != GRIDMUL_SUCCESS ||
         !shared) {
         free(shared);
@@ -92,18 +118,31 @@ static SharedContext *create_context(MPI_Comm comm, const Request *request)
     // ScaLAPACK does better than a product that is cut up to fit in memory.
     options->slabs = OFF;
     mpi_require(MPI_Comm_group(comm, &shared->ranks));
+    shared->grids = 1;
+    pthread_mutex_lock(&lock);
     shared->older = newest;
-    return newest = shared;
+    newest = shared;
+    pthread_mutex_unlock(&lock);
+    return shared;
 }
 
 static void adopt(BlacsGrid *grid, MPI_Comm comm, const Request *request)
 {
-    enum { NOT_BY_ROWS, NOT_BY_COLS, SETTINGS, NEGATED_SETTINGS, WORLD, NEGATED_WORLD, COUNT };
+    enum {
+        NOT_BY_ROWS,
+        NOT_BY_COLS,
+        SETTINGS,
+        NEGATED_SETTINGS,
+        WORLD,
+        NEGATED_WORLD,
+        CROWDED,
+        COUNT
+    };
     MPI_Group ranks;
     int rank;
     mpi_require(MPI_Comm_rank(comm, &rank));
     mpi_require(MPI_Comm_group(comm, &ranks));
-    SharedContext *shared = find_and_prune(ranks);
+    SharedContext *shared = claim_and_prune(ranks);
     mpi_require(MPI_Group_free(&ranks));
     int64_t world = shared ? shared->context->world.id : 0;
     int64_t settings =
@@ -113,7 +152,8 @@ static void adopt(BlacsGrid *grid, MPI_Comm comm, const Request *request)
                            settings,
                            -settings,
                            world,
-                           -world};
+                           -world,
+                           !grids_share_contexts() && grids_served >= MOST_UNSHARED_CONTEXTS};
     meet(comm, request->name, most, COUNT);
     grid->by_rows = !most[NOT_BY_ROWS];
     if (most[SETTINGS] != -most[NEGATED_SETTINGS]) {
@@ -129,13 +169,12 @@ static void adopt(BlacsGrid *grid, MPI_Comm comm, const Request *request)
     } else {
         // Each rank ends unused contexts by itself, so some may have lost one that others have.
         bool all_have_it = world != 0 && most[WORLD] == -most[NEGATED_WORLD];
-        grid->shared = all_have_it ? shared : create_context(comm, request);
+        grid->shared = all_have_it ? shared : most[CROWDED] ? NULL : create_context(comm, request);
         grid->refusal = grid->shared ? NULL : "no communicator or memory left";
     }
-    if (grid->shared) {
-        grid->shared->grids++;
-        grids_served++;
-    }
+    if (shared && shared != grid->shared)
+        shared->grids--;
+    grids_served += grid->shared != NULL;
 }
 
 gridmul_context *grid_context(Request *request, const char **reason)

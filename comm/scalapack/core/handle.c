@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "comm/api/routines.h"
+#include "comm/scalapack/core/engines.h"
 #include "comm/scalapack/core/grids.h"
 #include "comm/scalapack/core/two_grids.h"
 
@@ -34,12 +35,28 @@ typedef struct {
     OtherGrid grids[2];
 } Lookup;
 
+// On a grid of one rank ScaLAPACK sends no messages, so programs call it from any thread, whatever
+// MPI allows. Setting a grid up does use MPI.
+static bool may_call_mpi(const Request *request)
+{
+    int level, is_main;
+    if (request->grid.rows * request->grid.cols > 1 || !request->can_forward)
+        return true;
+    mpi_require(MPI_Query_thread(&level));
+    mpi_require(MPI_Is_thread_main(&is_main));
+    return is_main || level == MPI_THREAD_MULTIPLE;
+}
+
 static void look_up(void *data)
 {
     Lookup *lookup = data;
     int running;
     mpi_require(MPI_Initialized(&running));
     Request *request = lookup->request;
+    if (running && !may_call_mpi(request)) {
+        lookup->reason = "called on a thread that may not use MPI";
+        return;
+    }
     gridmul_context *context = running ? grid_context(request, &lookup->reason) : NULL;
     if (!context)
         return;
@@ -70,11 +87,19 @@ const char *gridmul_pgemm_handle(Request *request)
     request->arguments.a = &request->a;
     request->arguments.b = &request->b;
     request->arguments.c = &request->c;
+    if (!(lookup.context->engine = engines_take())) {
+        status_set(&status, EXIT_MACHINE, "out of memory");
+        stop_the_job(request, &status, true);
+    }
     int code = call_routine(lookup.context, ROUTINES[request->routine], &request->arguments);
+    engines_give_back(lookup.context->engine);
     // When MPI fails in the middle of a call, the output is partly written and cannot be forwarded.
     if (code == GRIDMUL_WRONG_RESULT || lookup.context->mpi_failed)
         stop_the_job(request, &lookup.context->status, is_first);
     request->info = (int)lookup.context->info;
+    request->has_hazard = code != GRIDMUL_SUCCESS && lookup.context->hazard != HAZARD_NONE;
+    if (request->has_hazard)
+        return hazard_text(lookup.context->hazard);
     return code == GRIDMUL_BAD_ARGUMENT     ? "invalid"
            : code == GRIDMUL_MACHINE_FAILED ? "over the memory limit"
                                             : NULL;

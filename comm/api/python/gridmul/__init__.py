@@ -9,5 +9,6 @@ Every rank makes each call, and an error is the same exception on every rank.
 """
 from ._context import Context, matmul
 from ._matrix import Matrix
+from ._solvers import LinAlgWarning
 
-__all__ = ["Context", "Matrix", "matmul"]
+__all__ = ["Context", "LinAlgWarning", "Matrix", "matmul"]

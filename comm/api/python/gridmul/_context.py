@@ -79,7 +79,10 @@ class Context:
         return product(self._grid, a, b, out)
 
     def solve(self, a: Matrix, b: Matrix) -> Matrix:
-        """Returns x with `a @ x = b`, by LU with partial pivoting. Raises numpy.linalg.LinAlgError if a is singular."""
+        """Returns x with `a @ x = b`, by LU with partial pivoting.
+
+        Raises numpy.linalg.LinAlgError if a is exactly singular, and gives a LinAlgWarning if it is so to working precision.
+        """
         return _solvers.solve(self._grid, a, b)
 
     def cholesky(self, a: Matrix, *, upper: bool = False) -> Matrix:

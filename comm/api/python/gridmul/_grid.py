@@ -1,14 +1,17 @@
 """A gridmul_context: its lifetime, its block-cyclic layout and its errors."""
 from __future__ import annotations
 
+import atexit
 import ctypes
 import math
 import operator
+import sys
 import weakref
 from typing import NoReturn
 
 import numpy as np
 from mpi4py import MPI
+from mpi4py.run import set_abort_status
 
 from ._agreement import exchange, from_each, unanimous
 from ._arrays import Array
@@ -40,6 +43,12 @@ def destroy(handle: ctypes.c_void_p, comm: MPI.Comm, pool: Pool) -> None:
         comm.Free()
 
 
+def end_all_ranks_after_an_exception() -> None:
+    """Ends the job as `python -m mpi4py` does, since the other ranks may be waiting for this one in a call."""
+    if hasattr(sys, "last_value") and not hasattr(sys, "ps1"):
+        set_abort_status(1)
+
+
 class Grid:
     """What a Context and its matrices share. It is closed at the latest when the last of them is dropped."""
 
@@ -51,6 +60,9 @@ class Grid:
         if comm == MPI.COMM_NULL or comm.Is_inter():
             raise ValueError("expected an intracommunicator that this rank belongs to")
         self.shape, self.block = unanimous(from_each(comm, lambda: checked_layout(comm.size, shape, block)), "grid or block")
+        if comm.size > 1:
+            atexit.unregister(end_all_ranks_after_an_exception)
+            atexit.register(end_all_ranks_after_an_exception)
         self.rank = comm.rank
         self.place = self.rank % self.shape[0], self.rank // self.shape[0]
         self.pool = Pool()

@@ -1,5 +1,5 @@
 """The part of gridmul.h that the package calls, for ctypes."""
-from ctypes import POINTER, Structure, c_char, c_char_p, c_int, c_int64, c_void_p
+from ctypes import POINTER, Structure, c_char, c_char_p, c_double, c_int, c_int64, c_void_p
 
 import numpy as np
 
@@ -36,3 +36,4 @@ library.gridmul_trsm.argtypes = [c_void_p, c_char, c_char, c_char, c_char, c_voi
 library.gridmul_potrf.argtypes = [c_void_p, c_char, MATRIX]
 library.gridmul_getrf.argtypes = [c_void_p, MATRIX, c_void_p]
 library.gridmul_getrs.argtypes = [c_void_p, c_char, MATRIX, c_void_p, MATRIX]
+library.gridmul_gecon.argtypes = [c_void_p, MATRIX, MATRIX, c_void_p, POINTER(c_double), POINTER(c_double)]

@@ -52,8 +52,11 @@ def load() -> ctypes.CDLL:
     running = mpi_linked_to(ctypes.CDLL(MPI.__file__))
     # Global symbols come first, so the library binds to this MPI even if it names another file of the same ABI.
     ctypes.CDLL(str(running), os.RTLD_GLOBAL | os.RTLD_NOLOAD)
+    # The library brings OpenMP with it, which obeys OMP_PROC_BIND by pinning the thread that loads it.
+    cpus = os.sched_getaffinity(0)
     try:
         library = ctypes.CDLL(str(path.resolve()))
+        os.sched_setaffinity(0, cpus)
     except OSError as error:
         raise ImportError(f"libgridmul cannot be loaded: {error}. mpi4py uses {describe(running)}. {remedy(running)}") from None
     built_on = mpi_linked_to(library)

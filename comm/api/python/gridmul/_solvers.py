@@ -1,6 +1,9 @@
 """Factors and solves. All are collective, and the library overwrites only copies."""
 from __future__ import annotations
 
+import ctypes
+import warnings
+
 import numpy as np
 
 from ._grid import Grid
@@ -8,6 +11,10 @@ from ._library import ONE, library
 from ._matrix import OPS, Matrix, plain_copy, promoted, require_members
 
 TRANSPOSES = {0: "N", 1: "T", 2: "C", "N": "N", "T": "T", "C": "C"}
+
+
+class LinAlgWarning(RuntimeWarning):
+    """A matrix is singular to working precision, as with SciPy's warning of this name."""
 
 
 def require_system(grid: Grid, a: Matrix, b: Matrix) -> None:
@@ -28,6 +35,11 @@ def solve(grid: Grid, a: Matrix, b: Matrix) -> Matrix:
     dtype = np.promote_types(a.dtype, b.dtype)
     factors, x = plain_copy(a, dtype), plain_copy(b, dtype)
     grid.check(library.gridmul_getrf(grid.handle, factors._part.descriptor, pivots.ctypes.data))
+    # The factors are of a plain copy, and a transposed view is not one.
+    original, rcond = plain_copy(a, dtype) if a._transposed or a.dtype != dtype else a, ctypes.c_double()
+    grid.check(library.gridmul_gecon(grid.handle, original._part.descriptor, factors._part.descriptor, pivots.ctypes.data, rcond, None))
+    if rcond.value < np.finfo(dtype).eps / 2:
+        warnings.warn(f"Ill-conditioned matrix (rcond={rcond.value:.6g}): result may not be accurate.", LinAlgWarning, stacklevel=3)
     grid.check(library.gridmul_getrs(grid.handle, b"N", factors._part.descriptor, pivots.ctypes.data, x._part.descriptor))
     return x
 
