@@ -45,6 +45,39 @@ test_expect_success "a planted error is caught, also in one of many right-hand s
 	refused 3 "verification failed: C" faulty "plant 1 1" 2 --matrix.operation=trmm --matrix.size=200
 '
 
+test_expect_success UNSANITIZED "in single precision, one wrong float in one message is caught, which HPL's bound would pass" '
+	set -- --matrix.operation=lu --matrix.size=4000 --matrix.type=float32 --matrix.populate=local --summa.transport=mpi --output.json=r.json &&
+	on 2 "$@" && holds ".verify | .status == \"passed\" and .residual < .bound / 3" && grep "^Verified: passed .*as in HPL" out &&
+	refused 3 "scaled residual .*gridmul doctor" sabotaged one-float 2 "$@" && holds ".verify | .status == \"failed\" and .residual < 16"
+'
+
+test_expect_success "a matrix that is singular to working precision is refused, and one that is only badly scaled is solved" '
+	numpy "
+import scipy.linalg
+random, grades = np.random.default_rng(1).uniform(-1, 1, (200, 200)), np.logspace(100, -100, 200)
+band = 4 * np.eye(200) + np.eye(200, k=1) + np.eye(200, k=-1)
+for name, a in dict(nine=np.arange(1.0, 10).reshape(3, 3) / 10, twice=random[np.r_[:199, 7]] * np.r_[np.ones(199), 1.1][:, None],
+                    hilbert=scipy.linalg.hilbert(200), gram=random[:, 1:] @ random[:, 1:].T + 3e-14 * np.eye(200),
+                    rows=random * grades[::-1, None] ** 0.1, cols=band * grades, both=band * np.outer(grades, grades)).items():
+    np.save(name + \".npy\", a)" && echo kept >x.npy &&
+	for matrix in nine twice hilbert; do
+		refused 2 "singular( to working precision|: column)" on 2 --matrix.operation=lu --matrix.a=$matrix.npy --output.c=x.npy &&
+		! grep -i "passed\|wider" out err && test "$(cat x.npy)" = kept || return 1
+	done &&
+	refused 2 "singular to working precision" on 3 --matrix.operation=cholesky --matrix.a=gram.npy &&
+	for system in "lu rows" "lu cols" "lu both" "cholesky both"; do
+		on 2 --matrix.operation=${system% *} --matrix.a=${system#* }.npy --output.json=r.json && holds ".verify | .status == \"passed\" and .rcond > 1e-15" || return 1
+	done
+'
+
+test_expect_success "pivot growth is named, and the machine is not blamed" '
+	numpy "
+a = np.eye(200) - np.tri(200, k=-1); a[:, -1] = 1
+np.save(\"wilkinson.npy\", a); np.save(\"a.npy\", [[2, 1e20], [1, 1]]); np.save(\"b.npy\", [1e20, 2])" &&
+	refused 3 "pivot growth: U is 4e.57 times" on 2 --matrix.operation=lu --matrix.a=wilkinson.npy && ! grep doctor err &&
+	refused 3 "pivot growth in rows" alone --matrix.operation=lu --matrix.a=a.npy --matrix.b=b.npy
+'
+
 test_expect_success "a breakdown names its column, and replaces no output" '
 	numpy "
 a = np.eye(90); a[70, 70] = 0

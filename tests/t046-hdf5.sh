@@ -175,4 +175,24 @@ test_expect_success "a job waits for its turn, and then for a program that has t
 	add lockless.h5:c3 3 "$PYTHON" writer.py && has_results lockless.h5 1 2 3 4
 '
 
+for number in 37 95 524; do
+	test_expect_success "where flock fails with $number, files are read, made and added to" '
+		set -- env FLOCK_ERRNO=$number LD_PRELOAD=./without_locks.so && means_a octave.h5:a capture "$@" "$GRIDMUL" &&
+		add $number.h5:c1 1 "$@" && add $number.h5:c2 2 "$@" && has_results $number.h5 1 2
+	'
+done
+
+test_expect_success "a program that has the file open to write without a lock loses nothing" '
+	cat >writer.py <<-\END &&
+	import subprocess, sys, h5py, numpy
+	with h5py.File("unlocked.h5", "a", locking=False) as file:
+	    file["c1"] = numpy.eye(3)
+	    file.flush()
+	    code = subprocess.call(sys.argv[1:])
+	    file["c2"] = 2 * numpy.eye(3)
+	sys.exit(code)
+	END
+	test_expect_code 2 add unlocked.h5:c3 3 "$PYTHON" writer.py 2>err && grep "another program has it open to write" err && has_results unlocked.h5 1 2
+'
+
 test_done

@@ -13,8 +13,17 @@ test_expect_success "a limit on memory is kept, and a bad argument or a singular
 	under_python 2 1 routines library limits 1 4
 '
 
+for machine in "1 1" "4 2"; do
+	test_expect_success "on ranks and nodes $machine: inf stays in place, overlap is refused, and conditions are estimated" '
+		under_python $machine routines library library_extremes 1 24
+	'
+done
+
+test_expect_success MPICH "rates that a program gives change the plan" 'under_python 4 4 routines library rates 1 1'
+
 test_expect_success CLUSTER,UNSANITIZED "on slow links, one process column factors each panel of LU" '
-	capture "$ROOT/tests/lib/cluster" 4 1 2000 env LD_PRELOAD="$YIELDING" "$PYTHON" "$ROOT/tests/oracle/routines.py" 4 library lu 1 10
+	capture "$ROOT/tests/lib/cluster" 4 1 2000 env LD_PRELOAD="$YIELDING" "$PYTHON" "$ROOT/tests/oracle/routines.py" 4 library lu 1 10 &&
+	grep "one process column factored the panels" out
 '
 
 test_done

@@ -56,20 +56,6 @@ test_expect_success SCALAPACK,OTHER_MPI "a program on another MPI is forwarded" 
 	capture mpiexec.$OTHER -n 2 env LD_PRELOAD="$BUILD/libgridmul-pgemm.so" ./other plain && test "$(grep -c "another family of MPI.*make MPICC" err)" = 1
 '
 
-test_expect_success UNSANITIZED "descriptors of 8-byte integers are forwarded untouched" '
-	cat >wide.c <<-\END &&
-	#include <stdio.h>
-	int MPI_Get_library_version(char *text, int *length) { return *length = sprintf(text, "MPICH Open MPI"); }
-	void blacs_gridinfo_(void) { puts("called with 4-byte integers"); }
-	void blacs_get_(void) {}
-	void pdgemm_(char *a, char *b, long *m) { printf("forwarded %ld\n", *m); }
-	END
-	echo "void pdgemm_(); int main(void) { long n = 500, one = 1, d[9] = {1, 0, 500, 500, 8, 8, 0, 0, 500}; double x = 1;
-		pdgemm_(\"N\", \"N\", &n, &n, &n, &x, &x, &one, &one, d, &x, &one, &one, d, &x, &x, &one, &one, d); }" >main.c &&
-	cc -shared -fPIC -o libwide.so wide.c && cc -std=c11 -o wide main.c ./libwide.so && alone accelerate -- ./wide &&
-	test "$(cat out)" = "forwarded 500" && holds ".shapes[0].reason | test(\"8-byte\")"
-'
-
 test_expect_success "a bad setting is refused before the program starts" '
 	refused 2 "GRIDMUL_PGEMM=.sometimes. is not valid" capture "$MPIEXEC" -n 2 env GRIDMUL_PGEMM=sometimes "$GRIDMUL" accelerate -- true &&
 	refused 2 "no program to accelerate" alone accelerate

@@ -3,11 +3,13 @@ test_description="The drop-in's other routines, under ScaLAPACK's testers and ag
 . "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/tests/lib/scalapack.sh"
 
-# The eigensolvers' testers take minutes in all, so the default is one type of each.
-EIGEN_TESTERS=${EIGEN_TESTERS:-xstrd xzsep xdgsep xssyevr}
+# The eigensolvers' testers take minutes in all, so the default is one type of each. The
+# syevr testers leave VL and VU unset, and fail a case when either happens to be a NaN, even with
+# ScaLAPACK alone. In single precision, half of an address is one in about 1 run of 30.
+EIGEN_TESTERS=${EIGEN_TESTERS:-xstrd xzsep xdgsep xdsyevr}
 
 for type in s d c z; do
-	test_expect_success SCALAPACK,TESTERS "PBLAS's level 3 tester for type $type, with its error exits" '
+	test_expect_success SCALAPACK,TESTERS,UNSANITIZED "PBLAS's level 3 tester for type $type, with its error exits" '
 		cp "$TESTERS"/PBLAS/*3TST.dat . && accelerated 4 "$TESTERS/PBLAS/${type}pb3tst" >/dev/null &&
 		grep "Error-exit tests completed" out && ! grep "ERROR \*\*" out err &&
 		test "$(grep -cE "P[A-Z2]+ +16 +16 +0 +0" out)" -ge 8 &&
@@ -17,23 +19,13 @@ done
 
 # ScaLAPACK's own p?pocon hangs in half of the real testers' runs on some processors, so its check is turned off.
 for tester in xslu xdlu xclu xzlu xsllt xdllt xcllt xzllt xsinv xdinv xcinv xzinv $EIGEN_TESTERS; do
-	test_expect_success SCALAPACK,TESTERS "ScaLAPACK's tester $tester" '
+	test_expect_success SCALAPACK,TESTERS,UNSANITIZED "ScaLAPACK's tester $tester" '
 		cp "$TESTERS"/*.dat . && case $tester in x[sd]llt) sed -i "/Test Cond/s/^T/F/" LLT.dat ;; esac &&
 		accelerated 4 "$TESTERS/$tester" >/dev/null &&
 		grep -E " [1-9][0-9]* tests completed and passed" out && grep " 0 tests completed and failed" out &&
 		holds ".forwarded == 0 and any(.routines[]; .handled > 0 and (.routine | test(\"getrf|potrf|trd\")))"
 	'
 done
-
-# Usage: against_numpy RANKS NODES KIND SEED COUNT
-against_numpy() {
-	rm -f r.json && PRELOADED=$BUILD/libgridmul-pgemm.so SCALAPACK=libscalapack-$FLAVOUR.so under_python "$1" "$2" routines scalapack "$3" "$4" "$5"
-}
-
-# Usage: handled ROUTINE...; each was handled in some type, and nothing was forwarded.
-handled() {
-	for routine; do holds ".forwarded == 0 and any(.routines[]; .handled > 0 and (.routine | test(\"^p.$routine\")))" || return 1; done
-}
 
 for seed in ${SEEDS:-1}; do
 	test_expect_success SCALAPACK "products and moves in any layout, seed $seed" '
@@ -56,7 +48,8 @@ for seed in ${SEEDS:-1}; do
 done
 
 test_expect_success SCALAPACK "checked and on two threads, right results pass" '
-	(export GRIDMUL_PGEMM_VERIFY=on THREADS=2 && against_numpy 1 1 stages 3 30 && against_numpy 1 1 factors 3 20)
+	(export GRIDMUL_PGEMM_VERIFY=on THREADS=2 && against_numpy 1 1 stages 3 30 && handled "(sy|he)trd" stedc "(or|un)mtr" &&
+		against_numpy 1 1 factors 3 20 && handled trsm potrf getrf)
 '
 
 test_expect_success SCALAPACK "the report sets routines under their driver, and times the whole program" '
@@ -76,7 +69,7 @@ test_expect_success SCALAPACK "GRIDMUL_PGEMM_SKIP leaves routines to ScaLAPACK, 
 '
 
 for routine in syrk tran trsm potrf getrf sytrd stedc ormtr; do
-	test_expect_success SCALAPACK "a wrong $routine stops the job when it is checked" '
+	test_expect_success SCALAPACK,UNSANITIZED "a wrong $routine stops the job when it is checked" '
 		skipped= && { [ $routine != ormtr ] || skipped=sytrd,syr2k; } &&
 		test_expect_code 3 capture "$MPIEXEC" -n 2 env GRIDMUL_PGEMM_VERIFY=on GRIDMUL_PGEMM_SKIP=$skipped SABOTAGE=isend \
 			LD_PRELOAD="$BUILD/tests/saboteur.so $BUILD/libgridmul-pgemm.so" ./routines 1 32 d 1 $routine:300 &&
@@ -84,7 +77,7 @@ for routine in syrk tran trsm potrf getrf sytrd stedc ormtr; do
 	'
 done
 
-test_expect_success SCALAPACK "linked before a shared ScaLAPACK, it serves a program that calls no p?gemm" '
+test_expect_success SCALAPACK,UNSANITIZED "linked before a shared ScaLAPACK, it serves a program that calls no p?gemm" '
 	"$MPICC" -O1 -D_GNU_SOURCE -I"$ROOT" "$ROOT/tests/programs/libraries/lu.c" -o linked -L"$BUILD" -Wl,-rpath,"$BUILD" \
 		-Wl,--no-as-needed -lgridmul-pgemm -lscalapack-$FLAVOUR &&
 	rm -f r.json && capture "$MPIEXEC" -n 1 ./linked && handled getrf

@@ -35,6 +35,19 @@ test_expect_success DEBIAN,OPENMPI_BUILD "Open MPI: results are NumPy's" '
 	library_on openmpi && agrees 1 python_results && agrees 4 python_results
 '
 test_expect_success DEBIAN,OPENMPI_BUILD "Open MPI: errors are the same on every rank" 'agrees 3 python_errors'
+test_expect_success DEBIAN,OPENMPI_BUILD "an exception on one rank ends the ranks that wait for it" '
+	test_expect_code 1 capture "$launcher" -n 2 env PYTHONPATH="$built/python" "$python" -c "import gridmul, mpi4py.MPI
+with gridmul.Context() as grid:
+    a = grid.zeros((4, 4))
+    1 / mpi4py.MPI.COMM_WORLD.rank
+    a @ a" && grep ZeroDivisionError err
+'
+test_expect_success DEBIAN,OPENMPI_BUILD,TWO_CORES "with OMP_PROC_BIND, the import pins nothing" '
+	capture env OMP_PROC_BIND=close PYTHONPATH="$built/python" LD_LIBRARY_PATH="$(echo /usr/lib/*/blas):$(echo /usr/lib/*/lapack)" "$python" -c "import os
+before = os.sched_getaffinity(0)
+import gridmul
+assert os.sched_getaffinity(0) == before"
+'
 test_expect_success CONDA,OPENMPI_BUILD "an mpi4py on MPICH refuses a build on Open MPI, and names its own compiler" '
 	library_on openmpi && names_the_remedy "$CONDA/bin/python" "MPICH .* built on Open MPI .* MPICC=$(realpath "$CONDA")/bin/mpicc$"
 '

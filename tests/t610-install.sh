@@ -60,6 +60,26 @@ test_expect_success PKG_CONFIG,FORTRAN "the Fortran example" '
 	gives_the_product "$MPIEXEC" -n 3 ./a.out
 '
 
+test_expect_success PKG_CONFIG,FORTRAN "Fortran gives rates, by value, and gets a condition number" '
+	cat >rates.f90 <<-\END &&
+	use mpi
+	use gridmul
+	type(c_ptr) :: context
+	type(gridmul_matrix) :: a
+	real(c_double), target :: x(2, 2) = reshape([2, 0, 1, 4], [2, 2])
+	real(c_double) :: rcond
+	call mpi_init(i)
+	i = gridmul_create(mpi_comm_world, 1, 1, context)
+	a = gridmul_matrix(GRIDMUL_FLOAT64, 2, 2, 2, 2, c_loc(x), 2)
+	print "(3i2)", gridmul_set_rates(context, 1d9, gridmul_link(1d-6, 1d9), gridmul_link()), &
+	    gridmul_set_rates(context, 1d9, gridmul_link(), gridmul_link(0, 0, -1)), gridmul_gecon(context, a, a, [0_8, 1_8], rcond)
+	print *, rcond > 0.5 .and. rcond <= 1
+	call mpi_finalize(i)
+	end
+	END
+	$MPIFORT "$(pkg-config --variable=fortran_module gridmul)" rates.f90 $(pkg-config --libs gridmul) && capture env LD_LIBRARY_PATH="$prefix/lib" ./a.out && test "$(xargs <out)" = "0 2 0 T"
+'
+
 # The build is the one that t115-untidy.sh and t120-python.sh use.
 on_open_mpi() {
 	env -u CFLAGS make -j2 -C "$ROOT" CFLAGS=-O0 MPICC=mpicc.openmpi BUILD="$BUILD/on-openmpi" "$@"

@@ -47,7 +47,13 @@ cc_with_hdf5() {
 	"$PYTHON" -c 'import importlib.util, sys; sys.exit(not importlib.util.find_spec("h5py"))' && test_set_prereq HDF5
 grep -q avx2 /proc/cpuinfo && test_set_prereq AVX2
 [ "$(nproc)" -ge 2 ] && test_set_prereq TWO_CORES
-grep -q "fsanitize=[a-z,-]*address" "$BUILD/flags" || test_set_prereq UNSANITIZED
+# A program that was built without the sanitizer must preload it to use a library that was built with it.
+SANITIZER=
+if grep -q "fsanitize=[a-z,-]*address" "$BUILD/flags"; then
+	SANITIZER=$("$MPICC" -print-file-name=libasan.so)
+else
+	test_set_prereq UNSANITIZED
+fi
 unshare -rm true 2>/dev/null && test_set_prereq NAMESPACES
 "$ROOT/tests/lib/slow-link" 500 true 2>/dev/null && test_have_prereq MPICH && test_set_prereq SLOW_LINK
 test_have_prereq SLOW_LINK && "$ROOT/tests/lib/cluster" 1 1 500 true 2>/dev/null && test_set_prereq CLUSTER
@@ -108,9 +114,8 @@ oracle() {
 under_python() {
 	python_ranks=$1 python_nodes=$2 python_script=$3
 	shift 3
-	test_have_prereq UNSANITIZED || python_preload=$("$MPICC" -print-file-name=libasan.so)
-	capture env MPIR_CVAR_NUM_CLIQUES="$python_nodes" "$MPIEXEC" -n "$python_ranks" env LD_PRELOAD="${python_preload:-} $YIELDING ${PRELOADED:-}" \
-		SCALAPACK="${SCALAPACK:-}" ASAN_OPTIONS=detect_leaks=0 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS="${THREADS:-1}" \
+	capture env MPIR_CVAR_NUM_CLIQUES="$python_nodes" "$MPIEXEC" -n "$python_ranks" env LD_PRELOAD="$SANITIZER $YIELDING ${PRELOADED:-}" \
+		ASAN_OPTIONS=detect_leaks=0 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS="${THREADS:-1}" \
 		"$PYTHON" "$ROOT/tests/oracle/$python_script.py" "$python_ranks" "$@"
 }
 

@@ -7,7 +7,10 @@ int split(int colour, int key);
 int create(int (*function)(MPI_Comm, int, int, int, void *), int handle, int rows, int cols,
            int layers, void *context);
 void add_up(int handle, double *values, int count);
+int messages_sent(void);
 void finish(void);
+
+static int sent;
 
 // Returns the rank.
 int start(void)
@@ -35,6 +38,18 @@ int create(int (*function)(MPI_Comm, int, int, int, void *), int handle, int row
 void add_up(int handle, double *values, int count)
 {
     MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, MPI_Comm_f2c(handle));
+}
+
+int MPI_Isend(const void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
+              MPI_Request *request)
+{
+    sent++;
+    return PMPI_Isend(data, count, type, peer, tag, comm, request);
+}
+
+int messages_sent(void)
+{
+    return sent;
 }
 
 void finish(void)

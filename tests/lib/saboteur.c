@@ -4,6 +4,7 @@
 //   corrupt-last spoil one byte of a broadcast of 4 MiB, on rank 1 alone
 //   spoil-all    spoil byte 63 of what several kinds of call send, when a message has 64
 //   isend        add 1 to the first double of each long nonblocking message
+//   one-float    add 1 to one float, in the eighth long nonblocking message of rank 1
 //   CALL RANK N  fail the Nth fsync, rename, linkat or pwrite on that rank, as a full disk would
 #include <dlfcn.h>
 #include <errno.h>
@@ -92,6 +93,11 @@ int MPI_Isend(const void *data, int count, MPI_Datatype type, int peer, int tag,
 {
     if (asked("isend") && type == MPI_BYTE && count > 4096)
         *(double *)data += 1;
+    static int long_messages;
+    int rank;
+    PMPI_Comm_rank(comm, &rank);
+    if (asked("one-float") && rank == 1 && count > 4096 && ++long_messages == 8)
+        ((float *)data)[100] += 1;
     return PMPI_Isend(spoilt(data, count, type), count, type, peer, tag, comm, request);
 }
 

@@ -1,5 +1,6 @@
-// Preloaded, it makes flock fail as on a file system that has no locks. The first fsync then runs
-// the command in MEANWHILE, as another job might while this one stores its result.
+// Preloaded, it makes flock fail as on a file system that has no locks, with FLOCK_ERRNO if that is
+// set. The first fsync then runs the command in MEANWHILE, as another job might while this one
+// stores its result.
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 int flock(int descriptor, int operation)
 {
     (void)descriptor, (void)operation;
-    errno = ENOSYS;
+    errno = getenv("FLOCK_ERRNO") ? (int)strtol(getenv("FLOCK_ERRNO"), NULL, 10) : ENOSYS;
     return -1;
 }
 

@@ -37,6 +37,7 @@ def against_guard_page(count, dtype, at_end):
 
 class Grid:
     share_at_end = 0.8  # of the arrays, which end at a guard page; the others start at one
+    spare_columns = 0
 
     def __init__(self, handle, rank, rows, cols, layers=1):
         self.rank, self.shape, self.place, self.layers = rank, (rows, cols * layers), (rank % rows, rank // rows), layers
@@ -80,7 +81,7 @@ class Array:
         whole = self.whole
         rows, cols = map(len, self.mine)
         self.ld = max(1, rows + rng.choice([0, 0, 3]))
-        self.memory = against_guard_page(self.ld * (cols - 1) + rows if rows and cols else 0, whole.dtype, rng.random() < self.grid.share_at_end)
+        self.memory = against_guard_page(self.ld * (cols - 1 + self.grid.spare_columns) + rows if rows and cols else 0, whole.dtype, rng.random() < self.grid.share_at_end)
         self.memory[:] = -7
         self.local = np.lib.stride_tricks.as_strided(self.memory, (rows, cols), (whole.itemsize, self.ld * whole.itemsize))
         self.local[:] = self.part_of(whole)

@@ -1,4 +1,5 @@
 """Two ways to call a routine on sub-matrices: through libgridmul, and by ScaLAPACK's names."""
+import copy
 import ctypes
 import os
 
@@ -23,6 +24,12 @@ class Operand:
             self.array.deal()
             self.array.store(rng)
         self.before = self.array.memory.copy()
+
+    def block(self, shape, offset):
+        """A sub-matrix in the same memory."""
+        part = copy.copy(self)
+        part.shape, part.offset = shape, [int(index) for index in np.add(self.offset, offset)]
+        return part
 
     def summed(self, whole):
         mpi.add_up(self.door.grid.handle, ctypes.c_void_p(whole.ctypes.data), 2 * whole.size)
@@ -81,7 +88,7 @@ class LibraryDoor:
 
 
 class BlacsGrid:
-    share_at_end = 0  # OpenBLAS reads past the end, under ScaLAPACK's own routines
+    share_at_end, spare_columns = 0, 2  # OpenBLAS reads past the end, under ScaLAPACK's own routines
 
     def __init__(self, blacs, ranks, handle):
         """`ranks` is the grid as a matrix. Every rank of the world calls this."""

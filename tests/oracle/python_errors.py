@@ -66,6 +66,8 @@ def bad_operands(grid):
     refused(ValueError, "conform", grid.solve, a, wide if is_last else a)
     refused(ValueError, "trans is", grid.solve_triangular, a, a, "X")
     refused(LinAlgError, "singular", grid.solve, ones, a)
+    # The tests turn warnings into errors.
+    refused(gridmul.LinAlgWarning, "Ill-conditioned", grid.solve, grid.fromfunction(lambda i, j: 1 / (i + j + 1), (40, 40)).T, grid.zeros(40))
     refused(LinAlgError, "positive definite", grid.cholesky, ones)
     refused(LinAlgError, "singular", grid.solve_triangular, grid.zeros((4, 4)), a)
     refused(ValueError, "run.verify", grid.set, "run.verify", "perhaps" if is_last else "off")

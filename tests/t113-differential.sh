@@ -1,0 +1,39 @@
+#!/bin/sh
+test_description="The drop-in beside ScaLAPACK alone and LAPACK, on entries of every size"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/tests/lib/scalapack.sh"
+
+# Usage: no_worse_than_alone RANKS NODES KIND small|large SEED COUNT
+no_worse_than_alone() {
+	ranks=$1 nodes=$2 && shift 2 && rm -f r.json &&
+		under_python "$ranks" "$nodes" differential alone "$@" && { grep -h "parameter number" out err | sort >errors_alone; } &&
+		PRELOADED=$BUILD/libgridmul-pgemm.so under_python "$ranks" "$nodes" differential drop-in "$@"
+}
+
+for seed in ${SEEDS:-1}; do
+	for machine in "$((1 + seed % 2)) 1" "4 2"; do
+		test_expect_success SCALAPACK "eigenproblems on ranks and nodes $machine, seed $seed" '
+			no_worse_than_alone $machine eigen small $seed 50 && ran "(sy|he)n?trd" stedc "(or|un)mtr" "(sy|he)n?gst"
+		'
+		test_expect_success SCALAPACK "solves, inverses and pivots on ranks and nodes $machine, seed $seed" '
+			no_worse_than_alone $machine solves small $seed 100 && ran getrf potrf trsm trmm trtri lauum
+		'
+		test_expect_success SCALAPACK "inf, NaN and aliased arguments on ranks and nodes $machine, seed $seed" '
+			no_worse_than_alone $machine hazards small $seed 100 && ran gemm &&
+			holds "[.shapes[].reason] | any(. == \"the output overlaps an input\") and any(. == \"a matrix holds inf or NaN\")"
+		'
+	done
+	test_expect_success SCALAPACK "an invalid call gets ScaLAPACK's info, and its message once, seed $seed" '
+		no_worse_than_alone 2 1 invalid small $seed 60 && test -s errors_alone && grep -h "parameter number" out err | sort | test_cmp errors_alone -
+	'
+	test_expect_success SCALAPACK "with default settings, above the thresholds, seed $seed" '
+		(unset GRIDMUL_PGEMM && no_worse_than_alone 2 1 eigen large $seed 5 && ran "(sy|he)n?trd" stedc &&
+			no_worse_than_alone 2 1 solves large $seed 10 && ran "(ge|po)trf" && no_worse_than_alone 2 1 hazards large $seed 12)
+	'
+done
+
+test_expect_success SCALAPACK "subnormal couplings, a penalty on the diagonal, hard merges and subnormal divisors" '
+	against_numpy 2 1 drop_in_extremes 1 1 && handled "(sy|he)trd" stedc trsm
+'
+
+test_done
