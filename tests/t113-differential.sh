@@ -3,10 +3,15 @@ test_description="The drop-in beside ScaLAPACK alone and LAPACK, on entries of e
 . "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/tests/lib/scalapack.sh"
 
+# A message can land in the middle of a line that the other rank prints.
+error_messages() {
+	grep -oh "{[ 0-9,]*}: *On entry to [A-Z]* parameter number *[0-9]*" out err | sort
+}
+
 # Usage: no_worse_than_alone RANKS NODES KIND small|large SEED COUNT
 no_worse_than_alone() {
 	ranks=$1 nodes=$2 && shift 2 && rm -f r.json &&
-		under_python "$ranks" "$nodes" differential alone "$@" && { grep -h "parameter number" out err | sort >errors_alone; } &&
+		under_python "$ranks" "$nodes" differential alone "$@" && { error_messages >errors_alone; } &&
 		PRELOADED=$BUILD/libgridmul-pgemm.so under_python "$ranks" "$nodes" differential drop-in "$@"
 }
 
@@ -24,7 +29,7 @@ for seed in ${SEEDS:-1}; do
 		'
 	done
 	test_expect_success SCALAPACK "an invalid call gets ScaLAPACK's info, and its message once, seed $seed" '
-		no_worse_than_alone 2 1 invalid small $seed 60 && test -s errors_alone && grep -h "parameter number" out err | sort | test_cmp errors_alone -
+		no_worse_than_alone 2 1 invalid small $seed 60 && test -s errors_alone && error_messages | test_cmp errors_alone -
 	'
 	test_expect_success SCALAPACK "with default settings, above the thresholds, seed $seed" '
 		(unset GRIDMUL_PGEMM && no_worse_than_alone 2 1 eigen large $seed 5 && ran "(sy|he)n?trd" stedc &&
