@@ -5,13 +5,12 @@
 #include <unistd.h>
 
 #include "app/commands/commands.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/base/version.h"
 #include "instrument/machine/launcher.h"
 #include "instrument/machine/mpi_library.h"
-#include "kernels/matrix/cores.h"
-#include "kernels/micro/blis_library.h"
 
 static const Command *const COMMANDS[] = {&RUN_COMMAND,    &PLAN_COMMAND,    &PROFILE_COMMAND,
                                           &REPORT_COMMAND, &BENCH_COMMAND,   &DOCTOR_COMMAND,

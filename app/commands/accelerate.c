@@ -4,7 +4,7 @@
 #include "app/commands/commands.h"
 #include "app/commands/preflight.h"
 #include "app/commands/program.h"
-#include "comm/scalapack/settings.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/output_file.h"
 #include "instrument/base/text.h"
 #include "instrument/machine/launcher.h"

@@ -8,6 +8,7 @@
 #include "app/network/ladder.h"
 #include "app/network/links.h"
 #include "app/network/timing.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/report.h"
 #include "instrument/base/text.h"
@@ -16,7 +17,6 @@
 #include "instrument/record/views.h"
 #include "instrument/region.h"
 #include "instrument/text/text_report.h"
-#include "kernels/matrix/integers.h"
 
 // Places in OPERATIONS, since ranks have it at different addresses.
 typedef struct {
@@ -49,7 +49,7 @@ static bool check_request(Job *job, Selection *selection)
 {
     static const char *const USUAL[] = {USUAL_OPERATIONS};
     const Config *config = job->config;
-    const Arguments *arguments = &job->arguments;
+    const CommandLine *arguments = &job->arguments;
     List sizes;
     for (int i = 0; i < (arguments->word_count ? arguments->word_count : COUNT_OF(USUAL)); i++)
         if (!select_word(selection, (arguments->word_count ? arguments->words : USUAL)[i],

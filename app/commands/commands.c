@@ -6,10 +6,10 @@
 #include "instrument/machine/launcher.h"
 
 int command_without_mpi(const Syntax *syntax, char **argv,
-                        void (*work)(Config *config, const Arguments *arguments, Status *status))
+                        void (*work)(Config *config, const CommandLine *arguments, Status *status))
 {
     Status status = {0};
-    Arguments arguments;
+    CommandLine arguments;
     if (launcher_rank() != 0)
         return 0;
     Config *config = config_create();

@@ -16,6 +16,6 @@ extern const Command RUN_COMMAND, PLAN_COMMAND, PROFILE_COMMAND, REPORT_COMMAND,
 // For a command that does not start MPI: reads the arguments and calls `work`. Under a launcher,
 // the first rank alone does.
 int command_without_mpi(const Syntax *syntax, char **argv,
-                        void (*work)(Config *config, const Arguments *arguments, Status *status));
+                        void (*work)(Config *config, const CommandLine *arguments, Status *status));
 
 #endif

@@ -15,7 +15,7 @@ static const char *operation_in(const json_t *measurements)
     return NULL;
 }
 
-static void compare_work(Config *config, const Arguments *arguments, Status *status)
+static void compare_work(Config *config, const CommandLine *arguments, Status *status)
 {
     const char *const *paths = arguments->words;
     json_t *old = measurements_load(paths[0], status), *new = measurements_load(paths[1], status);

@@ -3,16 +3,16 @@
 #include "app/commands/commands.h"
 #include "app/doctor/examination.h"
 #include "app/job/outputs.h"
-#include "app/job/planning.h"
 #include "app/network/links.h"
 #include "app/network/trial.h"
+#include "app/plan/planning.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/record/record.h"
 #include "instrument/record/views.h"
 #include "instrument/region.h"
 #include "instrument/text/text_report.h"
-#include "kernels/matrix/integers.h"
 
 enum { FLAG_STRICT = 1 };
 enum { LARGEST_CHECKED = 4 << 20, LARGEST_BUFFERS = 64 << 20 };
@@ -30,7 +30,7 @@ static bool passes(Job *job)
 static bool check_run(Job *job)
 {
     Planning planning;
-    const Grid *grid = &planning.plan.summa.grid;
+    const Grid *grid = &planning.plan.library.summa.grid;
     if (job_plan(job, "output.c output.trace", &planning))
         add_finding(job->record, "ok",
                     "a run of %lld x %lld x %lld fits, on a grid of %d x %d x %d",

@@ -1,16 +1,15 @@
 #include <math.h>
 
 #include "app/commands/commands.h"
-#include "app/job/machine.h"
 #include "app/job/outputs.h"
-#include "app/job/plan_record.h"
-#include "app/job/problem.h"
+#include "app/plan/machine.h"
+#include "app/plan/plan_record.h"
+#include "app/plan/problem.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/machine/host.h"
 #include "instrument/record/record.h"
 #include "instrument/text/text_report.h"
-#include "kernels/matrix/integers.h"
-#include "kernels/micro/rate.h"
 
 enum { ASSUMED_RANKS_PER_NODE = 64 };
 
@@ -78,7 +77,7 @@ static bool fill_record(json_t *record, Config *config, const json_t *calibratio
     return true;
 }
 
-static void plan_work(Config *config, const Arguments *arguments, Status *status)
+static void plan_work(Config *config, const CommandLine *arguments, Status *status)
 {
     (void)arguments;
     outputs_leave_to_run(config);

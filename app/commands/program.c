@@ -77,7 +77,7 @@ int program_run(const Syntax *syntax, char **argv, const char *library,
                 bool (*prepare)(const Config *config, char **program, Status *status))
 {
     Status status = {0};
-    Arguments arguments;
+    CommandLine arguments;
     Config *config = config_create();
     char **program = argv, *options[MAX_WORDS + 1] = {NULL};
     for (int i = 0; i < MAX_WORDS && *program && **program == '-' && strcmp(*program, "--") != 0;

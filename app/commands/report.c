@@ -28,7 +28,7 @@ static void print_as_asked(const Config *config, json_t *record)
     print_record(stdout, record);
 }
 
-static void report_work(Config *config, const Arguments *arguments, Status *status)
+static void report_work(Config *config, const CommandLine *arguments, Status *status)
 {
     json_t *records[2] = {NULL, NULL}, *drawn = NULL;
     for (int i = 0; i < arguments->word_count && status->code == 0; i++)

@@ -1,5 +1,5 @@
 #include "app/commands/commands.h"
-#include "app/job/plan_record.h"
+#include "app/plan/plan_record.h"
 #include "app/run/acceptance.h"
 #include "app/run/advice.h"
 #include "app/run/phase.h"
@@ -32,7 +32,7 @@ static bool show(Job *job, Snapshot *snapshot, void (*print)(FILE *out, const js
 static bool prepare(Job *job, Planning *planning, const Multiplier *multiplier, Operands *operands)
 {
     RunPlan *plan = &planning->plan;
-    bool shared = plan->summa.shared;
+    bool shared = plan->library.summa.shared;
     // With local operands, the root drops its whole copies before it makes its own part.
     bool baseline_first = !plan->root_populates;
     if (!((!baseline_first || operands_time_sequential(operands, job, planning)) &&
@@ -41,7 +41,7 @@ static bool prepare(Job *job, Planning *planning, const Multiplier *multiplier, 
           operands_spread(operands, job, plan, multiplier) &&
           operands_set_up(operands, job, plan, multiplier)))
         return false;
-    if (shared != plan->summa.shared && job->is_root) {
+    if (shared != plan->library.summa.shared && job->is_root) {
         record_plan(job, planning);
         print_run_problem(stdout, job->record);
     }
@@ -81,7 +81,7 @@ static void execute(Job *job, Planning *planning, bool quiet_start)
     bool opened = multiplier_open(&multiplier, job, planning);
     Exchange *exchange = profile_start(&(ProfileOptions){config->output.profile != PROFILE_OFF,
                                                          "multiply", config->output.trace, NULL});
-    if (opened && show(job, &snapshot, print_run_grid) &&
+    if (opened && show(job, &snapshot, print_run_start) &&
         prepare(job, planning, &multiplier, &operands) &&
         show(job, &snapshot, print_run_preparation) &&
         repetitions_run(job, planning, &multiplier, &operands, &history, quiet_start) &&
@@ -90,7 +90,8 @@ static void execute(Job *job, Planning *planning, bool quiet_start)
         if (job->status.code == 0)
             operands_write_result(&operands, job, plan);
         show(job, &snapshot, print_run_result);
-        conclude(job, &snapshot, (double)history.repetitions * plan_flops_at(plan, job->place));
+        conclude(job, &snapshot,
+                 (double)history.repetitions * task_rank_flops(&plan->library, job->place));
     }
     snapshot_close(&snapshot, job);
     exchange_close(exchange);

@@ -14,8 +14,21 @@ enum { FLAG_DRY_RUN = 1, FLAG_SLURM = 2 };
 static double predicted_total(const Study *study, const Point *point)
 {
     // A point that does not fit is refused at once.
-    return point->fits * point->predicted_seconds *
+    return point->fits * point->prediction.time.total *
            (double)(study->config->run.repeat + study->config->run.warmup);
+}
+
+static void print_point(const Point *point)
+{
+    const Prediction *prediction = &point->prediction;
+    printf("# %s: grid %d x %d x %d, memory %s per rank%s, predicted %s per multiply, %s moved, up "
+           "to %s messages a rank\n",
+           point->name, point->planned.rows.size, point->planned.cols.size,
+           point->planned.layers.size, label_bytes(point->memory_bytes).text,
+           point->fits ? "" : " (too much for this node)",
+           label_seconds(prediction->time.total).text,
+           label_bytes(prediction->network_bytes + prediction->shared_bytes).text,
+           label_fixed(prediction->time.messages, 0).text);
 }
 
 static void print_dry_run(Study *study, Status *status)
@@ -26,15 +39,7 @@ static void print_dry_run(Study *study, Status *status)
         if (study->program)
             printf("# %s\n", point->name);
         else
-            printf("# %s: grid %d x %d x %d, memory %s per rank%s, %s\n", point->name,
-                   point->planned.rows.size, point->planned.cols.size, point->planned.layers.size,
-                   label_bytes(point->memory_bytes).text,
-                   point->fits ? "" : " (too much for this node)",
-                   isnan(point->predicted_seconds)
-                       ? "time unavailable"
-                       : label("predicted %.20s per multiply",
-                               label_seconds(point->predicted_seconds).text)
-                             .text);
+            print_point(point);
         words_quote(stdout, &command);
         putchar('\n');
         words_free(&command);
@@ -146,7 +151,7 @@ static void carry_out(Study *study, Status *status)
 
 static Study study_in_hand;
 
-static void sweep_work(Config *config, const Arguments *arguments, Status *status)
+static void sweep_work(Config *config, const CommandLine *arguments, Status *status)
 {
     study_in_hand.config = config;
     study_in_hand.batch = arguments->flags & FLAG_SLURM;

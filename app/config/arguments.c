@@ -68,11 +68,11 @@ static bool names_a_matrix(const char *path)
     return false;
 }
 
-bool arguments_parse(const Syntax *syntax, char **argv, Arguments *arguments, Config *config,
+bool arguments_parse(const Syntax *syntax, char **argv, CommandLine *arguments, Config *config,
                      Status *status)
 {
     const char *file = NULL, *surplus = NULL;
-    *arguments = (Arguments){0};
+    *arguments = (CommandLine){0};
     for (char **argument = argv; *argument; argument++) {
         if (is_option(*argument))
             continue;

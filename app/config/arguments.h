@@ -18,11 +18,11 @@ typedef struct {
     int word_count;
     const char *words[MAX_WORDS];
     unsigned flags; // a bit for each of Syntax.flags, in order
-} Arguments;
+} CommandLine;
 
 // Reads the config file, if one is named, and then the options, which beat it.
 // `argv` has no program or command name, and ends with NULL.
-bool arguments_parse(const Syntax *syntax, char **argv, Arguments *arguments, Config *config,
+bool arguments_parse(const Syntax *syntax, char **argv, CommandLine *arguments, Config *config,
                      Status *status);
 
 #endif

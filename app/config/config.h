@@ -5,8 +5,8 @@
 #include <limits.h>
 #include <stdint.h>
 
-#include "comm/plan/settings.h"
-#include "kernels/matrix/element.h"
+#include "comm/task/task.h"
+#include "comm/task/toolkit.h"
 
 enum { TRANS_NONE, TRANS_TRANSPOSE, TRANS_CONJUGATE };
 enum { POPULATE_ROOT, POPULATE_LOCAL };
@@ -88,5 +88,13 @@ typedef struct {
 } Config;
 
 enum { FROM_COMMAND_LINE = -1 };
+
+static inline Task task_of(const Config *config)
+{
+    return (Task){config->matrix.operation,
+                  {"NTC"[config->matrix.transa], "NTC"[config->matrix.transb],
+                   "LR"[config->matrix.side], "LU"[config->matrix.uplo],
+                   "NU"[config->matrix.diag]}};
+}
 
 #endif

@@ -1,6 +1,6 @@
 #include "app/config/option_table.h"
 
-#include "app/config/operation.h"
+#include "comm/task/task.h"
 #include "instrument/base/text.h"
 
 #define AT(field) offsetof(Config, field)

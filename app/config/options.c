@@ -5,13 +5,13 @@
 #include <string.h>
 #include <strings.h>
 
-#include "app/config/operation.h"
 #include "app/config/values.h"
+#include "comm/task/task.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/text.h"
 #include "instrument/record/migration.h"
-#include "kernels/matrix/integers.h"
 
 enum { LONGEST_WORD = 63 };
 
@@ -160,11 +160,11 @@ static bool is_recorded(const Config *config, const Option *option)
     case offsetof(Config, matrix.operation):
         return !operation_is_gemm(operation);
     case offsetof(Config, matrix.side):
-        return operation->takes & TAKES_SIDE;
+        return operation_takes(operation, TAKES_SIDE);
     case offsetof(Config, matrix.uplo):
-        return operation->takes & TAKES_UPLO;
+        return operation_takes(operation, TAKES_UPLO);
     case offsetof(Config, matrix.diag):
-        return operation->takes & TAKES_DIAG;
+        return operation_takes(operation, TAKES_DIAG);
     default:
         return true;
     }

@@ -2,14 +2,13 @@
 
 #include <math.h>
 
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/machine/counters.h"
 #include "instrument/machine/cpu.h"
 #include "instrument/machine/host.h"
 #include "instrument/region.h"
-#include "kernels/micro/blis_library.h"
-#include "kernels/micro/rate.h"
 
 static void put_extensions(json_t *facts, const char *key, unsigned extensions)
 {

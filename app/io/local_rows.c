@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/matrix/integers.h"
-#include "kernels/matrix/simd.h"
+#include "comm/task/toolkit.h"
 
 SPECIALISED void copy_run(char *to, const char *from, int64_t bytes)
 {

@@ -2,7 +2,7 @@
 #ifndef APP_IO_LOCAL_ROWS_H
 #define APP_IO_LOCAL_ROWS_H
 
-#include "kernels/matrix/axis.h"
+#include "comm/task/toolkit.h"
 
 // Copies `count` elements between a dense run of local rows from `first` on, and the places that
 // they have in a column whose first element is global row `column_start`.

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-#include "comm/layout/matrix.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/status.h"
 
 typedef enum { FORMAT_NONE, FORMAT_NPY, FORMAT_MTX, FORMAT_HDF5 } FileFormat;

@@ -2,8 +2,7 @@
 
 #include "app/io/mtx_syntax.h"
 #include "app/io/number_lines.h"
-#include "kernels/matrix/integers.h"
-#include "kernels/matrix/team.h"
+#include "comm/task/toolkit.h"
 
 enum { ENTRIES_AHEAD = 16, LISTED = 1, MIRRORED = 2, ORIGINS_IN_A_BYTE = 4 };
 

@@ -13,9 +13,8 @@
 
 #include "app/io/local_rows.h"
 #include "app/io/source.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/memory.h"
-#include "kernels/matrix/integers.h"
-#include "kernels/matrix/team.h"
 
 enum { TILE_ELEMENTS = 1 << 16, LONGEST_SPAN = 1 << 11, WIDEST_ELEMENT = 16, ENDED_EARLY = -1 };
 

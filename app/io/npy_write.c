@@ -7,10 +7,9 @@
 #include <unistd.h>
 
 #include "app/io/local_rows.h"
-#include "comm/ranks/world.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/output_file.h"
-#include "kernels/matrix/integers.h"
 
 void npy_write(FILE *out, const void *contents)
 {

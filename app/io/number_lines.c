@@ -4,9 +4,8 @@
 #include <string.h>
 
 #include "app/io/decimal.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/memory.h"
-#include "kernels/matrix/integers.h"
-#include "kernels/matrix/team.h"
 
 typedef struct {
     NumberLines *parsed;

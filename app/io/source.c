@@ -6,7 +6,7 @@
 #include <zip.h>
 #include <zlib.h>
 
-#include "kernels/matrix/integers.h"
+#include "comm/task/toolkit.h"
 
 static zip_t *open_archive(const char *path, Status *status)
 {

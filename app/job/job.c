@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "app/job/signals.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/report.h"
@@ -19,8 +20,6 @@
 #include "instrument/machine/mpi_library.h"
 #include "instrument/profile/exchange.h"
 #include "instrument/record/record.h"
-#include "kernels/micro/blis_library.h"
-#include "kernels/micro/microkernel.h"
 
 static void abort_job(int code)
 {

@@ -5,7 +5,7 @@
 
 #include "app/config/arguments.h"
 #include "app/job/placement.h"
-#include "kernels/micro/kernel_choice.h"
+#include "comm/task/toolkit.h"
 
 typedef struct {
     World world;
@@ -16,8 +16,8 @@ typedef struct {
     bool is_root;
     Status status;
     Config *config;
-    Arguments arguments; // on the root
-    json_t *record;      // complete on the root only
+    CommandLine arguments; // on the root
+    json_t *record;        // complete on the root only
     Placement placement;
     size_t warnings_shown;
     bool settled;

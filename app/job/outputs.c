@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "app/io/matrix_file.h"
-#include "comm/plan/grid.h"
+#include "comm/task/task.h"
 #include "instrument/base/output_file.h"
 #include "instrument/base/text.h"
 

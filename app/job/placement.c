@@ -5,15 +5,13 @@
 #include <stdlib.h>
 
 #include "app/job/split.h"
-#include "comm/api/survey.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/system_file.h"
 #include "instrument/base/text.h"
 #include "instrument/machine/host.h"
 #include "instrument/region.h"
-#include "kernels/matrix/integers.h"
-#include "kernels/matrix/team.h"
 
 static hwloc_bitmap_t bitmap_of_process(void)
 {

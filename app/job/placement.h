@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "app/config/config.h"
-#include "comm/ranks/world.h"
+#include "comm/task/toolkit.h"
 #include "instrument/machine/limits.h"
 #include "instrument/machine/topology.h"
 

@@ -1,6 +1,6 @@
 #include "app/job/split.h"
 
-#include "comm/ranks/world.h"
+#include "comm/task/toolkit.h"
 
 MPI_Comm comm_split(MPI_Comm comm, int color, int part_size)
 {

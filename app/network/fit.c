@@ -5,13 +5,12 @@
 #include <stdlib.h>
 
 #include "app/job/split.h"
-#include "comm/ranks/world.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/statistics.h"
 #include "instrument/base/text.h"
 #include "instrument/region.h"
-#include "kernels/micro/rate.h"
 
 static const int64_t SIZES[] = {8, 256 << 10, 1 << 20, 2 << 20, 4 << 20};
 static const double SECONDS_PER_SIZE = 0.25;

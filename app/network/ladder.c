@@ -5,13 +5,13 @@
 
 #include "app/job/split.h"
 #include "app/network/timing.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/machine/interrupt.h"
 #include "instrument/record/record.h"
 #include "instrument/region.h"
 #include "instrument/text/text_report.h"
-#include "kernels/matrix/integers.h"
 
 void bench_sizes(const Config *config, List *sizes)
 {

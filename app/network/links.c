@@ -7,15 +7,15 @@
 #include "app/job/split.h"
 #include "app/network/link_survey.h"
 #include "app/network/timing.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/statistics.h"
 #include "instrument/base/system_file.h"
 #include "instrument/machine/interrupt.h"
 #include "instrument/region.h"
-#include "kernels/matrix/integers.h"
 
-enum { FIRST_BYTES = 64 << 10, LARGEST_MESSAGE = 4 << 20, MOST_BYTES = 256 << 20 };
+enum { FIRST_BYTES = 64 << 10, LONGEST_TIMED = 4 << 20, MOST_BYTES = 256 << 20 };
 enum { ROUND_TRIPS = 24, MOST_TRIES = 8, MOST_LOOKS = 3 };
 static const double AGREEMENT = 0.97;
 
@@ -55,7 +55,7 @@ static double measure_latency(const Tester *tester, int partner)
 // From the receiver's word to start until its word that all has come.
 static double transfer(Tester *tester, int partner, int64_t bytes, bool sends)
 {
-    int64_t message = min64(bytes, LARGEST_MESSAGE);
+    int64_t message = min64(bytes, LONGEST_TIMED);
     memset(tester->received, 0, (size_t)message);
     pass(tester, NULL, 0, partner, !sends);
     double begin = clock_now();
@@ -169,11 +169,11 @@ static void survey_links(Job *job, LinkSurvey *survey, MPI_Comm leaders, double 
 {
     Tester tester = {.comm = leaders,
                      .seconds = seconds,
-                     .pattern = allocate(LARGEST_MESSAGE, 1),
-                     .received = allocate(LARGEST_MESSAGE, 1),
+                     .pattern = allocate(LONGEST_TIMED, 1),
+                     .received = allocate(LONGEST_TIMED, 1),
                      .looks = allocate((size_t)survey->rounds, sizeof(int))};
     MPI_Comm_rank(leaders, &tester.node);
-    for (uint64_t i = 0; i < LARGEST_MESSAGE / sizeof i; i++)
+    for (uint64_t i = 0; i < LONGEST_TIMED / sizeof i; i++)
         ((uint64_t *)tester.pattern)[i] = key_mix(1, i);
     survey->figures = allocate((size_t)survey->rounds * (size_t)survey->nodes, sizeof(LinkFigures));
     while (run_pass(&tester, survey))

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/statistics.h"
 #include "instrument/region.h"
-#include "kernels/matrix/integers.h"
 
 enum { BYTES_PER_SIZE = 40 << 20 };
 

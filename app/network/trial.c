@@ -4,13 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "comm/ranks/world.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/system_file.h"
 #include "instrument/base/text.h"
-#include "kernels/matrix/integers.h"
 
-enum { CACHE_LINE = 64, PAYLOAD_PERIOD = 251 };
+enum { PAYLOAD_PERIOD = 251 };
 
 static int64_t message_count(Messages messages, int ranks)
 {

@@ -4,8 +4,8 @@
 #define APP_NETWORK_TRIAL_H
 
 #include "app/network/operations.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/status.h"
-#include "kernels/matrix/buffer.h"
 
 typedef struct {
     bool huge_pages;

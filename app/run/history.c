@@ -3,10 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/statistics.h"
-#include "kernels/matrix/integers.h"
 
 enum { SAMPLES_OF_A_TIMED_RUN = 10000 };
 static const double SHORTEST_PERIOD = 0.05;

@@ -2,19 +2,18 @@
 #ifndef APP_RUN_MULTIPLIER_H
 #define APP_RUN_MULTIPLIER_H
 
-#include "app/job/planning.h"
+#include "app/plan/planning.h"
 #include "app/run/owned_matrix.h"
 #include "comm/api/gridmul.h"
 
 typedef struct {
     gridmul_context *context;
-    Task task;
+    const TaskPlan *plan;
     int64_t *pivots;
     union {
         float floats[2];
         double doubles[2];
     } alpha, beta;
-    gridmul_matrix layouts[OPERANDS];
 } Multiplier;
 
 // Hands the plan to the library. Close it whatever the result.
@@ -25,13 +24,7 @@ gridmul_matrix multiplier_matrix(const Multiplier *multiplier, Operand operand,
                                  const OwnedMatrix *part);
 // Local. Makes the library's code the job's. True for success.
 bool multiplier_check(const Multiplier *multiplier, Job *job, int code);
-
-// These take the rank's parts of A, B and C, and return the library's code.
-int multiplier_prepare(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS]);
-int multiplier_multiply(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS],
-                        Spent *spent);
-// Of a product.
-int multiplier_verify(const Multiplier *multiplier, const OwnedMatrix parts[OPERANDS],
-                      const OwnedMatrix *initial_c, gridmul_verification *found);
+// Local. `parts` are the rank's parts of A, B and C.
+Invocation multiplier_invocation(const Multiplier *multiplier, const OwnedMatrix *parts);
 
 #endif

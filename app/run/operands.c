@@ -4,17 +4,17 @@
 
 #include "app/io/npy.h"
 #include "app/run/phase.h"
-#include "comm/api/context.h"
+#include "comm/task/task.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/region.h"
-#include "kernels/micro/blis_library.h"
 
 // A rank of -1 has the whole.
 static bool allocate_matrix(OwnedMatrix *matrix, Job *job, const RunPlan *plan, Operand operand,
                             int rank, const char *what)
 {
     return owned_matrix_allocate(matrix, plan_stored_layout(plan, operand, rank < 0),
-                                 rank < 0 ? 0 : rank, plan->summa.type) ||
+                                 rank < 0 ? 0 : rank, plan->library.summa.type) ||
            status_fail(&job->status, EXIT_MACHINE,
                        "out of memory for %s; raise the job's memory limit, use more nodes, or set "
                        "matrix.populate = local",
@@ -188,15 +188,15 @@ bool operands_set_up(Operands *operands, Job *job, RunPlan *plan, const Multipli
     gridmul_timings prepared;
     Phase phase = phase_begin("setup");
     allocate_results(operands, job, plan);
-    bool well = job_agree(job) &&
-                multiplier_check(multiplier, job, multiplier_prepare(multiplier, operands->mine));
+    Invocation with = multiplier_invocation(multiplier, operands->mine);
+    bool well = job_agree(job) && multiplier_check(multiplier, job, task_prepare(&with));
     phase_end(job, phase, true);
     gridmul_last_timings(multiplier->context, &prepared);
-    if (well && plan->summa.shared && !plan->summa.idle && !prepared.shared) {
+    if (well && plan->library.summa.shared && !plan->library.summa.idle && !prepared.shared) {
         job_warn(job, TOO_LITTLE_SHARED_MEMORY);
-        plan->summa.shared = false;
+        plan->library.summa.shared = false;
         job->config->summa.transport = TRANSPORT_MPI;
-        multiplier->context->options.settings.transport = TRANSPORT_MPI;
+        gridmul_set(multiplier->context, "summa.transport", "mpi");
     }
     return well;
 }

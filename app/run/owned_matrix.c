@@ -2,9 +2,7 @@
 
 #include <math.h>
 
-#include "kernels/matrix/integers.h"
-#include "kernels/matrix/random.h"
-#include "kernels/matrix/team.h"
+#include "comm/task/toolkit.h"
 
 bool owned_matrix_allocate(OwnedMatrix *owned, Layout layout, int rank, ElementType type)
 {

@@ -2,8 +2,8 @@
 #ifndef APP_RUN_OWNED_MATRIX_H
 #define APP_RUN_OWNED_MATRIX_H
 
-#include "comm/layout/matrix.h"
-#include "comm/plan/grid.h"
+#include "comm/task/task.h"
+#include "comm/task/toolkit.h"
 
 typedef struct {
     Matrix matrix; // column-major

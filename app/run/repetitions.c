@@ -8,7 +8,7 @@
 #include "app/run/progress.h"
 #include "app/run/solution.h"
 #include "app/run/step_record.h"
-#include "comm/factor/residual.h"
+#include "comm/task/task.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/machine/interrupt.h"
@@ -40,11 +40,11 @@ static void start_watching(Watch *watch, const Job *job, const RunPlan *plan,
                            gridmul_context *context, bool quiet_start)
 {
     const Config *config = job->config;
-    int64_t steps = (int64_t)plan_step_count(plan);
-    double flops = plan_flops_at(plan, 0);
+    int64_t steps = (int64_t)plan->library.steps;
+    double flops = task_rank_flops(&plan->library, 0);
     watch->flops = operation_is_gemm(plan_operation(plan)) || flops > 0
                        ? flops
-                       : plan_flops(plan) / job->world.size;
+                       : task_flops(&plan->library) / job->world.size;
     watch->most_steps = config->output.steps == STEPS_ALL ? steps : min64(steps, STEPS_IN_RECORD);
     watch->steps = allocate((size_t)watch->most_steps, sizeof *watch->steps);
     if (config->output.progress)
@@ -67,16 +67,29 @@ static Repetition multiply_once(const Multiplier *multiplier, const Operands *op
 {
     const char *region = timed ? "multiply" : "warmup";
     Spent spent;
+    Invocation with = multiplier_invocation(multiplier, operands->mine);
     all_barrier(MPI_COMM_WORLD);
     region_enter(region);
     double begin = clock_now();
-    int code = multiplier_multiply(multiplier, operands->mine, &spent);
+    int code = task_run(&with, &spent);
     double own = clock_now() - begin;
     all_barrier(MPI_COMM_WORLD);
     double end = clock_now(), most[] = {end - begin, interrupt_signal(), end - start};
     region_leave(region);
     all_reduce(most, 3, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     return (Repetition){code, own, spent, most[0], most[1], most[2]};
+}
+
+static int verify_result(const RunPlan *plan, const Multiplier *multiplier,
+                         const Operands *operands, gridmul_verification *found)
+{
+    Invocation with = multiplier_invocation(multiplier, operands->mine);
+    gridmul_matrix initial = operation_is_in_place(plan_operation(plan))
+                                 ? with.of[OPERAND_B]
+                                 : multiplier_matrix(multiplier, OPERAND_C, &operands->initial_c);
+    int code = task_verify(&with, &initial);
+    gridmul_last_verification(multiplier->context, found);
+    return code;
 }
 
 // Repetitions count from 1, and warm-ups up to 0. Every one has the same A, which the first
@@ -94,7 +107,7 @@ static int verify_once(Job *job, const RunPlan *plan, const Multiplier *multipli
     if (code == GRIDMUL_SUCCESS)
         code = plan_operation(plan)->solves
                    ? solution_judge(job, multiplier, operands, history->conditioning, number, found)
-                   : multiplier_verify(multiplier, operands->mine, &operands->initial_c, found);
+                   : verify_result(plan, multiplier, operands, found);
     history->verify_seconds += clock_now() - begin;
     region_leave("verify");
     return code;
@@ -110,9 +123,8 @@ static int make_ready(const Job *job, const RunPlan *plan, const Multiplier *mul
     if (!is_first && !plan->verify)
         operands_restore_a(operands, job, plan);
     // Where memory is short, the library has given its workspace up in order to verify.
-    if (!is_first && !operation_is_gemm(operation) && plan->forecast.memory < UNLIMITED_WORKSPACE)
-        return multiplier_prepare(multiplier, operands->mine);
-    return GRIDMUL_SUCCESS;
+    Invocation with = multiplier_invocation(multiplier, operands->mine);
+    return !is_first && plan->library.is_cut ? task_prepare(&with) : GRIDMUL_SUCCESS;
 }
 
 // Returns whether another may follow.
@@ -150,11 +162,11 @@ static void record_repetitions(Job *job, const RunPlan *plan, const Multiplier *
     all_reduce(moved, 2, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     phase_record(job, "multiply", history_own_median(history));
     phase_record(job, "verify", job->config->run.verify ? history->verify_seconds : NAN);
-    double flops = plan_flops_at(plan, job->place);
+    double flops = task_rank_flops(&plan->library, job->place);
     if (job->is_root) {
         history_describe(history, job->record);
         if (operation_is_gemm(operation))
-            record_steps(job->record, &plan->summa, &last, watch->steps, watch->step_count);
+            record_steps(job->record, &plan->library.summa, &last, watch->steps, watch->step_count);
         else
             record_step_times(job->record, operation, spent, watch->steps, watch->step_count);
         if (operation->solves)

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 
 #include "app/run/acceptance.h"
-#include "comm/api/context.h"
-#include "comm/factor/residual.h"
+#include "comm/task/task.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/text.h"
@@ -18,31 +17,10 @@ int solution_study_factors(const RunPlan *plan, const Multiplier *multiplier,
     if (!plan->keeps_a)
         return GRIDMUL_SUCCESS;
     if (!multiplier->pivots)
-        return gridmul_pocon(multiplier->context, plan->task.letters.uplo, &a, &factors,
+        return gridmul_pocon(multiplier->context, plan->library.task.letters.uplo, &a, &factors,
                              &conditioning->rcond);
     return gridmul_gecon(multiplier->context, &a, &factors, multiplier->pivots,
                          &conditioning->rcond, &conditioning->growth);
-}
-
-// From the right, the system is the transposed one.
-static Residual measure(const Job *job, const Multiplier *multiplier, const Operands *operands)
-{
-    const OwnedMatrix *parts = operands->mine;
-    ElementType type = parts[OPERAND_C].matrix.view.type;
-    System system = {task_matrix(multiplier->task, OPERAND_A, &parts[OPERAND_A].matrix),
-                     parts[OPERAND_C].matrix, parts[OPERAND_B].matrix,
-                     element_load(type, &multiplier->alpha)};
-    if (multiplier->task.letters.side == 'R')
-        system = (System){matrix_transposed(&system.a), matrix_transposed(&system.x),
-                          matrix_transposed(&system.b), system.alpha};
-    char *memory =
-        allocate((size_t)residual_bytes(type, matrix_rows(&system.x), matrix_cols(&system.x)), 1);
-    Residual residual =
-        residual_measure(&(Verifier){&job->world, job->placement.threads,
-                                     ++multiplier->context->verification_seed, memory},
-                         &system);
-    free(memory);
-    return residual;
 }
 
 // The largest scaled residual that passes. HPL's 16 lets the rounding errors of a row's terms add
@@ -98,7 +76,10 @@ int solution_judge(Job *job, const Multiplier *multiplier, const Operands *opera
 {
     const Matrix *a = &operands->mine[OPERAND_A].matrix;
     const Element *element = &ELEMENTS[a->view.type];
-    Residual residual = measure(job, multiplier, operands);
+    Invocation with = multiplier_invocation(multiplier, operands->mine);
+    char *memory = allocate((size_t)task_checking_bytes(multiplier->plan), 1);
+    Residual residual = task_residual(&with, memory);
+    free(memory);
     double order = (double)matrix_rows(a), bound = bound_for(job, residual, a, conditioning);
     json_t *verify = member_object(job->record, "verify");
     // The record has the largest residual of all repetitions, so it gets their largest bound.

@@ -4,8 +4,7 @@
 
 #include <jansson.h>
 
-#include "app/config/operation.h"
-#include "comm/plan/plan.h"
+#include "comm/task/task.h"
 
 void record_steps(json_t *record, const Plan *plan, const gridmul_timings *timings,
                   const gridmul_step *steps, int64_t count);

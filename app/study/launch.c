@@ -6,10 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "comm/task/toolkit.h"
 #include "instrument/base/text.h"
 #include "instrument/machine/launcher.h"
 #include "instrument/machine/mpi_library.h"
-#include "kernels/matrix/integers.h"
 
 static bool launcher_is_auto(const Study *study)
 {

@@ -6,14 +6,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "app/job/machine.h"
+#include "app/plan/machine.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/text.h"
 #include "instrument/region.h"
-#include "kernels/matrix/integers.h"
-#include "kernels/micro/blis_library.h"
-#include "kernels/micro/rate.h"
 
 enum { BY_SIZE, BY_RANKS, BY_GRID, BY_THREADS, BY_BLOCK, BY_PANEL, DIMENSIONS };
 
@@ -87,11 +85,11 @@ typedef struct {
     Config *scratch;
     json_t *calibration, *names;
     double rate;
-} Outlook;
+} Assumptions;
 
-static bool plan_point(const Study *study, Point *point, const Outlook *outlook)
+static bool plan_point(const Study *study, Point *point, const Assumptions *assumed)
 {
-    Config *config = outlook->scratch;
+    Config *config = assumed->scratch;
     RunPlan plan;
     *config = *study->config;
     point_apply(point, config);
@@ -100,34 +98,30 @@ static bool plan_point(const Study *study, Point *point, const Outlook *outlook)
     Machine machine = machine_imagined(
         config, &study->here, (int)point->ranks,
         (int)(cores == AUTO ? point->ranks : max64(1, cores / point->planned_threads)));
-    machine_calibrate(&machine, config, outlook->calibration);
+    machine_calibrate(&machine, config, assumed->calibration);
     if (!plan_make(config, &machine, &plan, &(Status){0}))
         return false;
     // Only now, since the run chooses its grid without measuring.
-    if (!outlook->calibration)
-        machine_set_rate(&machine, config, outlook->rate);
-    point->planned = plan.summa.grid;
+    if (!assumed->calibration)
+        machine_set_rate(&machine, config, assumed->rate);
+    point->planned = plan.library.summa.grid;
     point->memory_bytes = plan_memory(&plan, &machine).root;
     point->fits = plan_fits(&plan, &machine);
-    point->predicted_seconds = NAN;
-    if (!operation_is_gemm(plan_operation(&plan)))
-        return true;
-    LinkLoad load = traffic_link_load(&plan.summa, &machine, SAMPLED_RANKS);
-    point->predicted_seconds = cost_time(&plan.summa, &machine, &load).total;
+    point->prediction = task_predict(&plan.library, &machine);
     return true;
 }
 
-static void add_point(Study *study, Point point, const Outlook *outlook)
+static void add_point(Study *study, Point point, const Assumptions *assumed)
 {
     int64_t cores = study->config->slurm.cores_per_node;
     name_point(&point);
-    if (json_object_get(outlook->names, point.name))
+    if (json_object_get(assumed->names, point.name))
         return;
-    put_flag(outlook->names, point.name, true);
+    put_flag(assumed->names, point.name, true);
     fingerprint(study, &point);
     if (study_uses_srun(study) && cores != AUTO && point.threads > cores)
         append_text(study->skipped, "%s: a node has only %lld cores", point.name, (long long)cores);
-    else if (study->program || plan_point(study, &point, outlook))
+    else if (study->program || plan_point(study, &point, assumed))
         study->points[study->count++] = point;
     // Ranks that were taken from the grids were never meant to go with the other grids.
     else if (config_is_given(study->config, "sweep.ranks"))
@@ -201,8 +195,8 @@ bool study_make_points(Study *study, Status *status)
         return status_fail(status, EXIT_INPUT,
                            "[sweep] has %lld combinations, and the limit is %d; shorten its lists",
                            (long long)combinations, MOST_POINTS);
-    Outlook outlook = {config_create(), calibration_load(config, status), json_object(),
-                       kernel_rate(0.005)};
+    Assumptions assumed = {config_create(), calibration_load(config, status), json_object(),
+                           kernel_rate(0.005)};
     study->points = allocate((size_t)combinations, sizeof(Point));
     for (int64_t number = 0; number < combinations && status->code == 0; number++) {
         const int64_t *items[DIMENSIONS];
@@ -210,12 +204,12 @@ bool study_make_points(Study *study, Status *status)
             items[dimension] = lists[dimension]->items[rest % max64(1, lists[dimension]->count)];
             rest /= max64(1, lists[dimension]->count);
         }
-        add_point(study, point_at(study, items), &outlook);
+        add_point(study, point_at(study, items), &assumed);
     }
     drop_repeats(study);
-    free(outlook.scratch);
-    json_decref(outlook.calibration);
-    json_decref(outlook.names);
+    free(assumed.scratch);
+    json_decref(assumed.calibration);
+    json_decref(assumed.names);
     if (study->count == 0)
         status_set(status, EXIT_INPUT,
                    "the sweep has no point that can exist (%s); make sweep.grid match sweep.ranks",

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "app/job/task.h"
+#include "comm/task/task.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/record/record.h"
@@ -170,7 +170,7 @@ static json_t *describe_config(const Study *study)
     const List *sizes = &study->config->sweep.size;
     json_t *config = config_to_json(
         study->config, study->program ? "sweep slurm" : "matrix grid summa run sweep slurm");
-    for (int side = 0; side < SIZES && sizes->count > 0; side++)
+    for (int side = 0; side < SIZE_COUNT && sizes->count > 0; side++)
         if (task_scales(task_of(study->config), side))
             put_whole(get(config, "matrix"), (char[]){"mnk"[side], '\0'},
                       sizes->count == 1 ? (double)sizes->items[0][0] : NAN);

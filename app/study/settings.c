@@ -6,12 +6,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "app/job/problem.h"
+#include "app/plan/problem.h"
 #include "app/study/files.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/region.h"
-#include "kernels/matrix/integers.h"
 
 static void default_list(List *list, int64_t first, int64_t second, int64_t third)
 {

@@ -3,7 +3,7 @@
 #define APP_STUDY_STUDY_H
 
 #include "app/job/placement.h"
-#include "app/job/run_plan.h"
+#include "app/plan/run_plan.h"
 #include "app/study/process.h"
 
 enum { MOST_POINTS = 10000 };
@@ -15,7 +15,8 @@ typedef struct {
     int64_t sizes[3], base_size;                   // base_size is m before weak scaling
     Grid planned;                                  // as planned
     int planned_threads;
-    double memory_bytes, predicted_seconds;
+    double memory_bytes;
+    Prediction prediction;
     bool fits;                   // on nodes like this one
     json_t *row;                 // its result, or NULL while it has none
     bool queued, just_collected; // for points that go through SLURM

@@ -118,7 +118,8 @@ bool arguments_matrix(gridmul_context *context, const OtherGrid *grid, const cha
         return false;
     array.part = matrix_part(&array, rank);
     int64_t rows = axis_count(array.part.rows), cols = axis_count(array.part.cols);
-    bool has_entries = is_read && rows > axis_count_below(array.part.rows, matrix->row_offset) &&
+    bool has_entries = is_read && !context->is_imagined &&
+                       rows > axis_count_below(array.part.rows, matrix->row_offset) &&
                        cols > axis_count_below(array.part.cols, matrix->col_offset);
     if (has_entries && !matrix->data)
         return status_fail(&context->status, EXIT_INPUT, "%s has no data on rank %d", name, rank);

@@ -4,7 +4,8 @@
 #define COMM_API_ARGUMENTS_H
 
 #include "comm/api/context.h"
-#include "comm/layout/matrix.h"
+#include "comm/api/routines.h"
+#include "comm/eigen/tridiagonal.h"
 
 // A grid on some of the context's ranks.
 typedef struct {
@@ -12,22 +13,31 @@ typedef struct {
     const int *ranks; // as in a Matrix
 } OtherGrid;
 
+typedef enum { TO_RUN, TO_PREPARE, TO_VERIFY } Purpose;
+
+struct Call;
+
+typedef struct {
+    bool (*check)(struct Call *call);
+    void (*algorithm)(struct Call *call);
+} Steps;
+
 // A routine reads only the fields that its function in gridmul.h has.
 typedef struct {
     char transa, transb;
     const void *alpha, *beta;
     const gridmul_matrix *a, *b, *c, *initial_c;
     char side, uplo, diag;
-    enum { TO_RUN, TO_PREPARE, TO_VERIFY } purpose;
+    Purpose purpose;
     int64_t *pivots;
     double *rcond, *growth;
-    // For the drop-in.
-    // trsm divides by a zero, pivots are local, and any hazard stops the
-    // call.
-    bool as_scalapack;
-    int *local_pivots;
     bool inverts; // sygst's first type of problem
-    void *d, *e, *tau;
+    Tridiagonal tridiagonal;
+    double *eigenvalues;
+    // For a caller with conventions of its own. The adapter's check follows the routine's, and its
+    // algorithm is run instead of the routine's. Any hazard stops such a call.
+    const Steps *adapter;
+    void *adapter_data;
     const OtherGrid *grid_of_a, *grid_of_c; // NULL for the context's own
     // Of a matrix that one rank holds whole.
     int root;

@@ -1,20 +1,16 @@
-// The frame of every collective call: check, agree, make room, run, restore. A routine gives only
-// its check and its algorithm, which verifies what it has done.
+// What a routine's check and its algorithm are given. frame.h runs them.
 #ifndef COMM_API_CALL_H
 #define COMM_API_CALL_H
 
 #include "comm/api/arguments.h"
-#include "comm/api/context.h"
 #include "comm/summa/executor.h"
 
-typedef struct Routine Routine;
-
-typedef struct {
+typedef struct Call {
     gridmul_context *context;
-    const Routine *routine;
-    const Arguments *arguments;
+    RoutineId routine;
+    Arguments *arguments;
     // The routine's check sets these. The ranks must agree on them.
-    Gemm gemm;      // the operands, and in C the matrix that is written
+    Gemm gemm;      // the operands; the output is in C's place, whatever the caller calls it
     Matrix initial; // C as it was before, for a call that only verifies
     uint64_t key;   // of any other arguments
     Demands demands;
@@ -24,17 +20,10 @@ typedef struct {
     Executor executor;
 } Call;
 
-struct Routine {
-    const char *name;
-    // Local. False, with the context's status failed, for a bad argument.
-    bool (*check)(Call *call);
-    // A sequence of the executor's operations.
-    void (*algorithm)(Call *call);
-    bool is_untimed;     // gridmul_last_timings goes on describing the call before it
-    bool takes_strassen; // if summa.strassen is set
-};
-
-// Collective. Returns the same code on every rank.
-int call_routine(gridmul_context *context, const Routine *routine, const Arguments *arguments);
+// A check is local. For a bad argument it fails the context's status and returns false.
+#define DECLARE_STEPS(ID, name, takes, form, shapes, flops, check, algorithm)                      \
+    bool check(Call *call);                                                                        \
+    void algorithm(Call *call);
+ROUTINE_TABLE(DECLARE_STEPS)
 
 #endif

@@ -143,13 +143,6 @@ void context_set_grid(gridmul_context *context, int rows, int cols, int layers)
     context->dims[2] = (GridDim){layers, rows * cols};
 }
 
-void context_use_plan(gridmul_context *context, const Plan *plan)
-{
-    context->plan = *plan;
-    context->has_plan = true;
-    context->engine->arranged = 0;
-}
-
 int gridmul_create_layered(MPI_Comm comm, int rows, int cols, int layers, gridmul_context **context)
 {
     return context_create(comm, rows, cols, layers, true, context);

@@ -1,5 +1,4 @@
-// What a gridmul_context holds, and what the drop-in and the executable may do with one besides
-// what gridmul.h offers.
+// What a gridmul_context holds.
 #ifndef COMM_API_CONTEXT_H
 #define COMM_API_CONTEXT_H
 
@@ -20,8 +19,9 @@ struct gridmul_context {
     int most_threads; // of any rank in the latest call, which is the guess for the next one
     Engine *engine;
     bool owns_engine, has_plan, mpi_failed;
-    Plan plan;                  // see context_use_plan
-    uint64_t verification_seed; // the executable sets another for each repetition
+    bool is_imagined; // it has no ranks and its matrices no data, so it can only predict
+    Plan plan;        // with has_plan, every multiply follows this, with no limit on memory
+    uint64_t verification_seed;
     PlanCache plans;
     // Of the latest call.
     Status status;
@@ -36,8 +36,5 @@ int context_create(MPI_Comm comm, int rows, int cols, int layers, bool owns_engi
                    gridmul_context **context);
 // The sizes must multiply to the number of ranks.
 void context_set_grid(gridmul_context *context, int rows, int cols, int layers);
-// Makes every multiply follow `plan`, without a search or a limit on memory. The matrices must
-// have the plan's sizes and layouts.
-void context_use_plan(gridmul_context *context, const Plan *plan);
 
 #endif

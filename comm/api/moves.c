@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "comm/api/operands.h"
-#include "comm/api/routines.h"
 #include "comm/summa/level3.h"
 
 static bool check_whole(Call *call, const gridmul_matrix *matrix, Matrix *spread, Matrix *whole)
@@ -30,25 +29,24 @@ static bool check_whole(Call *call, const gridmul_matrix *matrix, Matrix *spread
 }
 
 // A move may have one matrix for both ends, since each entry is then read where it is written.
-// ScaLAPACK's own routines give no such promise, so the drop-in leaves those calls to them.
 static bool demand_distinct_ends(Call *call)
 {
     const Matrix *from = &call->gemm.of[OPERAND_A], *to = &call->gemm.of[OPERAND_C];
     bool is_same = from->view.data == to->view.data && !from->transposed &&
-                   from->view.col_stride == to->view.col_stride && !call->arguments->as_scalapack &&
+                   from->view.col_stride == to->view.col_stride &&
                    (call->context->world.size == 1 || layouts_match(&from->layout, &to->layout));
     call->demands.inputs = (unsigned)(!is_same && call->gemm.alpha != 0) << OPERAND_A;
     return true;
 }
 
-static bool check_spread(Call *call)
+bool check_spread(Call *call)
 {
     Matrix *of = call->gemm.of;
     return check_whole(call, call->arguments->c, &of[OPERAND_C], &of[OPERAND_A]) &&
            demand_distinct_ends(call);
 }
 
-static bool check_gather(Call *call)
+bool check_gather(Call *call)
 {
     Matrix *of = call->gemm.of;
     return check_whole(call, call->arguments->a, &of[OPERAND_A], &of[OPERAND_C]) &&
@@ -56,14 +54,14 @@ static bool check_gather(Call *call)
 }
 
 // Its few buffers are not held to run.memory, so that a result can always be gathered.
-static void copy(Call *call)
+void run_copy(Call *call)
 {
     Executor *executor = &call->executor;
     executor->planner.problem.memory = INFINITY;
     executor_move(executor, &call->gemm.of[OPERAND_C], 0, 1, &call->gemm.of[OPERAND_A]);
 }
 
-static bool check_geadd(Call *call)
+bool check_geadd(Call *call)
 {
     const Arguments *given = call->arguments;
     const Matrix *a = &call->gemm.of[OPERAND_A], *c = &call->gemm.of[OPERAND_C];
@@ -79,34 +77,9 @@ static bool check_geadd(Call *call)
                         (long long)matrix_rows(c), (long long)matrix_cols(c)));
 }
 
-static void add(Call *call)
+void run_geadd(Call *call)
 {
     const Gemm *gemm = &call->gemm;
     level3_add(&call->executor, &gemm->of[OPERAND_C], gemm->beta, gemm->alpha,
                &gemm->of[OPERAND_A]);
-}
-
-const Routine GEADD = {"geadd", check_geadd, .algorithm = add};
-
-int gridmul_spread(gridmul_context *context, int root, const void *whole, int64_t ld,
-                   gridmul_matrix *matrix)
-{
-    static const Routine SPREAD = {"spread", check_spread, copy, .is_untimed = true};
-    return call_routine(context, &SPREAD,
-                        &(Arguments){.c = matrix, .root = root, .whole = (void *)whole, .ld = ld});
-}
-
-int gridmul_gather(gridmul_context *context, int root, void *whole, int64_t ld,
-                   const gridmul_matrix *matrix)
-{
-    static const Routine GATHER = {"gather", check_gather, copy, .is_untimed = true};
-    return call_routine(context, &GATHER,
-                        &(Arguments){.a = matrix, .root = root, .whole = whole, .ld = ld});
-}
-
-int gridmul_geadd(gridmul_context *context, char trans, const void *alpha, const gridmul_matrix *a,
-                  const void *beta, gridmul_matrix *c)
-{
-    return call_routine(context, &GEADD,
-                        &(Arguments){trans, .alpha = alpha, .beta = beta, .a = a, .c = c});
 }

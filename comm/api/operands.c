@@ -93,9 +93,10 @@ bool take_sided(Call *call, Form form, char op)
            check_shapes(call, side == 'L' ? "A B" : "B A", form == FORM_UNIT ? "B" : "C");
 }
 
-bool demand_finite(Call *call)
+bool note_info(Call *call, int64_t info, const char *what, const char *why)
 {
-    if (call->arguments->as_scalapack)
-        call->demands.finite = call->demands.inputs | 1U << OPERAND_C;
-    return true;
+    call->context->info = info;
+    return info == 0 ||
+           status_fail(&call->context->status, GRIDMUL_BREAKDOWN,
+                       "A is %s: column %lld, counted from 0, %s", what, (long long)info - 1, why);
 }

@@ -22,8 +22,8 @@ bool check_shapes(Call *call, const char *product, const char *output);
 // Takes `a` as a triangle on the side that `side` names. The other operand is `b`, or for a
 // triangular A (FORM_UNIT) the output itself.
 bool take_sided(Call *call, Form form, char op);
-// For a routine whose order of work carries an inf or NaN to other entries than ScaLAPACK's does:
-// the drop-in then takes only calls whose matrices are finite. Always true.
-bool demand_finite(Call *call);
+
+// For algorithms. Returns whether there was no breakdown. `info` is LAPACK's.
+bool note_info(Call *call, int64_t info, const char *what, const char *why);
 
 #endif

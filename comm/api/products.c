@@ -1,6 +1,5 @@
 // gemm and the level 3 products with structure.
 #include "comm/api/operands.h"
-#include "comm/api/routines.h"
 #include "comm/summa/level3.h"
 
 static bool take_scalars(Call *call, bool real_alpha, bool real_beta)
@@ -24,7 +23,7 @@ static bool take_initial(Call *call)
                        "the initial C differs from C in shape or type");
 }
 
-static bool check_gemm(Call *call)
+bool check_gemm(Call *call)
 {
     const Arguments *given = call->arguments;
     return take_output(call, "C") && take_scalars(call, false, false) &&
@@ -35,21 +34,20 @@ static bool check_gemm(Call *call)
 
 static bool adds_mirror(const Call *call)
 {
-    return call->routine == &SYR2K || call->routine == &HER2K;
+    return call->routine == SYR2K || call->routine == HER2K;
 }
 
 // C = alpha op(A) op(B)^T + beta C, with adjoints for a Hermitian C. In a rank-k update, B is A.
-static bool check_rank_update(Call *call)
+bool check_rank_update(Call *call)
 {
     const Arguments *given = call->arguments;
-    bool hermitian = call->routine == &HERK || call->routine == &HER2K;
+    bool hermitian = ROUTINES[call->routine].form == FORM_HERMITIAN;
     char trans, flip = hermitian ? 'C' : 'T';
     if (!take_output(call, "C"))
         return false;
     const char *letters = ELEMENTS[given->c->type].reals == 1 ? "NTC" : hermitian ? "NC" : "NT";
-    return take_triangle(call, "C", hermitian ? FORM_HERMITIAN : FORM_SYMMETRIC,
-                         &call->gemm.of[OPERAND_C]) &&
-           take_scalars(call, call->routine == &HERK, hermitian) &&
+    return take_triangle(call, "C", ROUTINES[call->routine].form, &call->gemm.of[OPERAND_C]) &&
+           take_scalars(call, call->routine == HERK, hermitian) &&
            take_letter(call, "trans", given->transa, letters, &trans) &&
            take_input(call, OPERAND_A, "A", trans, given->a) &&
            take_input(call, OPERAND_B, adds_mirror(call) ? "B" : "A",
@@ -57,14 +55,13 @@ static bool check_rank_update(Call *call)
            check_shapes(call, "the product", "C") && take_initial(call);
 }
 
-static bool check_symm(Call *call)
+bool check_symm(Call *call)
 {
     return take_output(call, "C") && take_scalars(call, false, false) &&
-           take_sided(call, call->routine == &HEMM ? FORM_HERMITIAN : FORM_SYMMETRIC, 'N') &&
-           take_initial(call);
+           take_sided(call, ROUTINES[call->routine].form, 'N') && take_initial(call);
 }
 
-static bool check_trmm(Call *call)
+bool check_trmm(Call *call)
 {
     const Arguments *given = call->arguments;
     if (!take_output(call, "B") ||
@@ -75,7 +72,7 @@ static bool check_trmm(Call *call)
     return take_sided(call, FORM_UNIT, given->transa) && take_initial(call);
 }
 
-static void multiply(Call *call)
+void run_product(Call *call)
 {
     const gridmul_context *context = call->context;
     if (call->arguments->purpose != TO_VERIFY) {
@@ -89,99 +86,4 @@ static void multiply(Call *call)
     if (context->has_plan)
         claim.sum_depth = plan_sum_depth(&context->plan) + 1;
     level3_verify(&call->executor, &claim);
-}
-
-const Routine GEMM = {"gemm", check_gemm, multiply, .takes_strassen = true};
-const Routine SYRK = {"syrk", check_rank_update, .algorithm = multiply};
-const Routine HERK = {"herk", check_rank_update, .algorithm = multiply};
-const Routine SYR2K = {"syr2k", check_rank_update, .algorithm = multiply};
-const Routine HER2K = {"her2k", check_rank_update, .algorithm = multiply};
-const Routine SYMM = {"symm", check_symm, .algorithm = multiply};
-const Routine HEMM = {"hemm", check_symm, .algorithm = multiply};
-const Routine TRMM = {"trmm", check_trmm, .algorithm = multiply};
-
-int gridmul_gemm(gridmul_context *context, char transa, char transb, const void *alpha,
-                 const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
-                 gridmul_matrix *c)
-{
-    return call_routine(context, &GEMM, &(Arguments){transa, transb, alpha, beta, a, b, .c = c});
-}
-
-int gridmul_prepare(gridmul_context *context, char transa, char transb, const void *alpha,
-                    const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
-                    const gridmul_matrix *c)
-{
-    return call_routine(context, &GEMM,
-                        &(Arguments){transa, transb, alpha, beta, a, b, c, .purpose = TO_PREPARE});
-}
-
-int gridmul_verify(gridmul_context *context, char transa, char transb, const void *alpha,
-                   const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
-                   const gridmul_matrix *initial_c, const gridmul_matrix *c)
-{
-    return call_routine(
-        context, &GEMM,
-        &(Arguments){transa, transb, alpha, beta, a, b, c, initial_c, .purpose = TO_VERIFY});
-}
-
-int gridmul_syrk(gridmul_context *context, char uplo, char trans, const void *alpha,
-                 const gridmul_matrix *a, const void *beta, gridmul_matrix *c)
-{
-    return call_routine(
-        context, &SYRK,
-        &(Arguments){trans, .alpha = alpha, .beta = beta, .a = a, .c = c, .uplo = uplo});
-}
-
-int gridmul_herk(gridmul_context *context, char uplo, char trans, const void *alpha,
-                 const gridmul_matrix *a, const void *beta, gridmul_matrix *c)
-{
-    return call_routine(
-        context, &HERK,
-        &(Arguments){trans, .alpha = alpha, .beta = beta, .a = a, .c = c, .uplo = uplo});
-}
-
-int gridmul_syr2k(gridmul_context *context, char uplo, char trans, const void *alpha,
-                  const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
-                  gridmul_matrix *c)
-{
-    return call_routine(
-        context, &SYR2K,
-        &(Arguments){trans, .alpha = alpha, .beta = beta, .a = a, .b = b, .c = c, .uplo = uplo});
-}
-
-int gridmul_her2k(gridmul_context *context, char uplo, char trans, const void *alpha,
-                  const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
-                  gridmul_matrix *c)
-{
-    return call_routine(
-        context, &HER2K,
-        &(Arguments){trans, .alpha = alpha, .beta = beta, .a = a, .b = b, .c = c, .uplo = uplo});
-}
-
-int gridmul_symm(gridmul_context *context, char side, char uplo, const void *alpha,
-                 const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
-                 gridmul_matrix *c)
-{
-    return call_routine(
-        context, &SYMM,
-        &(Arguments){
-            .alpha = alpha, .beta = beta, .a = a, .b = b, .c = c, .side = side, .uplo = uplo});
-}
-
-int gridmul_hemm(gridmul_context *context, char side, char uplo, const void *alpha,
-                 const gridmul_matrix *a, const gridmul_matrix *b, const void *beta,
-                 gridmul_matrix *c)
-{
-    return call_routine(
-        context, &HEMM,
-        &(Arguments){
-            .alpha = alpha, .beta = beta, .a = a, .b = b, .c = c, .side = side, .uplo = uplo});
-}
-
-int gridmul_trmm(gridmul_context *context, char side, char uplo, char trans, char diag,
-                 const void *alpha, const gridmul_matrix *a, gridmul_matrix *b)
-{
-    return call_routine(context, &TRMM,
-                        &(Arguments){trans, .alpha = alpha, .a = a, .c = b, .side = side,
-                                     .uplo = uplo, .diag = diag});
 }

@@ -18,9 +18,23 @@ static Matrix new_vector(Executor *executor, const Matrix *like)
                            layout_on_one_rank(matrix_rows(like), 1, 0, executor->world->size));
 }
 
-static int64_t held(const Executor *executor, const Matrix *vector)
+// T has d on its diagonal, and beside it e from the entry `shift` on. Without e it is diagonal.
+typedef struct {
+    const double *d, *e;
+    int64_t shift;
+} Diagonals;
+
+// The operands of some of the first rank's arithmetic.
+typedef struct {
+    Executor *executor;
+    Diagonals t;
+    Matrix x, y;
+    const char *what;
+} VectorPair;
+
+static int64_t held(const Matrix *vector)
 {
-    return executor->stage == RUNNING ? vector->view.rows * vector->view.cols : 0;
+    return vector->view.rows * vector->view.cols;
 }
 
 static void set(const Matrix *vector, int64_t row, Scalar value)
@@ -28,15 +42,21 @@ static void set(const Matrix *vector, int64_t row, Scalar value)
     element_store(vector->view.type, view_at(vector->view, row, 0), value);
 }
 
-// Its entries have this size over the root of the order, so that no product overflows.
-static Matrix random_vector(Executor *executor, const Matrix *like, double size)
+// Its entries are small enough that no product overflows.
+static void fill_at_random(void *data)
 {
-    Matrix x = new_vector(executor, like);
-    for (int64_t row = 0; row < held(executor, &x); row++)
-        set(&x, row,
-            (key_mix(executor->seed, (uint64_t)row) & 1 ? size : -size) /
-                sqrt((double)matrix_rows(like)));
-    return x;
+    const VectorPair *pair = data;
+    for (int64_t row = 0; row < held(&pair->x); row++)
+        set(&pair->x, row,
+            (key_mix(pair->executor->seed, (uint64_t)row) & 1 ? 0.25 : -0.25) /
+                sqrt((double)matrix_rows(&pair->x)));
+}
+
+static Matrix random_vector(Executor *executor, const Matrix *like)
+{
+    VectorPair pair = {executor, .x = new_vector(executor, like)};
+    executor_compute(executor, fill_at_random, &pair);
+    return pair.x;
 }
 
 static Matrix times(Executor *executor, const Matrix *matrix, const Matrix *x)
@@ -46,36 +66,49 @@ static Matrix times(Executor *executor, const Matrix *matrix, const Matrix *x)
     return y;
 }
 
-static Matrix times_tridiagonal(Executor *executor, const double *d, const double *e,
-                                const Matrix *x)
+static void multiply_by_t(void *data)
 {
-    Matrix y = new_vector(executor, x);
-    for (int64_t row = 0, order = held(executor, x); row < order; row++)
-        set(&y, row,
-            d[row] * view_entry(x->view, row, 0) +
-                (e && row > 0 ? e[row - 1] * view_entry(x->view, row - 1, 0) : 0) +
-                (e && row + 1 < order ? e[row] * view_entry(x->view, row + 1, 0) : 0));
-    return y;
+    const VectorPair *pair = data;
+    const double *d = pair->t.d, *e = pair->t.e ? pair->t.e + pair->t.shift : NULL;
+    View x = pair->x.view;
+    for (int64_t row = 0, order = held(&pair->x); row < order; row++)
+        set(&pair->y, row,
+            d[row] * view_entry(x, row, 0) +
+                (e && row > 0 ? e[row - 1] * view_entry(x, row - 1, 0) : 0) +
+                (e && row + 1 < order ? e[row] * view_entry(x, row + 1, 0) : 0));
 }
 
-static double norm_of(const Executor *executor, const double *d, const double *e, int64_t order)
+static Matrix times_tridiagonal(Executor *executor, Diagonals t, const Matrix *x)
 {
-    double largest = 0;
-    for (int64_t row = 0; row < order && executor->stage == RUNNING; row++)
-        largest = fmax(largest, fmax(fabs(d[row]), row + 1 < order ? fabs(e[row]) : 0));
+    VectorPair pair = {executor, t, *x, .y = new_vector(executor, x)};
+    executor_compute(executor, multiply_by_t, &pair);
+    return pair.y;
+}
+
+// 1 without a T, and NaN when its diagonal is not finite.
+static double norm_of(Diagonals t, int64_t order)
+{
+    double largest = !t.d;
+    for (int64_t row = 0; row < order && t.d; row++) {
+        if (!isfinite(t.d[row]))
+            return NAN;
+        largest =
+            fmax(largest, fmax(fabs(t.d[row]), row + 1 < order ? fabs(t.e[row + t.shift]) : 0));
+    }
     return largest;
 }
 
-static void compare(Executor *executor, const char *what, const Matrix *first, const Matrix *second,
-                    double norm)
+// Fails the call unless x = y, to within rounding errors of the size of T.
+static void compare(void *data)
 {
-    const Element *element = &ELEMENTS[first->view.type];
-    double order = (double)matrix_rows(first), distance = 0;
-    if (executor->stage != RUNNING)
-        return;
-    for (int64_t row = 0; row < held(executor, first); row++)
+    const VectorPair *pair = data;
+    Executor *executor = pair->executor;
+    const Element *element = &ELEMENTS[pair->x.view.type];
+    double order = (double)matrix_rows(&pair->x), distance = 0,
+           norm = norm_of(pair->t, matrix_rows(&pair->x));
+    for (int64_t row = 0; row < held(&pair->x); row++)
         distance = hypot(distance,
-                         cabs(view_entry(first->view, row, 0) - view_entry(second->view, row, 0)));
+                         cabs(view_entry(pair->x.view, row, 0) - view_entry(pair->y.view, row, 0)));
     double residual = distance / (ALLOWANCE * (order + 1) *
                                   (element->roundoff * norm + order * element->smallest));
     // A matrix that holds inf or NaN has no bound to be held to.
@@ -85,16 +118,8 @@ static void compare(Executor *executor, const char *what, const Matrix *first, c
                                  MPI_MAX, executor->world->comm);
     if (residual > 1)
         status_set(executor->status, EXIT_VERIFY,
-                   "verification failed: %s is off by %.3g times the rounding bound", what,
+                   "verification failed: %s is off by %.3g times the rounding bound", pair->what,
                    residual);
-}
-
-static bool are_finite(const Executor *executor, const double *d, int64_t order)
-{
-    bool finite = true;
-    for (int64_t row = 0; row < order && executor->stage == RUNNING; row++)
-        finite &= isfinite(d[row]);
-    return finite;
 }
 
 void verify_tridiagonal(Executor *executor, const Matrix *initial, const Matrix *reduced,
@@ -103,17 +128,14 @@ void verify_tridiagonal(Executor *executor, const Matrix *initial, const Matrix 
     if (!executor->verifies)
         return;
     Scratch before = executor->scratch;
-    int64_t order = matrix_rows(initial);
-    const double *e =
-        executor->stage == RUNNING ? result.e + (initial->triangle.side == UPPER) : NULL;
+    Diagonals t = {result.d, result.e, initial->triangle.side == UPPER};
     Reflectors q = {*reduced, result.tau};
     executor->verifies = false;
-    Matrix x = random_vector(executor, initial, 0.25), expected = times(executor, initial, &x);
+    Matrix x = random_vector(executor, initial), expected = times(executor, initial, &x);
     apply_reflectors(executor, &q, true, true, &x);
-    Matrix found = times_tridiagonal(executor, result.d, e, &x);
+    Matrix found = times_tridiagonal(executor, t, &x);
     apply_reflectors(executor, &q, true, false, &found);
-    compare(executor, "Q T Q^H", &expected, &found,
-            are_finite(executor, result.d, order) ? norm_of(executor, result.d, e, order) : NAN);
+    executor_compute(executor, compare, &(VectorPair){executor, t, expected, found, "Q T Q^H"});
     executor->verifies = true;
     executor->scratch = before;
 }
@@ -125,13 +147,15 @@ void verify_eigenpairs(Executor *executor, const double *d, const double *e, con
         return;
     Scratch before = executor->scratch;
     Matrix transposed = matrix_transposed(z);
+    Diagonals t = {d, e, 0};
     executor->verifies = false;
-    Matrix x = random_vector(executor, z, 0.25), zx = times(executor, z, &x),
+    Matrix x = random_vector(executor, z), zx = times(executor, z, &x),
            again = times(executor, &transposed, &zx);
-    Matrix scaled = times_tridiagonal(executor, values, NULL, &x);
-    Matrix expected = times_tridiagonal(executor, d, e, &zx), found = times(executor, z, &scaled);
-    compare(executor, "the orthogonality of Z", &x, &again, 1);
-    compare(executor, "T Z - Z D", &expected, &found, norm_of(executor, d, e, matrix_rows(z)));
+    Matrix scaled = times_tridiagonal(executor, (Diagonals){.d = values}, &x);
+    Matrix expected = times_tridiagonal(executor, t, &zx), found = times(executor, z, &scaled);
+    executor_compute(executor, compare,
+                     &(VectorPair){executor, .x = x, again, "the orthogonality of Z"});
+    executor_compute(executor, compare, &(VectorPair){executor, t, expected, found, "T Z - Z D"});
     executor->verifies = true;
     executor->scratch = before;
 }

@@ -326,7 +326,8 @@ static void arrange(Solver *solver, Arena *arena)
                     arena);
 }
 
-void divide_and_conquer(Executor *executor, double *d, const double *e, const Matrix *vectors)
+void divide_and_conquer(Executor *executor, const double *d, const double *e, double *values,
+                        const Matrix *vectors)
 {
     Scratch before = executor->scratch;
     const World *world = executor->world;
@@ -340,7 +341,7 @@ void divide_and_conquer(Executor *executor, double *d, const double *e, const Ma
     arrange(&solver, &sizes);
     if (executor_reserve(executor, sizes.used) && order > 0) {
         arrange(&solver, &(Arena){executor->engine->workspace.data, 0});
-        solve(&solver, d, e);
+        solve(&solver, memcpy(values, d, (size_t)order * sizeof *d), e);
     }
     executor_move(executor, vectors, 0, 1, &solver.copy);
     executor->scratch = before;

@@ -5,7 +5,8 @@
 #include "comm/summa/executor.h"
 
 // `d` and `e` are the diagonal and the entries beside it, which are finite and the same on every
-// rank. `d` becomes the eigenvalues, ascending.
-void divide_and_conquer(Executor *executor, double *d, const double *e, const Matrix *vectors);
+// rank. `values` gets the eigenvalues, ascending.
+void divide_and_conquer(Executor *executor, const double *d, const double *e, double *values,
+                        const Matrix *vectors);
 
 #endif

@@ -20,32 +20,47 @@ static void multiply(Executor *executor, Scalar alpha, Matrix a, Matrix b, Scala
     level3_multiply(executor, &(Gemm){alpha, beta, {a, b, c}}, false);
 }
 
-// A reflector whose tau is 0 is the identity, which is the same as a v of zeros.
-static void drop_identities(const Matrix *v, const char *tau)
+typedef struct {
+    const char *tau;
+    int64_t first; // the block's first reflector
+    Matrix v, y, inverse_t;
+    int threads;
+} Block;
+
+static Scalar tau_of(const Block *block, int64_t index)
 {
-    for (int64_t col = 0; col < v->view.cols; col++)
-        if (element_load(v->view.type,
-                         tau + axis_global(v->part.cols, col) * ELEMENTS[v->view.type].size) == 0)
-            view_scale_columns(view_block(v->view, 0, col, v->view.rows, 1), 0);
+    ElementType type = block->v.view.type;
+    return element_load(type, block->tau + (block->first + index) * ELEMENTS[type].size);
 }
 
-static void set_diagonal(const Matrix *inverse_t, const char *tau)
+// Y = V. A reflector whose tau is 0 is the identity, which is the same as a v of zeros.
+static void start_y(void *data)
 {
-    View view = inverse_t->view;
-    Part part = inverse_t->part;
+    const Block *block = data;
+    View v = block->v.view;
+    for (int64_t col = 0; col < v.cols; col++)
+        if (tau_of(block, axis_global(block->v.part.cols, col)) == 0)
+            view_scale_columns(view_block(v, 0, col, v.rows, 1), 0);
+    view_copy_parallel(block->y.view, v, block->threads);
+}
+
+static void set_diagonal(void *data)
+{
+    const Block *block = data;
+    View view = block->inverse_t.view;
+    Part part = block->inverse_t.part;
     for (int64_t col = 0; col < view.cols; col++) {
         int64_t index = axis_global(part.cols, col);
-        Scalar value = element_load(view.type, tau + index * ELEMENTS[view.type].size);
+        Scalar value = tau_of(block, index);
         if (axis_owner(part.rows, index) == part.rows.me)
             element_store(view.type, view_at(view, axis_count_below(part.rows, index), col),
                           value != 0 ? 1 / value : 1);
     }
 }
 
-// `stored` is a unit trapezoid, and `c` has just the rows or columns that it acts on. `tau` is
-// NULL until the executor runs, since the matrices have no memory before then.
-static void apply_block(Executor *executor, const Matrix *stored, const char *tau, bool from_left,
-                        bool adjoint, const Matrix *c)
+// `stored` is a unit trapezoid, and `c` has just the rows or columns that it acts on.
+static void apply_block(Executor *executor, const Matrix *stored, const char *tau, int64_t first,
+                        bool from_left, bool adjoint, const Matrix *c)
 {
     Scratch before = executor->scratch;
     Matrix plain = matrix_as(stored, FORM_PLAIN, WHOLE);
@@ -63,15 +78,12 @@ static void apply_block(Executor *executor, const Matrix *stored, const char *ta
                                from_left ? (Layout){short_rows, c->layout.cols}
                                          : (Layout){c->layout.rows, short_cols});
     Matrix inverse_t = matrix_as(&square, FORM_PLAIN, -stored->triangle.side);
+    Block block = {tau, first, v, y, inverse_t, executor->threads};
     executor_expand(executor, &v, stored);
-    if (tau) {
-        drop_identities(&v, tau);
-        view_copy_parallel(y.view, v.view, executor->threads);
-    }
+    executor_compute(executor, start_y, &block);
     multiply(executor, 1, matrix_adjoint(&v), v, 0,
              matrix_as(&square, FORM_HERMITIAN, inverse_t.triangle.side));
-    if (tau)
-        set_diagonal(&inverse_t, tau);
+    executor_compute(executor, set_diagonal, &block);
     solve_right(executor, 1, &inverse_t, &y);
     // The block, or its adjoint, is I - left right^H.
     Matrix left = adjoint ? v : y, right_adjoint = matrix_adjoint(adjoint ? &y : &v);
@@ -101,8 +113,6 @@ void apply_reflectors(Executor *executor, const Reflectors *q, bool from_left, b
         Matrix stored = matrix_block(&heads, rank, rows, cols);
         Matrix part =
             matrix_block(c, rank, from_left ? rows : all_rows, from_left ? all_cols : rows);
-        const char *tau =
-            executor->stage == RUNNING ? q->tau + cols.first * ELEMENTS[c->view.type].size : NULL;
-        apply_block(executor, &stored, tau, from_left, adjoint, &part);
+        apply_block(executor, &stored, q->tau, cols.first, from_left, adjoint, &part);
     }
 }

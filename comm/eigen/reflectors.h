@@ -1,4 +1,5 @@
-// Multiplies by the Q of a reduction to tridiagonal form. An operation.
+// Multiplies by the Q of a reduction to tridiagonal form, with its Householder reflectors in the
+// compact WY form of Schreiber and Van Loan. It takes 2 n^2 flops for each vector. An operation.
 #ifndef COMM_EIGEN_REFLECTORS_H
 #define COMM_EIGEN_REFLECTORS_H
 

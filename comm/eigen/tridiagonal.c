@@ -26,6 +26,7 @@ enum { QUADRATIC, AT_HEAD, DOTS };
 enum { MOST_SUMS = HEAD_ROW + PAIRS };
 
 typedef struct {
+    const Matrix *a;
     Tridiagonal result;
     Vectors vectors;
     char *panel_memory, *spare;
@@ -304,8 +305,10 @@ static void arrange(Reduction *job, const Executor *executor, const Matrix *a, A
     job->strict_rows = arena_take(arena, cols * (int64_t)sizeof(Range));
 }
 
-static void store_tridiagonal(const Matrix *a, Tridiagonal result)
+static void store_tridiagonal(void *data)
 {
+    const Matrix *a = ((const Reduction *)data)->a;
+    Tridiagonal result = ((const Reduction *)data)->result;
     Part part = a->part;
     for (int64_t index = 0; index < matrix_rows(a); index++) {
         for (int beside = 0; beside < 2 && axis_owner(part.cols, index) == part.cols.me; beside++) {
@@ -322,7 +325,7 @@ static void store_tridiagonal(const Matrix *a, Tridiagonal result)
 void reduce_to_tridiagonal(Executor *executor, const Matrix *a, Tridiagonal result)
 {
     Scratch before = executor->scratch;
-    Reduction job = {.result = result};
+    Reduction job = {.a = a, .result = result};
     Arena sizes = {0};
     arrange(&job, executor, a, &sizes);
     arrange(&job, executor, a, &(Arena){executor_bytes(executor, sizes.used), 0});
@@ -330,8 +333,7 @@ void reduce_to_tridiagonal(Executor *executor, const Matrix *a, Tridiagonal resu
               (PanelStep){reduce_columns, mirror_pairs, .factors = true,
                           .backward = a->triangle.side == UPPER, .two_sided_step = STEP,
                           .data = &job});
-    if (executor->stage == RUNNING)
-        store_tridiagonal(a, result);
+    executor_compute(executor, store_tridiagonal, &job);
     executor->account->total.network_bytes += job.vectors.sent_bytes;
     executor->scratch = before;
 }

@@ -92,7 +92,6 @@ static void reduce_leaf(Executor *executor, const Matrix *a, const Matrix *l, bo
 {
     Scratch before = executor->scratch;
     Matrix full = full_like(executor, a), adjoint = matrix_adjoint(l);
-    Mask mask = matrix_mask(a);
     executor_expand(executor, &full, a);
     if (inverts) {
         solve_left(executor, 1, l, &full);
@@ -102,8 +101,7 @@ static void reduce_leaf(Executor *executor, const Matrix *a, const Matrix *l, bo
         multiply(executor, 1, full, *l, 0, full);
     }
     copy_triangle_back(executor, a, &full);
-    if (executor->stage == RUNNING)
-        mask_set_diagonal(&mask, a->view, true, 0);
+    executor_make_diagonal_real(executor, a);
     executor->scratch = before;
 }
 

@@ -1,4 +1,5 @@
-// Routines that are made of solves and level 3 products. All are operations.
+// Routines that are made of solves and level 3 products. trtri and lauum recurse on halves, in
+// n^3 / 3 flops each, and sygst is LAPACK's blocked two-sided solve, in n^3. All are operations.
 #ifndef COMM_FACTOR_COMPOSE_H
 #define COMM_FACTOR_COMPOSE_H
 

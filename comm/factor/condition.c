@@ -27,6 +27,9 @@ typedef struct {
     // These are whole on every rank. The first two are the diagonals of inverse(R) and inverse(C).
     Wide *row_sizes, *col_sizes, *weights;
     Wide largest_col_sum; // of |A|
+    int scaling;
+    Wide factor; // that the latest right-hand sides were multiplied by
+    double reciprocal, *rcond, *growth;
 } Estimate;
 
 static Terms whole(const Estimate *job, Wide *entries)
@@ -69,8 +72,9 @@ static void take_roots_of_diagonal(const Estimate *job)
     terms_sum(&job->verifier, whole(job, job->row_sizes));
 }
 
-static void find_sizes(Estimate *job, int scaling)
+static void find_sizes(Estimate *job)
 {
+    int scaling = job->scaling;
     if (scaling == ROWS_AS_THEY_ARE)
         terms_filled(job->row_sizes, (Range){0, job->order}, 1, 1);
     else if (scaling == ROWS_BY_THEIR_SUMS)
@@ -127,46 +131,69 @@ static double norm_of_inverse(const Estimate *job, Wide factor)
     return all_reduce_figure(most, MPI_MAX, job->verifier.world->comm);
 }
 
-static double reciprocal_condition(Estimate *job, int scaling)
+static void start_probes(void *data)
 {
-    bool runs = job->executor->stage == RUNNING;
-    if (runs) {
-        find_sizes(job, scaling);
-        set_vectors(job, job->row_sizes, true);
-    }
-    solve(job, false);
-    Wide factor = runs ? set_vectors(job, job->col_sizes, false) : 0;
-    solve(job, true);
-    return runs ? fmin(1, 1 / norm_of_inverse(job, factor)) : 1;
+    Estimate *job = data;
+    find_sizes(job);
+    set_vectors(job, job->row_sizes, true);
 }
 
-Condition estimate_condition(Executor *executor, const Matrix *a, const Matrix *factors,
-                             const int64_t *pivots)
+static void turn_probes(void *data)
+{
+    Estimate *job = data;
+    job->factor = set_vectors(job, job->col_sizes, false);
+}
+
+static void read_probes(void *data)
+{
+    Estimate *job = data;
+    job->reciprocal = fmax(job->reciprocal, fmin(1, 1 / norm_of_inverse(job, job->factor)));
+}
+
+static void report(void *data)
+{
+    Estimate *job = data;
+    bool finite = isfinite(job->largest_col_sum);
+    double growth = 1;
+    if (finite && job->order > 0 && job->a->form != FORM_HERMITIAN)
+        growth = (double)(sum_rows(job, matrix_as(job->factors, FORM_PLAIN, UPPER), NULL,
+                                   job->row_sizes) /
+                          sum_rows(job, *job->a, NULL, job->row_sizes));
+    if (job->rcond)
+        *job->rcond = finite ? job->reciprocal : NAN;
+    if (job->growth)
+        *job->growth = finite ? growth : NAN;
+}
+
+void estimate_condition(Executor *executor, const Matrix *a, const Matrix *factors,
+                        const int64_t *pivots, double *rcond, double *growth)
 {
     int64_t order = matrix_rows(a), bytes = order * (int64_t)sizeof(Wide);
-    Condition found = {order == 0, 1};
-    if (order == 0)
-        return found;
     Scratch before = executor->scratch;
     Matrix plain = matrix_as(factors, FORM_PLAIN, WHOLE);
-    Estimate job = {executor, {executor->world, executor->threads, 0, NULL},
-                    a,        factors,
-                    pivots,   .order = order};
+    Estimate job = {executor,
+                    {executor->world, executor->threads, 0, NULL},
+                    a,
+                    factors,
+                    pivots,
+                    .order = order,
+                    .reciprocal = order == 0,
+                    rcond,
+                    growth};
     Layout layout = {factors->layout.rows, factors->layout.cols};
     layout.cols = distribution_within(layout.cols, (Range){0, min64(order, PROBES)});
     job.vectors = executor_matrix(executor, &plain, layout);
     job.row_sizes = executor_bytes(executor, bytes);
     job.col_sizes = executor_bytes(executor, bytes);
     job.weights = executor_bytes(executor, bytes);
-    for (int scaling = 0; scaling < SCALINGS && found.reciprocal < ELEMENTS[a->view.type].roundoff;
-         scaling++)
-        found.reciprocal = fmax(found.reciprocal, reciprocal_condition(&job, scaling));
-    if (executor->stage == RUNNING && !isfinite(job.largest_col_sum))
-        found = (Condition){NAN, NAN};
-    else if (executor->stage == RUNNING && a->form != FORM_HERMITIAN)
-        found.growth =
-            (double)(sum_rows(&job, matrix_as(factors, FORM_PLAIN, UPPER), NULL, job.row_sizes) /
-                     sum_rows(&job, *a, NULL, job.row_sizes));
+    for (; job.scaling < SCALINGS && job.reciprocal < ELEMENTS[a->view.type].roundoff;
+         job.scaling++) {
+        executor_compute(executor, start_probes, &job);
+        solve(&job, false);
+        executor_compute(executor, turn_probes, &job);
+        solve(&job, true);
+        executor_compute(executor, read_probes, &job);
+    }
+    executor_compute(executor, report, &job);
     executor->scratch = before;
-    return found;
 }

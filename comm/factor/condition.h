@@ -4,14 +4,11 @@
 
 #include "comm/summa/executor.h"
 
-// Both are NaN when the matrix holds inf or NaN.
-typedef struct {
-    double reciprocal; // of the condition number in the 1-norm, with rows and columns scaled
-    double growth;     // of LU: the largest row sum of |U| over that of |A|
-} Condition;
-
 // `factors` is what factor_lu left of `a`, or what factor_cholesky left if `a` is Hermitian.
-Condition estimate_condition(Executor *executor, const Matrix *a, const Matrix *factors,
-                             const int64_t *pivots);
+// `rcond` gets the reciprocal of the condition number in the 1-norm, with rows and columns scaled.
+// `growth` gets the largest row sum of |U| over that of |A|. Both are NaN when the matrix holds inf
+// or NaN, and either pointer may be NULL.
+void estimate_condition(Executor *executor, const Matrix *a, const Matrix *factors,
+                        const int64_t *pivots, double *rcond, double *growth);
 
 #endif

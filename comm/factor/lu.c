@@ -7,7 +7,7 @@
 #include "comm/summa/level3.h"
 
 typedef struct {
-    int64_t *pivots, info, depth;
+    int64_t *pivots, info;
     Pivoting pivoting;
     char *for_gathering, *for_swaps;
 } Lu;
@@ -71,7 +71,6 @@ static void factor_in_one_process_column(Sweep *sweep, Range step)
 static bool factor_columns(Sweep *sweep, Range step)
 {
     Lu *lu = sweep->panel.data;
-    lu->depth = sweep->depth;
     sweep_fetch_diagonal(sweep, &sweep->target, step);
     if (gathers_panels(sweep->executor, &sweep->target)) {
         factor_in_one_process_column(sweep, step);
@@ -111,8 +110,7 @@ static void permute(Executor *executor, const Matrix *matrix, Swaps swaps)
     Scratch before = executor->scratch;
     Matrix borrowed = sweep_borrow(executor, matrix);
     char *workspace = executor_bytes(executor, swaps_workspace_bytes(&borrowed));
-    if (executor->stage == RUNNING)
-        swaps_apply(executor, &borrowed, swaps, workspace);
+    swaps_apply(executor, &borrowed, swaps, workspace);
     sweep_give_back(executor, &borrowed, matrix);
     executor->scratch = before;
 }
@@ -145,13 +143,14 @@ int64_t factor_lu(Executor *executor, const Matrix *a, int64_t *pivots)
             executor_bytes(executor, view_padded_rows(type, depth + axis_most(target.part.rows)) *
                                          depth * ELEMENTS[type].size);
     lu.for_swaps = executor_bytes(executor, swaps_workspace_bytes(&target));
-    sweep_run(executor, &target,
-              (PanelStep){factor_columns, solve_rows, .factors = true, .swaps = true, .data = &lu});
+    int64_t step = sweep_run(
+        executor, &target,
+        (PanelStep){factor_columns, solve_rows, .factors = true, .swaps = true, .data = &lu});
     // The columns of L get all of their later swaps at once, while each is in cache.
     int64_t k = min64(matrix_rows(a), matrix_cols(a));
-    for (int64_t first = 0; lu.depth > 0 && first + lu.depth < k; first += lu.depth)
-        swap_columns(executor, &lu, &target, (Range){first, first + lu.depth},
-                     (Range){first + lu.depth, k});
+    for (int64_t first = 0; step > 0 && first + step < k; first += step)
+        swap_columns(executor, &lu, &target, (Range){first, first + step},
+                     (Range){first + step, k});
     sweep_give_back(executor, &target, a);
     if (executor->verifies)
         verify_lu(executor, a, pivots, &initial);

@@ -1,4 +1,5 @@
-// LU with partial pivoting, and solves with its factors. Both are operations.
+// LU by right-looking Gaussian elimination with partial pivoting, in 2 n^3 / 3 flops, as a panel of
+// the sweep in sweep.h; and solves with its factors. Both are operations.
 #ifndef COMM_FACTOR_LU_H
 #define COMM_FACTOR_LU_H
 

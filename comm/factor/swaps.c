@@ -184,8 +184,19 @@ static void swap_share(void *context, int thread, int threads)
     }
 }
 
-void swaps_apply(Executor *executor, const Matrix *matrix, Swaps swaps, char *workspace)
+typedef struct {
+    Executor *executor;
+    const Matrix *matrix;
+    Swaps swaps;
+    char *workspace;
+} Swapping;
+
+static void swap_rows(void *data)
 {
+    const Swapping *job = data;
+    Executor *executor = job->executor;
+    const Matrix *matrix = job->matrix;
+    Swaps swaps = job->swaps;
     View view = matrix->view;
     Line line = grid_line_along(matrix->layout.rows.fast, executor->world->rank);
     double begin = clock_now();
@@ -196,7 +207,7 @@ void swaps_apply(Executor *executor, const Matrix *matrix, Swaps swaps, char *wo
                  &(LocalSwaps){view, swaps});
     } else {
         Exchange exchange = {0};
-        arrange(&exchange, matrix, executor->world->comm, &(Arena){workspace, 0});
+        arrange(&exchange, matrix, executor->world->comm, &(Arena){job->workspace, 0});
         list_rows(&exchange, matrix->part.rows, swaps);
         int64_t width =
             max64(1, exchange.buffer_bytes / ELEMENTS[view.type].size / max64(1, exchange.moved));
@@ -207,4 +218,10 @@ void swaps_apply(Executor *executor, const Matrix *matrix, Swaps swaps, char *wo
     double end = clock_now();
     executor->account->swap_seconds += end - begin;
     timeline_step("swap rows", swaps.rows.first, begin, end);
+}
+
+void swaps_apply(Executor *executor, const Matrix *matrix, Swaps swaps, char *workspace)
+{
+    predict_swaps(executor->prediction, matrix, range_length(swaps.rows));
+    executor_compute(executor, swap_rows, &(Swapping){executor, matrix, swaps, workspace});
 }

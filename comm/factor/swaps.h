@@ -13,7 +13,7 @@ typedef struct {
 
 // The matrix is column-major, in a cyclic layout. Both serve any range of its columns too.
 int64_t swaps_workspace_bytes(const Matrix *matrix);
-// Collective over each process column, and counted in the account.
+// An operation, which is collective over each process column.
 void swaps_apply(Executor *executor, const Matrix *matrix, Swaps swaps, char *workspace);
 
 #endif

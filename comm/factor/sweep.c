@@ -256,14 +256,14 @@ int64_t sweep_most_depth(const Executor *executor)
     return executor->planner.problem.machine->blocking.depth;
 }
 
-void sweep_run(Executor *executor, const Matrix *target, PanelStep panel)
+int64_t sweep_run(Executor *executor, const Matrix *target, PanelStep panel)
 {
     Sweep sweep = {executor, panel, *target,
                    .extent = panel.factors ? min64(matrix_rows(target), matrix_cols(target))
                                            : matrix_cols(target)};
     Matrix stored = target->transposed ? matrix_transposed(target) : *target;
     if (!executor_plans(executor) || matrix_rows(target) == 0 || sweep.extent == 0)
-        return;
+        return 0;
     Plan plan = sweep_plan(&executor->planner.problem, stored.view.type, &stored.layout,
                            widening(&sweep) * sweep.extent, 2 * panel.two_sided_step);
     Arena sizes = {0};
@@ -273,8 +273,9 @@ void sweep_run(Executor *executor, const Matrix *target, PanelStep panel)
     uint64_t key = key_of_words(
         key_mix(executor->planner.key + plan.type, (uint64_t)(plan.grid.k << 11 | plan.panel)),
         &stored.layout, sizeof stored.layout);
+    predict_sweep(executor->prediction, &plan, target, panel.factors, panel.swaps);
     if (!executor_arrange(executor, &plan, key, sizes.used))
-        return;
+        return sweep.depth;
     arrange(&sweep, &plan, &(Arena){executor->engine->workspace.data, 0});
     pipeline_open(&sweep.pipeline, executor->engine, executor->account,
                   &(Gemm){-1, 1, .of[OPERAND_C] = stored});
@@ -282,6 +283,7 @@ void sweep_run(Executor *executor, const Matrix *target, PanelStep panel)
     sweep_steps(&sweep);
     wait_drives(NULL, NULL);
     pipeline_close(&sweep.pipeline);
+    return sweep.depth;
 }
 
 // Blocks this long leave ranks idle once the trailing matrix has only a few of them.
@@ -293,7 +295,7 @@ static bool is_too_coarse(const Distribution *distribution)
            block * distribution->fast.size > distribution->extent / FEWEST_ROUNDS;
 }
 
-bool sweep_works_in_place(const Executor *executor, const Matrix *matrix)
+static bool works_in_place(const Executor *executor, const Matrix *matrix)
 {
     const Layout *layout = &matrix->layout;
     bool copy_fits = executor_has_room_to_copy(executor, matrix);
@@ -305,8 +307,10 @@ Matrix sweep_borrow(Executor *executor, const Matrix *matrix)
 {
     enum { BLOCK = 32 };
     const GridDim *dims = executor->planner.problem.dims;
-    if (sweep_works_in_place(executor, matrix))
+    if (works_in_place(executor, matrix))
         return *matrix;
+    if (executor->prediction)
+        executor->prediction->moves_result = true;
     GridDim across = {dims[1].size * dims[2].size, dims[1].stride};
     Matrix copy = executor_matrix(executor, matrix,
                                   (Layout){distribution_normal(distribution_cyclic(

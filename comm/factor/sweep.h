@@ -50,14 +50,13 @@ struct Sweep {
     char *for_moving;
 };
 
-// An operation. The target must come from sweep_borrow.
-void sweep_run(Executor *executor, const Matrix *target, PanelStep panel);
+// An operation. The target must come from sweep_borrow. Returns how many columns a step has, or 0
+// if there are no steps.
+int64_t sweep_run(Executor *executor, const Matrix *target, PanelStep panel);
 // No step is deeper.
 int64_t sweep_most_depth(const Executor *executor);
 
-// Whether the matrix's layout suits a sweep.
-bool sweep_works_in_place(const Executor *executor, const Matrix *matrix);
-// The matrix itself if it does, or else a copy in scratch memory.
+// The matrix itself if its layout suits a sweep, or else a copy in scratch memory.
 Matrix sweep_borrow(Executor *executor, const Matrix *matrix);
 void sweep_give_back(Executor *executor, const Matrix *borrowed, const Matrix *matrix);
 

@@ -78,6 +78,13 @@ void solve_left(Executor *executor, Scalar alpha, const Matrix *triangle, const 
     solve_right(executor, alpha, &triangle_transposed, &b_transposed);
 }
 
+void solve_triangular(Executor *executor, const Gemm *gemm)
+{
+    Operand side = gemm_triangular(gemm);
+    (side == OPERAND_A ? solve_left : solve_right)(executor, gemm->alpha, &gemm->of[side],
+                                                   &gemm->of[OPERAND_C]);
+}
+
 void solve_with_cholesky(Executor *executor, const Matrix *factor, const Matrix *b)
 {
     Matrix stored = matrix_as(factor, FORM_PLAIN, factor->triangle.side);
@@ -106,11 +113,24 @@ int64_t own_zero_on_diagonal(const Matrix *triangle)
     return 0;
 }
 
+typedef struct {
+    World *world;
+    const Matrix *triangle;
+    int64_t info;
+} ZeroSearch;
+
+static void search_diagonal(void *data)
+{
+    ZeroSearch *search = data;
+    search->info = first_failure(search->world, own_zero_on_diagonal(search->triangle));
+}
+
 int64_t find_zero_on_diagonal(Executor *executor, const Matrix *triangle)
 {
-    if (executor->stage != RUNNING || triangle->form == FORM_UNIT)
-        return 0;
-    return first_failure(executor->world, own_zero_on_diagonal(triangle));
+    ZeroSearch search = {executor->world, triangle, 0};
+    if (triangle->form != FORM_UNIT)
+        executor_compute(executor, search_diagonal, &search);
+    return search.info;
 }
 
 // A11 = L11 L11^H and L21 = A21 inverse(L11^H). Every rank factors A11, and their kernels may round

@@ -1,4 +1,6 @@
-// Solves with a triangular matrix, and Cholesky's factorization. All are operations.
+// Solves with a triangular matrix by blocked substitution, in n^2 flops for each right-hand side,
+// and Cholesky's factorization in its right-looking form, in n^3 / 3 flops. Both are panels of the
+// sweep in sweep.h, which does nearly all of those flops as products. All are operations.
 #ifndef COMM_FACTOR_TRIANGULAR_H
 #define COMM_FACTOR_TRIANGULAR_H
 
@@ -7,6 +9,8 @@
 // b = alpha * b * inverse(triangle), or alpha * inverse(triangle) * b.
 void solve_right(Executor *executor, Scalar alpha, const Matrix *triangle, const Matrix *b);
 void solve_left(Executor *executor, Scalar alpha, const Matrix *triangle, const Matrix *b);
+// Either of those, by whether A or B is the triangle.
+void solve_triangular(Executor *executor, const Gemm *gemm);
 // b = inverse(A) * b, for the triangle that factor_cholesky left of A.
 void solve_with_cholesky(Executor *executor, const Matrix *factor, const Matrix *b);
 

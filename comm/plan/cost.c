@@ -6,13 +6,6 @@
 #include "comm/layout/redistribute.h"
 #include "kernels/matrix/integers.h"
 
-// Bytes a second for one thread: copying from memory to memory, packing into its own cache, reading
-// a packed panel, and copying the short runs of a redistribution.
-static const double COPY_RATE = 10e9, PACK_RATE = 20e9, READ_RATE = 40e9, MOVE_RATE = 3e9;
-// A micro-kernel call costs as much as this many more steps of k, for its update of C.
-static const double CALL_DEPTH = 12;
-// The share of a message's latency that occupies the core at each end.
-static const double MESSAGE_OVERHEAD = 0.25;
 // Flows between several pairs of nodes get in each other's way, and end at different times.
 static const double CONTENTION = 1.12;
 // Interleaving copies each block of each sliver by itself.
@@ -267,7 +260,7 @@ static double product_seconds(const Plan *plan, const Machine *machine, double r
     double flops =
         element_flops(plan->type, round_up(m, machine->blocking.tile_rows << plan->strassen),
                       round_up(n, machine->blocking.tile_cols), k) *
-        pow(7.0 / 8, plan->strassen);
+        pow(7.0 / 8, plan->strassen) * (1 - plan->skipped);
     // Strassen's first level moves the operands and C twice more, and each further level has 7
     // products, of 12 terms, on a quarter of the data.
     double touched = local_c_bytes(plan) * (double)plan_steps(plan, FIRST) +

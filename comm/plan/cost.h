@@ -4,6 +4,14 @@
 
 #include "comm/plan/traffic.h"
 
+// Bytes a second for one thread: copying from memory to memory, packing into its own cache, reading
+// a packed panel, and copying the short runs of a redistribution.
+static const double COPY_RATE = 10e9, PACK_RATE = 20e9, READ_RATE = 40e9, MOVE_RATE = 3e9;
+// A micro-kernel call costs as much as this many more steps of k, for its update of C.
+static const double CALL_DEPTH = 12;
+// The share of a message's latency that occupies the core at each end.
+static const double MESSAGE_OVERHEAD = 0.25;
+
 typedef struct {
     double compute, network, total;
     double messages; // that the busiest rank receives

@@ -27,6 +27,7 @@ typedef struct {
     int tail;
     int64_t band;
     Route routes[OPERANDS];
+    double skipped; // the share of the products that a triangle leaves out, for predictions
     double node_bytes, ring_bytes; // of a node's workspace, and the part of that in rings
     double memory_load;            // the memory needed over the memory allowed, so up to 1 fits
 } Plan;

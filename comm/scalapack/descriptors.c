@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "comm/scalapack/shapes.h"
+#include "comm/scalapack/rules.h"
 #include "kernels/matrix/axis.h"
 
 // A sub-matrix, as ScaLAPACK takes one. Its indices start at 1.
@@ -60,21 +60,42 @@ static char letter_of(const char *option)
     return option ? (char)toupper((unsigned char)*option) : '\0';
 }
 
+// The stored matrices have the shapes that the routine's description gives op(A), op(B) and C.
+static void set_shapes(Request *request, const int64_t sizes[SIZE_COUNT + 1])
+{
+    const Arguments *given = &request->arguments;
+    for (int operand = 0; operand < OPERANDS; operand++) {
+        char op = (char)(operand == OPERAND_B && given->transb ? given->transb : given->transa);
+        bool turns = operand != OPERAND_C && op && op != 'N' && !given->side;
+        matrix_of(request, operand)->rows =
+            sizes[routine_size_of(request->routine, given->side, operand, turns)];
+        matrix_of(request, operand)->cols =
+            sizes[routine_size_of(request->routine, given->side, operand, !turns)];
+    }
+}
+
 bool request_describe(const FortranCall *call, Request *request)
 {
-    *request = (Request){
-        .routine = call->routine,
-        .name = call->name,
-        .arguments = {letter_of(call->transa), letter_of(call->transb), call->alpha, call->beta,
-                      .side = letter_of(call->side), .uplo = letter_of(call->uplo),
-                      .diag = letter_of(call->diag), .as_scalapack = true,
-                      .local_pivots = call->ipiv, .d = call->d, .e = call->e, .tau = call->tau},
-        .m = call->m ? *call->m : 0,
-        .n = *call->n,
-        .k = call->k ? *call->k : 0,
-        .terms = call->terms,
-        .blacs_context = call->ictxt ? *call->ictxt : call->descc[DESCRIPTOR_CONTEXT]};
-    bool valid = request_shape(call, request);
+    int64_t sizes[SIZE_COUNT + 1] = {0};
+    double terms = call_sizes(call, sizes);
+    *request =
+        (Request){call->function,
+                  call->routine,
+                  call->name,
+                  .arguments = {letter_of(call->transa), letter_of(call->transb), call->alpha,
+                                call->beta, .side = letter_of(call->side),
+                                .uplo = letter_of(call->uplo), .diag = letter_of(call->diag)},
+                  .m = (int)sizes[SIZE_M],
+                  (int)sizes[SIZE_N],
+                  (int)sizes[SIZE_K],
+                  terms,
+                  call->ipiv,
+                  call->d,
+                  call->e,
+                  call->tau,
+                  .blacs_context = call->ictxt ? *call->ictxt : call->descc[DESCRIPTOR_CONTEXT]};
+    bool valid = request_follow_rule(call, request);
+    set_shapes(request, sizes);
     // Only the ranks of a matrix's own grid have its descriptor, so that is read later.
     for (int index = 0; index < 3 && valid && !call->ictxt; index++) {
         Argument argument = argument_of(call, index);

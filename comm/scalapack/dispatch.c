@@ -65,9 +65,9 @@ static const char *try_gridmul(const Entry *entry, const FortranCall *call, doub
     request->may_decline = settings.mode == PGEMM_AUTO && !settings.verify && request->can_forward;
     if (settings.mode == PGEMM_OFF)
         return "GRIDMUL_PGEMM is off";
-    if (settings.skipped >> call->routine & 1)
+    if (settings.skipped >> call->function & 1)
         return "in GRIDMUL_PGEMM_SKIP";
-    if (request->may_decline && call->terms < least_terms)
+    if (request->may_decline && request->terms < least_terms)
         return "too small or thin";
     if (!host.has_our_mpi || !host.gridinfo || !host.get)
         return ANOTHER_MPI;
@@ -116,10 +116,9 @@ void dispatch(const Entry *entry, const FortranCall *call, double least_terms, F
     if (!tally_is_wanted())
         return;
     const Arguments *given = &request.arguments;
-    // Deflation makes the flops of divide and conquer unknown.
-    bool has_flops = !request.is_move && call->routine != ROUTINE_STEDC;
+    bool has_flops = !(ROUTINES[call->routine].takes & (IS_MOVE | FLOPS_ARE_A_BOUND));
     tally_end(&timing,
               &(Shape){call->name, reason, given->transa, given->transb, given->side, given->uplo,
                        request.m, request.n, request.k},
-              has_flops * (call->type >= GRIDMUL_COMPLEX64 ? 8 : 2) * call->terms);
+              has_flops * (call->type >= GRIDMUL_COMPLEX64 ? 8 : 2) * request.terms);
 }

@@ -11,9 +11,14 @@
 #define VALUE(name) , name
 #define FIELD(name) , .name = name
 #define FROM_CALL(name) , call->name
+#define CALL(symbol, element, id, routine_id, ARGUMENTS)                                           \
+    &(FortranCall)                                                                                 \
+    {                                                                                              \
+        id, routine_id, element, #symbol ARGUMENTS(FIELD)                                          \
+    }
 
 // ScaLAPACK's smallest calls take a third of a microsecond, so they are passed on by one jump.
-#define DEFINE_ENTRY(symbol, element, id, version, ARGUMENTS, count, least)                        \
+#define DEFINE_ENTRY(symbol, element, id, routine_id, version, ARGUMENTS, least)                   \
     static void enter_##symbol(LIST(ARGUMENTS, PARAMETER));                                        \
     static Entry symbol##_entry;                                                                   \
     static void forward_##symbol(void *routine, const FortranCall *call)                           \
@@ -22,8 +27,8 @@
     }                                                                                              \
     __attribute__((noinline)) static void dispatch_##symbol(LIST(ARGUMENTS, PARAMETER))            \
     {                                                                                              \
-        dispatch(&symbol##_entry, &(FortranCall){id, element, #symbol, count ARGUMENTS(FIELD)},    \
-                 least, forward_##symbol);                                                         \
+        dispatch(&symbol##_entry, CALL(symbol, element, id, routine_id, ARGUMENTS), least,         \
+                 forward_##symbol);                                                                \
     }                                                                                              \
     static void enter_##symbol(LIST(ARGUMENTS, PARAMETER))                                         \
     {                                                                                              \
@@ -31,7 +36,9 @@
             dispatch_learn(&symbol##_entry, #symbol "_", __builtin_return_address(0));             \
         __typeof__(&enter_##symbol) direct =                                                       \
             (__typeof__(&enter_##symbol))symbol##_entry.for_small_calls;                           \
-        (direct && count < (least) ? direct : dispatch_##symbol)(LIST(ARGUMENTS, VALUE));          \
+        bool is_small = call_sizes(CALL(symbol, element, id, routine_id, ARGUMENTS),               \
+                                   (int64_t[SIZE_COUNT]){0}) < (least);                            \
+        (direct && is_small ? direct : dispatch_##symbol)(LIST(ARGUMENTS, VALUE));                 \
     }                                                                                              \
     EXPORT_FORTRAN(enter_##symbol, symbol, version)
 
@@ -40,7 +47,8 @@
 #define SECOND(first, second, ...) second
 #define VERSION(...) SECOND(__VA_ARGS__, HIDDEN, ~)
 
-#define DEFINE_ROUTINE(name, NAME, TYPES, LIBRARY, ARGUMENTS, shape, terms, least, gains)          \
-    TYPES(DEFINE_ENTRY, name, ROUTINE_##NAME, VERSION(VERSION_OF_##name), ARGUMENTS, terms, least)
-ROUTINE_TABLE(DEFINE_ROUTINE)
+#define DEFINE_FUNCTION(name, symbols, routine, ARGUMENTS, rule, least, gains)                     \
+    EACH_SYMBOL(EACH_##symbols, DEFINE_ENTRY, FUNCTION_##name, routine,                            \
+                VERSION(VERSION_OF_##name), ARGUMENTS, least)
+FUNCTION_TABLE(DEFINE_FUNCTION)
 // NOLINTEND(bugprone-macro-parentheses,bugprone-reserved-identifier)

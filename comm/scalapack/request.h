@@ -21,13 +21,15 @@ typedef struct {
 } GridPlace;
 
 typedef struct {
+    FunctionId function;
     RoutineId routine;
     const char *name;    // as "pdgemm"
     Arguments arguments; // the core points its matrices at the next three
     gridmul_matrix a, b, c;
-    int m, n, k; // as the report gives them
-    double terms;
-    bool is_move;                  // its terms are entries
+    int m, n, k;  // as the report gives them
+    double terms; // multiply-adds, or the entries of a move
+    int *pivots;
+    void *d, *e, *tau;
     bool shares_rows, shares_cols; // ScaLAPACK wants A to lie as C does
     int blacs_context;
     GridPlace grid, own_grids[2]; // the second of p?gemr2d's source and destination
@@ -43,7 +45,7 @@ typedef struct {
 // In multiply-adds, of which moving an entry through ScaLAPACK takes as long as this many.
 static inline double request_work(const Request *request)
 {
-    return request->terms * (request->is_move ? 256 : 1);
+    return request->terms * (ROUTINES[request->routine].takes & IS_MOVE ? 256 : 1);
 }
 
 #define ANOTHER_MPI "another MPI or BLACS"

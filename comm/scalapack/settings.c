@@ -29,7 +29,7 @@ static int64_t choice_of(const char *variable, const char *choices, const char *
 // Names have no type letter, and go between commas or spaces.
 static uint64_t skipped_routines(Status *status)
 {
-    static const char NAMES[] = ROUTINE_TABLE(NAME_OF), SEPARATORS[] = ", ";
+    static const char NAMES[] = FUNCTION_TABLE(NAME_OF), SEPARATORS[] = ", ";
     const char *text = value_of("GRIDMUL_PGEMM_SKIP", "");
     uint64_t skipped = 0;
     for (size_t length; text += strspn(text, SEPARATORS), (length = strcspn(text, SEPARATORS)) > 0;

@@ -17,14 +17,18 @@
 // may be the program's own, with arguments that could not be passed on untouched.
 #define EXPORT_FORTRAN(function, name, version) EXPORT(function, name##_, version)
 
-// Each calls DEFINE(name, type, ...) for every type, with the type's letter in the name.
-#define REAL_TYPES(DEFINE, name, ...)                                                              \
-    DEFINE(ps##name, GRIDMUL_FLOAT32, __VA_ARGS__)                                                 \
-    DEFINE(pd##name, GRIDMUL_FLOAT64, __VA_ARGS__)
-#define COMPLEX_TYPES(DEFINE, name, ...)                                                           \
-    DEFINE(pc##name, GRIDMUL_COMPLEX64, __VA_ARGS__)                                               \
-    DEFINE(pz##name, GRIDMUL_COMPLEX128, __VA_ARGS__)
-#define ALL_TYPES(...) REAL_TYPES(__VA_ARGS__) COMPLEX_TYPES(__VA_ARGS__)
+// `EACH_##symbols` turns a row's symbols into the start of EACH_SYMBOL's arguments. That then calls
+// DEFINE(symbol, type, ...) for each of them.
+#define EACH_SYMBOL(...) APPLY(__VA_ARGS__)
+#define APPLY(TYPES, ...) TYPES(__VA_ARGS__)
+#define EACH_REAL(...) REAL_TYPES, __VA_ARGS__
+#define EACH_COMPLEX(...) COMPLEX_TYPES, __VA_ARGS__
+#define EACH_ALL(...) ALL_TYPES, __VA_ARGS__
+#define REAL_TYPES(s, d, DEFINE, ...)                                                              \
+    DEFINE(s, GRIDMUL_FLOAT32, __VA_ARGS__) DEFINE(d, GRIDMUL_FLOAT64, __VA_ARGS__)
+#define COMPLEX_TYPES(c, z, DEFINE, ...)                                                           \
+    DEFINE(c, GRIDMUL_COMPLEX64, __VA_ARGS__) DEFINE(z, GRIDMUL_COMPLEX128, __VA_ARGS__)
+#define ALL_TYPES(s, d, c, z, ...) REAL_TYPES(s, d, __VA_ARGS__) COMPLEX_TYPES(c, z, __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses,bugprone-reserved-identifier)
 
 #endif

@@ -1,51 +1,66 @@
-// The routines that the drop-in takes over. Each row gives
-//   its name, in both letter cases;
-//   the types that ScaLAPACK has it in;
-//   the library's Routine that does its work;
+// ScaLAPACK's functions that the drop-in exports. The profiler reads the names too, so this file
+// includes nothing. A row of the first table is a function that the drop-in takes over, and gives
+//   its name in GRIDMUL_PGEMM_SKIP, and its symbols, which entries.c defines;
+//   the row of comm/api/routines.h that has its shapes, its flops and its algorithm;
 //   its arguments, in ScaLAPACK's order, by the fields of a FortranCall that they go to, where the
 //   matrix that it writes is `c`;
-//   the function in shapes.c that gives the sizes of its matrices;
-//   its multiply-adds, or for a move its entries, from the arguments;
-//   the least of those for which GRIDMUL_PGEMM=auto looks any closer;
+//   the function in rules.c that knows what else ScaLAPACK asks or implies;
+//   the least multiply-adds, or entries of a move, for which GRIDMUL_PGEMM=auto looks any closer;
 //   the function in thresholds.c that then decides.
 #ifndef COMM_SCALAPACK_TABLE_H
 #define COMM_SCALAPACK_TABLE_H
 
 // clang-format off
-#define ROUTINE_TABLE(ROW) \
-    ROW(gemm,   GEMM,   ALL_TYPES,     GEMM,  GEMM_ARGUMENTS,   shape_gemm,   1.0 * *m * *n * *k, 1 << 15, gemm_gains) \
-    ROW(syrk,   SYRK,   ALL_TYPES,     SYRK,  SYRK_ARGUMENTS,   shape_syrk,   0.5 * *n * *n * *k, 1 << 22, update_gains) \
-    ROW(herk,   HERK,   COMPLEX_TYPES, HERK,  SYRK_ARGUMENTS,   shape_syrk,   0.5 * *n * *n * *k, 1 << 22, update_gains) \
-    ROW(syr2k,  SYR2K,  ALL_TYPES,     SYR2K, SYR2K_ARGUMENTS,  shape_syrk,   1.0 * *n * *n * *k, 1 << 22, update_gains) \
-    ROW(her2k,  HER2K,  COMPLEX_TYPES, HER2K, SYR2K_ARGUMENTS,  shape_syrk,   1.0 * *n * *n * *k, 1 << 22, update_gains) \
-    ROW(symm,   SYMM,   ALL_TYPES,     SYMM,  SYMM_ARGUMENTS,   shape_sided,  1.0 * SIDED_TERMS,  1 << 22, symm_gains) \
-    ROW(hemm,   HEMM,   COMPLEX_TYPES, HEMM,  SYMM_ARGUMENTS,   shape_sided,  1.0 * SIDED_TERMS,  1 << 22, symm_gains) \
-    ROW(trmm,   TRMM,   ALL_TYPES,     TRMM,  TRMM_ARGUMENTS,   shape_sided,  0.5 * SIDED_TERMS,  1 << 22, trsm_gains) \
-    ROW(geadd,  GEADD,  ALL_TYPES,     GEADD, GEADD_ARGUMENTS,  shape_geadd,  1.0 * *m * *n,      1 << 13, geadd_gains) \
-    ROW(tran,   TRAN,   REAL_TYPES,    GEADD, TRAN_ARGUMENTS,   shape_tran,   1.0 * *m * *n,      1 << 13, move_gains) \
-    ROW(tranu,  TRANU,  COMPLEX_TYPES, GEADD, TRAN_ARGUMENTS,   shape_tran,   1.0 * *m * *n,      1 << 13, move_gains) \
-    ROW(tranc,  TRANC,  COMPLEX_TYPES, GEADD, TRAN_ARGUMENTS,   shape_tran,   1.0 * *m * *n,      1 << 13, move_gains) \
-    ROW(gemr2d, GEMR2D, ALL_TYPES,     GEADD, GEMR2D_ARGUMENTS, shape_gemr2d, 1.0 * *m * *n,      1 << 13, gemr2d_gains) \
-    ROW(trsm,   TRSM,   ALL_TYPES,     TRSM,  TRMM_ARGUMENTS,   shape_sided,  0.5 * SIDED_TERMS,  1 << 22, trsm_gains) \
-    ROW(potrf,  POTRF,  ALL_TYPES,     POTRF, POTRF_ARGUMENTS,  shape_square, CUBE / 6,           1 << 22, factor_gains) \
-    ROW(getrf,  GETRF,  ALL_TYPES,     GETRF, GETRF_ARGUMENTS,  shape_getrf,  LU_TERMS,           1 << 22, factor_gains) \
-    ROW(trtri,  TRTRI,  ALL_TYPES,     TRTRI, TRTRI_ARGUMENTS,  shape_square, CUBE / 6,           1 << 22, trtri_gains)  \
-    ROW(lauum,  LAUUM,  ALL_TYPES,     LAUUM, LAUUM_ARGUMENTS,  shape_square, CUBE / 6,           1 << 22, factor_gains) \
-    ROW(sygst,  SYGST,  REAL_TYPES,    SYGST, SYGST_ARGUMENTS,  shape_sygst,  CUBE / 2,           1 << 22, factor_gains) \
-    ROW(hegst,  HEGST,  COMPLEX_TYPES, SYGST, SYGST_ARGUMENTS,  shape_sygst,  CUBE / 2,           1 << 22, factor_gains) \
-    ROW(syngst, SYNGST, REAL_TYPES,    SYGST, SYNGST_ARGUMENTS, shape_sygst,  CUBE / 2,           1 << 22, factor_gains) \
-    ROW(hengst, HENGST, COMPLEX_TYPES, SYGST, SYNGST_ARGUMENTS, shape_sygst,  CUBE / 2,           1 << 22, factor_gains) \
-    ROW(sytrd,  SYTRD,  REAL_TYPES,    SYTRD, SYTRD_ARGUMENTS,  shape_square, CUBE * 2 / 3,       1 << 22, eigen_gains) \
-    ROW(hetrd,  HETRD,  COMPLEX_TYPES, SYTRD, SYTRD_ARGUMENTS,  shape_square, CUBE * 2 / 3,       1 << 22, eigen_gains) \
-    ROW(syntrd, SYNTRD, REAL_TYPES,    SYTRD, SYTRD_ARGUMENTS,  shape_square, CUBE * 2 / 3,       1 << 22, eigen_gains) \
-    ROW(hentrd, HENTRD, COMPLEX_TYPES, SYTRD, HENTRD_ARGUMENTS, shape_square, CUBE * 2 / 3,       1 << 22, eigen_gains) \
-    ROW(stedc,  STEDC,  REAL_TYPES,    STEDC, STEDC_ARGUMENTS,  shape_stedc,  CUBE * 2 / 3,       1 << 22, eigen_gains) \
-    ROW(ormtr,  ORMTR,  REAL_TYPES,    ORMTR, ORMTR_ARGUMENTS,  shape_ormtr,  1.0 * SIDED_TERMS,  1 << 22, ormtr_gains) \
-    ROW(unmtr,  UNMTR,  COMPLEX_TYPES, ORMTR, ORMTR_ARGUMENTS,  shape_ormtr,  1.0 * SIDED_TERMS,  1 << 22, ormtr_gains)
+#define FUNCTION_TABLE(ROW) \
+    ROW(gemm,   ALL(psgemm, pdgemm, pcgemm, pzgemm),         GEMM,  GEMM_ARGUMENTS,   as_given,  1 << 15, gemm_gains) \
+    ROW(syrk,   ALL(pssyrk, pdsyrk, pcsyrk, pzsyrk),         SYRK,  SYRK_ARGUMENTS,   as_given,  1 << 22, update_gains) \
+    ROW(herk,   COMPLEX(pcherk, pzherk),                     HERK,  SYRK_ARGUMENTS,   as_given,  1 << 22, update_gains) \
+    ROW(syr2k,  ALL(pssyr2k, pdsyr2k, pcsyr2k, pzsyr2k),     SYR2K, SYR2K_ARGUMENTS,  as_given,  1 << 22, update_gains) \
+    ROW(her2k,  COMPLEX(pcher2k, pzher2k),                   HER2K, SYR2K_ARGUMENTS,  as_given,  1 << 22, update_gains) \
+    ROW(symm,   ALL(pssymm, pdsymm, pcsymm, pzsymm),         SYMM,  SYMM_ARGUMENTS,   as_given,  1 << 22, symm_gains) \
+    ROW(hemm,   COMPLEX(pchemm, pzhemm),                     HEMM,  SYMM_ARGUMENTS,   as_given,  1 << 22, symm_gains) \
+    ROW(trmm,   ALL(pstrmm, pdtrmm, pctrmm, pztrmm),         TRMM,  TRMM_ARGUMENTS,   as_given,  1 << 22, trsm_gains) \
+    ROW(geadd,  ALL(psgeadd, pdgeadd, pcgeadd, pzgeadd),     GEADD, GEADD_ARGUMENTS,  as_given,  1 << 13, geadd_gains) \
+    ROW(tran,   REAL(pstran, pdtran),                        GEADD, TRAN_ARGUMENTS,   as_tran,   1 << 13, move_gains) \
+    ROW(tranu,  COMPLEX(pctranu, pztranu),                   GEADD, TRAN_ARGUMENTS,   as_tran,   1 << 13, move_gains) \
+    ROW(tranc,  COMPLEX(pctranc, pztranc),                   GEADD, TRAN_ARGUMENTS,   as_tran,   1 << 13, move_gains) \
+    ROW(gemr2d, ALL(psgemr2d, pdgemr2d, pcgemr2d, pzgemr2d), GEADD, GEMR2D_ARGUMENTS, as_gemr2d, 1 << 13, gemr2d_gains) \
+    ROW(trsm,   ALL(pstrsm, pdtrsm, pctrsm, pztrsm),         TRSM,  TRMM_ARGUMENTS,   as_given,  1 << 22, trsm_gains) \
+    ROW(potrf,  ALL(pspotrf, pdpotrf, pcpotrf, pzpotrf),     POTRF, POTRF_ARGUMENTS,  aligned,   1 << 22, factor_gains) \
+    ROW(getrf,  ALL(psgetrf, pdgetrf, pcgetrf, pzgetrf),     GETRF, GETRF_ARGUMENTS,  aligned,   1 << 22, factor_gains) \
+    ROW(trtri,  ALL(pstrtri, pdtrtri, pctrtri, pztrtri),     TRTRI, TRTRI_ARGUMENTS,  aligned,   1 << 22, trtri_gains) \
+    ROW(lauum,  ALL(pslauum, pdlauum, pclauum, pzlauum),     LAUUM, LAUUM_ARGUMENTS,  aligned,   1 << 22, factor_gains) \
+    ROW(sygst,  REAL(pssygst, pdsygst),                      SYGST, SYGST_ARGUMENTS,  as_sygst,  1 << 22, factor_gains) \
+    ROW(hegst,  COMPLEX(pchegst, pzhegst),                   SYGST, SYGST_ARGUMENTS,  as_sygst,  1 << 22, factor_gains) \
+    ROW(syngst, REAL(pssyngst, pdsyngst),                    SYGST, SYNGST_ARGUMENTS, as_sygst,  1 << 22, factor_gains) \
+    ROW(hengst, COMPLEX(pchengst, pzhengst),                 SYGST, SYNGST_ARGUMENTS, as_sygst,  1 << 22, factor_gains) \
+    ROW(sytrd,  REAL(pssytrd, pdsytrd),                      SYTRD, SYTRD_ARGUMENTS,  aligned,   1 << 22, eigen_gains) \
+    ROW(hetrd,  COMPLEX(pchetrd, pzhetrd),                   SYTRD, SYTRD_ARGUMENTS,  aligned,   1 << 22, eigen_gains) \
+    ROW(syntrd, REAL(pssyntrd, pdsyntrd),                    SYTRD, SYTRD_ARGUMENTS,  aligned,   1 << 22, eigen_gains) \
+    ROW(hentrd, COMPLEX(pchentrd, pzhentrd),                 SYTRD, HENTRD_ARGUMENTS, aligned,   1 << 22, eigen_gains) \
+    ROW(stedc,  REAL(psstedc, pdstedc),                      STEDC, STEDC_ARGUMENTS,  as_stedc,  1 << 22, eigen_gains) \
+    ROW(ormtr,  REAL(psormtr, pdormtr),                      ORMTR, ORMTR_ARGUMENTS,  as_ormtr,  1 << 22, ormtr_gains) \
+    ROW(unmtr,  COMPLEX(pcunmtr, pzunmtr),                   ORMTR, ORMTR_ARGUMENTS,  as_ormtr,  1 << 22, ormtr_gains)
 
-#define CUBE (1.0 * *n * *n * *n)
-#define SIDED_TERMS (1.0 * *m * *n * (*side == 'L' || *side == 'l' ? *m : *n))
-#define LU_TERMS (*m < *n ? 0.5 * *m * *m * (*n - *m / 3.0) : 0.5 * *n * *n * (*m - *n / 3.0))
+// The drivers stay ScaLAPACK's, and gain by calling the functions above. timers.c times them. A row
+// ends with the place of `lwork` among the driver's arguments, from 1, or 0 if it has none.
+#define DRIVER_TABLE(ROW) \
+    ROW(gesv,  ALL(psgesv, pdgesv, pcgesv, pzgesv),     0) \
+    ROW(getrs, ALL(psgetrs, pdgetrs, pcgetrs, pzgetrs), 0) \
+    ROW(getri, ALL(psgetri, pdgetri, pcgetri, pzgetri), 8) \
+    ROW(posv,  ALL(psposv, pdposv, pcposv, pzposv),     0) \
+    ROW(potrs, ALL(pspotrs, pdpotrs, pcpotrs, pzpotrs), 0) \
+    ROW(potri, ALL(pspotri, pdpotri, pcpotri, pzpotri), 0) \
+    ROW(syev,  REAL(pssyev, pdsyev),                    14) \
+    ROW(heev,  COMPLEX(pcheev, pzheev),                 14) \
+    ROW(syevd, REAL(pssyevd, pdsyevd),                  14) \
+    ROW(heevd, COMPLEX(pcheevd, pzheevd),               14) \
+    ROW(syevx, REAL(pssyevx, pdsyevx),                  23) \
+    ROW(heevx, COMPLEX(pcheevx, pzheevx),               23) \
+    ROW(syevr, REAL(pssyevr, pdsyevr),                  21) \
+    ROW(heevr, COMPLEX(pcheevr, pzheevr),               21) \
+    ROW(sygvx, REAL(pssygvx, pdsygvx),                  28) \
+    ROW(hegvx, COMPLEX(pchegvx, pzhegvx),               28)
 
 // A routine that is written in Fortran also takes the length of each of its strings, at the end.
 #define MATRIX(X, name) X(name) X(i##name) X(j##name) X(desc##name)
@@ -74,7 +89,7 @@
     X(length1) X(length2) X(length3)
 // clang-format on
 
-#define ROUTINE_ID(name, NAME, ...) ROUTINE_##NAME,
-typedef enum { ROUTINE_TABLE(ROUTINE_ID) ROUTINE_COUNT } RoutineId;
+#define FUNCTION_ID(name, ...) FUNCTION_##name,
+typedef enum { FUNCTION_TABLE(FUNCTION_ID) FUNCTION_COUNT } FunctionId;
 
 #endif

@@ -110,10 +110,10 @@ static bool gemr2d_gains(const Request *request)
     return reaches(request, (Threshold){1 << 13, 64, 0});
 }
 
-#define GAINS(name, NAME, TYPES, LIBRARY, ARGUMENTS, shape, terms, least, gains) gains,
+#define GAINS(name, symbols, routine, ARGUMENTS, rule, least, gains) gains,
 
 bool request_gains(const Request *request)
 {
-    static bool (*const TESTS[])(const Request *) = {ROUTINE_TABLE(GAINS)};
-    return TESTS[request->routine](request);
+    static bool (*const TESTS[])(const Request *) = {FUNCTION_TABLE(GAINS)};
+    return TESTS[request->function](request);
 }

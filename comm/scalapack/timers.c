@@ -4,17 +4,7 @@
 #include "comm/scalapack/symbols.h"
 #include "instrument/tally/tally.h"
 
-// Each row gives the place of `lwork` among the driver's arguments, from 1, or 0 if it has none.
 // clang-format off
-#define DRIVER_TABLE(ROW) \
-    ROW(gesv, ALL_TYPES, 0)        ROW(getrs, ALL_TYPES, 0)       ROW(getri, ALL_TYPES, 8) \
-    ROW(posv, ALL_TYPES, 0)        ROW(potrs, ALL_TYPES, 0)       ROW(potri, ALL_TYPES, 0) \
-    ROW(syev, REAL_TYPES, 14)      ROW(heev, COMPLEX_TYPES, 14) \
-    ROW(syevd, REAL_TYPES, 14)    ROW(heevd, COMPLEX_TYPES, 14) \
-    ROW(syevx, REAL_TYPES, 23)    ROW(heevx, COMPLEX_TYPES, 23) \
-    ROW(syevr, REAL_TYPES, 21)    ROW(heevr, COMPLEX_TYPES, 21) \
-    ROW(sygvx, REAL_TYPES, 28)    ROW(hegvx, COMPLEX_TYPES, 28)
-
 // NOLINTBEGIN(bugprone-macro-parentheses,bugprone-reserved-identifier)
 // Every argument is a word, and no driver has more than 40 with the lengths of its strings. The
 // caller removes the arguments, so passing on words that it did not give does no harm.
@@ -49,7 +39,7 @@ static void time_driver(const char *name, Driver driver, int lwork, WORDS(PARAME
                     WORDS(VALUE));                                                                 \
     }                                                                                              \
     EXPORT_FORTRAN(enter_##symbol, symbol, HIDDEN)
-#define DEFINE_DRIVER(name, TYPES, lwork) TYPES(DEFINE_TIMER, name, lwork)
+#define DEFINE_DRIVER(name, symbols, lwork) EACH_SYMBOL(EACH_##symbols, DEFINE_TIMER, lwork)
 DRIVER_TABLE(DEFINE_DRIVER)
 
 // Fortran's bindings call the names that start with P. These can be linked against, which keeps

@@ -29,19 +29,15 @@ static int64_t documented_length(const Request *request)
     const gridmul_matrix *c = &request->c;
     GridPlace at = request->grid;
     switch (request->routine) {
-    case ROUTINE_SYNGST:
-    case ROUTINE_HENGST:
+    case SYGST:
         return max64(count_on(c, 0, 0, at.rows) + 1, 3) * c->block_rows;
-    case ROUTINE_SYTRD:
-    case ROUTINE_HETRD:
-    case ROUTINE_SYNTRD:
-    case ROUTINE_HENTRD:
+    case SYTRD:
         return max64(count_on(c, at.row, c->first_row_owner + c->row_offset / c->block_rows,
                               at.rows) +
                          1,
                      3) *
                c->block_rows;
-    case ROUTINE_STEDC:
+    case STEDC:
         return 6 * c->rows + 2 * count_on(c, at.row, c->first_row_owner, at.rows) *
                                  count_on(c, at.col, c->first_col_owner, at.cols);
     default:

@@ -45,11 +45,11 @@ static void measure(Executor *executor, Algorithm algorithm, void *data)
     planner->key = key_of_words(planner->key, &planner->problem.memory, sizeof(double));
 }
 
-void executor_foresee(Executor *executor, Algorithm algorithm, void *data, Foresight foresight)
+void executor_predict(Executor *executor, Algorithm algorithm, void *data, Prediction *prediction)
 {
-    executor->foresight = foresight;
     measure(executor, algorithm, data);
-    go_through(executor, FORESEEING, algorithm, data);
+    executor->prediction = prediction;
+    go_through(executor, PREDICTING, algorithm, data);
 }
 
 Need executor_rehearse(Executor *executor, Algorithm algorithm, void *data)
@@ -147,7 +147,7 @@ static bool admit(Executor *executor, double own_bytes, double ring_bytes)
 
 bool executor_reserve(Executor *executor, int64_t bytes)
 {
-    if (executor->stage == FORESEEING || !executor_plans(executor) ||
+    if (executor->stage == PREDICTING || !executor_plans(executor) ||
         !admit(executor, (double)bytes * executor->world->largest_node, 0))
         return false;
     executor->operations += executor->stage == REHEARSING;
@@ -172,8 +172,9 @@ bool executor_arrange(Executor *executor, const Plan *plan, uint64_t key, int64_
     Engine *engine = executor->engine;
     World *world = executor->world;
     bool runs = executor->stage == RUNNING;
-    if (executor->stage == FORESEEING) {
-        executor->foresight.function(executor->foresight.data, plan);
+    if (executor->stage == PREDICTING) {
+        predict_workspace(executor->prediction, plan, executor->planner.problem.machine,
+                          executor->needed.scratch);
         return false;
     }
     // An only operation is still arranged from the rehearsal, and the call's agreement was its
@@ -219,6 +220,7 @@ void executor_count_move(Executor *executor, double begin, int64_t sent_bytes)
 static bool reserve_for_moving(Executor *executor, const Matrix *to, const Matrix *from)
 {
     int64_t largest = max64(view_bytes(to->view), view_bytes(from->view));
+    predict_move(executor->prediction, &to->layout, from);
     return executor_reserve(executor, redistribute_bytes(executor->world->size, (double)largest));
 }
 
@@ -245,9 +247,24 @@ void executor_expand(Executor *executor, const Matrix *to, const Matrix *whole)
                                            (Range){0, matrix_cols(to)}));
 }
 
+void executor_compute(Executor *executor, void (*function)(void *data), void *data)
+{
+    if (executor->stage == RUNNING)
+        function(data);
+}
+
+void executor_make_diagonal_real(Executor *executor, const Matrix *matrix)
+{
+    Mask mask = matrix_mask(matrix);
+    if (executor->stage == RUNNING)
+        mask_set_diagonal(&mask, matrix->view, true, 0);
+}
+
 void executor_scale(Executor *executor, const Matrix *matrix, Scalar factor)
 {
     Mask mask = matrix_mask(matrix);
+    if (factor != 1)
+        predict_scaling(executor->prediction, matrix);
     if (executor->stage != RUNNING)
         return;
     if (mask.triangle.side == WHOLE)

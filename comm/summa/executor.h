@@ -1,22 +1,18 @@
-// What a routine's algorithm runs on. An algorithm is a sequence of operations, such as multiplies
-// and moves, and is gone through three times: to measure its scratch memory, to rehearse it, and to
-// run it. The rehearsal plans every operation and makes room for it, so that nothing can fail once
-// the matrices have been touched.
+// What a routine's algorithm runs on. An algorithm is plain code on views: a sequence of
+// operations, such as multiplies and moves. The executor goes through it three times: to measure
+// its scratch memory, to rehearse it, and to run it. The rehearsal plans every operation and makes
+// room for it, so that nothing can fail once the matrices have been touched. Only the executor
+// knows which pass it is in, so an algorithm must touch entries through operations alone.
 #ifndef COMM_SUMMA_EXECUTOR_H
 #define COMM_SUMMA_EXECUTOR_H
 
 #include "comm/layout/redistribute.h"
+#include "comm/plan/prediction.h"
 #include "comm/summa/account.h"
 #include "comm/summa/slabs.h"
 
-// Foreseeing stands in for the rehearsal where there are no ranks and no matrices yet.
-typedef enum { MEASURING, FORESEEING, REHEARSING, RUNNING } Stage;
-
-// Is shown the plan of each multiply and sweep.
-typedef struct {
-    void (*function)(void *data, const Plan *plan);
-    void *data;
-} Foresight;
+// Predicting takes the place of the rehearsal where there are no ranks and no matrices.
+typedef enum { MEASURING, PREDICTING, REHEARSING, RUNNING } Stage;
 
 // A stack of memory that lasts across operations. Assigning an earlier value frees what came since.
 typedef struct {
@@ -42,9 +38,9 @@ typedef struct {
 
     Stage stage;
     Scratch scratch;
-    int64_t most_scratch; // bytes on this rank
-    int64_t spare;        // bytes that later calls are likely to want of the workspace
-    Foresight foresight;
+    int64_t most_scratch;   // bytes on this rank
+    int64_t spare;          // bytes that later calls are likely to want of the workspace
+    Prediction *prediction; // while predicting, each operation adds its cost to this; else NULL
     // Of the rehearsal.
     Footprint needed;
     Need need;
@@ -56,12 +52,12 @@ typedef void (*Algorithm)(void *data);
 
 // Local. Measures and rehearses, and may fail the status.
 Need executor_rehearse(Executor *executor, Algorithm algorithm, void *data);
-// Local. Measures and plans, and needs neither an engine nor an account.
-void executor_foresee(Executor *executor, Algorithm algorithm, void *data, Foresight foresight);
+// Local. Measures and plans, and needs no engine.
+void executor_predict(Executor *executor, Algorithm algorithm, void *data, Prediction *prediction);
 // Collective, once every rank is known to have rehearsed.
 void executor_run(Executor *executor, Algorithm algorithm, void *data);
 
-// For algorithms. Scratch memory is there only while the stage is RUNNING. Every rank must ask for
+// For algorithms. Only operations may touch scratch memory. Every rank must ask for
 // as many bytes, since plans depend on what is left.
 void *executor_bytes(Executor *executor, int64_t bytes);
 // Stored as `like` is, and in its form.
@@ -71,12 +67,16 @@ bool executor_has_room_to_copy(const Executor *executor, const Matrix *matrix);
 // A copy of the matrix as it is now, if the call verifies.
 Matrix executor_keep(Executor *executor, const Matrix *matrix);
 
-// These three are operations. The first two are as in redistribute.h.
+// These are operations. The first calls a function that may touch entries and communicate, but
+// that cannot fail for want of memory. The next two are as in redistribute.h.
+void executor_compute(Executor *executor, void (*function)(void *data), void *data);
 void executor_move(Executor *executor, const Matrix *to, Scalar keep, Scalar weight,
                    const Matrix *from);
 void executor_expand(Executor *executor, const Matrix *to, const Matrix *whole);
 // Scales the entries in the matrix's triangle.
 void executor_scale(Executor *executor, const Matrix *matrix, Scalar factor);
+// Drops the imaginary parts on the diagonal.
+void executor_make_diagonal_real(Executor *executor, const Matrix *matrix);
 
 // For operations. False when there is nothing to plan: in measuring, and once a rehearsal has
 // failed.

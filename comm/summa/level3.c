@@ -36,6 +36,26 @@ static bool matters_more(gridmul_verification found, gridmul_verification kept)
            (kept.outcome == GRIDMUL_PASSED && !(found.residual <= kept.residual));
 }
 
+typedef struct {
+    Executor *executor;
+    const Claim *claim;
+    char *memory;
+} Verification;
+
+static void verify_claim(void *data)
+{
+    const Verification *job = data;
+    Executor *executor = job->executor;
+    double begin = clock_now();
+    gridmul_verification found = verify_product(
+        &(Verifier){executor->world, executor->threads, executor->seed, job->memory}, job->claim);
+    if (matters_more(found, *executor->verification))
+        *executor->verification = found;
+    if (found.outcome == GRIDMUL_FAILED)
+        report_failure(executor, job->claim, found);
+    account_add(&executor->account->total.verify_seconds, clock_now() - begin);
+}
+
 void level3_verify(Executor *executor, const Claim *claim)
 {
     const Gemm *gemm = &claim->gemm;
@@ -45,17 +65,8 @@ void level3_verify(Executor *executor, const Claim *claim)
     char *memory = executor_bytes(
         executor, verify_bytes(gemm->of[OPERAND_C].view.type, gemm_extent(gemm, ALONG_M),
                                gemm_extent(gemm, ALONG_N), gemm_extent(gemm, ALONG_K)));
+    executor_compute(executor, verify_claim, &(Verification){executor, claim, memory});
     executor->scratch = before;
-    if (executor->stage != RUNNING)
-        return;
-    double begin = clock_now();
-    gridmul_verification found = verify_product(
-        &(Verifier){executor->world, executor->threads, executor->seed, memory}, claim);
-    if (matters_more(found, *executor->verification))
-        *executor->verification = found;
-    if (found.outcome == GRIDMUL_FAILED)
-        report_failure(executor, claim, found);
-    account_add(&executor->account->total.verify_seconds, clock_now() - begin);
 }
 
 void level3_verify_factors(Executor *executor, const Matrix *left, const Matrix *right,
@@ -151,11 +162,8 @@ void level3_multiply(Executor *executor, const Gemm *gemm, bool adds_mirror)
         multiply_by_halves(executor, gemm);
     else
         sum_depth = (adds_mirror ? multiply_with_mirror : staging_multiply)(executor, gemm);
-    if (c->form == FORM_HERMITIAN && executor->stage == RUNNING &&
-        !(gemm_is_idle(gemm) && gemm->beta == 1)) {
-        Mask mask = matrix_mask(c);
-        mask_set_diagonal(&mask, c->view, true, 0);
-    }
+    if (c->form == FORM_HERMITIAN && !(gemm_is_idle(gemm) && gemm->beta == 1))
+        executor_make_diagonal_real(executor, c);
     if (executor->verifies) {
         Claim claim = level3_claim(gemm, &initial);
         claim.adds_mirror = adds_mirror;

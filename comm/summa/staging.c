@@ -103,6 +103,7 @@ int64_t staging_multiply(Executor *executor, const Gemm *gemm)
         arrange_copies(world, &slab, plan, &sizes);
         executor->spare = spare_bytes(executor, plan);
         sum_depth = max64(sum_depth, plan_sum_depth(plan));
+        predict_multiply(executor->prediction, plan, slab.gemm.of);
         if (executor_arrange(executor, plan, key, sizes.used)) {
             Staged staged =
                 arrange_copies(world, &slab, plan, &(Arena){executor->engine->workspace.data, 0});

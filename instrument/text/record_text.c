@@ -16,7 +16,7 @@ static void print_bench(FILE *out, const json_t *record)
 void print_record(FILE *out, const json_t *record)
 {
     if (text_is(record, "format", "gridmul-run")) {
-        print_run_grid(out, record);
+        print_run_start(out, record);
         print_run_preparation(out, record);
         print_run_multiply(out, record);
         print_run_result(out, record);

@@ -62,6 +62,21 @@ void print_run_grid(FILE *out, const json_t *record)
             : "");
 }
 
+void print_run_start(FILE *out, const json_t *record)
+{
+    enum { LONG_SECONDS = 5 };
+    double seconds = get_figure(record, "plan.predicted_seconds");
+    print_run_grid(out, record);
+    if (seconds *
+            (double)(count(record, "config.run.repeat") + count(record, "config.run.warmup")) >=
+        LONG_SECONDS)
+        print_line(
+            out, "Predicted: %s a repetition, %s moved, up to %lld messages a rank (%s rates)",
+            label_seconds(seconds).text, label_bytes(get_figure(record, "plan.bytes_moved")).text,
+            count(record, "plan.messages"),
+            get_text(record, "config.run.calibration")[0] ? "calibrated" : "assumed");
+}
+
 static bool print_phase(FILE *out, const json_t *record, const char *phase, const char *title,
                         const char *note)
 {
@@ -299,19 +314,19 @@ void print_plan(FILE *out, const json_t *record)
                    : "");
     print_line(out, "Memory per node: %s, of %s", bytes(plan, "node_memory_bytes").text,
                bytes(record, "config.run.memory").text);
-    if (!is_gemm(record)) {
+    if (!is_gemm(record))
         print_line(out, "Flops: %s", figure(plan, "flops").text);
-        print_line(out, "Bytes moved and predicted time: unavailable, since only gemm has a model");
-        return;
-    }
     print_line(out, "Bytes moved: %s (%s by MPI, %s through shared memory)",
                label_bytes(moved).text, bytes(plan, "network_bytes").text,
                bytes(plan, "shared_bytes").text);
     if (get_figure(plan, "busiest_link_bytes") > 0)
         print_line(out, "Busiest link: %s into one node; a rank receives up to %lld messages",
                    bytes(plan, "busiest_link_bytes").text, count(plan, "messages"));
-    print_line(out, "Communication lower bound: %s%s", label_bytes(least).text,
-               least > 0 ? label("; this plan moves %.2f times that", moved / least).text : "");
+    else if (get_figure(plan, "messages") > 0)
+        print_line(out, "Messages: a rank receives up to %lld", count(plan, "messages"));
+    if (is_gemm(record))
+        print_line(out, "Communication lower bound: %s%s", label_bytes(least).text,
+                   least > 0 ? label("; this plan moves %.2f times that", moved / least).text : "");
     print_line(out,
                "Predicted time: %s secs (%s GFlop/s), from %s of computing and %s on the network",
                figure(plan, "predicted_seconds").text, figure(plan, "predicted_gflops").text,

@@ -12,6 +12,8 @@ void print_record(FILE *out, const json_t *record);
 // run_text.c
 void print_run_problem(FILE *out, const json_t *record);
 void print_run_grid(FILE *out, const json_t *record);
+// The same, and for a long run what it is predicted to cost.
+void print_run_start(FILE *out, const json_t *record);
 void print_run_preparation(FILE *out, const json_t *record);
 void print_run_multiply(FILE *out, const json_t *record);
 void print_run_result(FILE *out, const json_t *record);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "app/io/hdf5/array.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/memory.h"
-#include "kernels/matrix/integers.h"
 
 enum { TILE_ELEMENTS = 1 << 20, LONGEST_SPAN = 1 << 13 };
 

@@ -8,8 +8,8 @@
 #include "app/io/file_update.h"
 #include "app/io/hdf5/names.h"
 #include "app/io/hdf5/writers.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/memory.h"
-#include "kernels/matrix/integers.h"
 
 enum { TILE_ELEMENTS = 1 << 18 };
 

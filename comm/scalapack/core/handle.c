@@ -4,13 +4,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "comm/api/routines.h"
+#include "comm/api/frame.h"
+#include "comm/scalapack/core/conventions.h"
 #include "comm/scalapack/core/engines.h"
 #include "comm/scalapack/core/grids.h"
 #include "comm/scalapack/core/two_grids.h"
-
-#define LIBRARY_ROUTINE(name, NAME, TYPES, LIBRARY, ...) &(LIBRARY),
-static const Routine *const ROUTINES[] = {ROUTINE_TABLE(LIBRARY_ROUTINE)};
 
 static const double LEAST_TERMS_BETWEEN_NODES = 3 << 20;
 
@@ -64,10 +62,9 @@ static void look_up(void *data)
     if (request->may_decline && context->world.nodes.count > 1 &&
         request_work(request) < LEAST_TERMS_BETWEEN_NODES * context->world.size)
         lookup->reason = "too small or thin";
-    else if (request->may_decline && context->world.slow_links &&
-             ROUTINES[request->routine] == &ORMTR)
+    else if (request->may_decline && context->world.slow_links && request->routine == ORMTR)
         lookup->reason = "no faster on slow links";
-    else if (request->routine == ROUTINE_GEMR2D &&
+    else if (request->function == FUNCTION_gemr2d &&
              !two_grids_agree(&context->world, request, lookup->grids))
         lookup->reason = "invalid";
     else
@@ -87,11 +84,13 @@ const char *gridmul_pgemm_handle(Request *request)
     request->arguments.a = &request->a;
     request->arguments.b = &request->b;
     request->arguments.c = &request->c;
+    request->arguments.adapter = &SCALAPACK_CONVENTIONS;
+    request->arguments.adapter_data = request;
     if (!(lookup.context->engine = engines_take())) {
         status_set(&status, EXIT_MACHINE, "out of memory");
         stop_the_job(request, &status, true);
     }
-    int code = call_routine(lookup.context, ROUTINES[request->routine], &request->arguments);
+    int code = call_routine(lookup.context, request->routine, &request->arguments);
     engines_give_back(lookup.context->engine);
     // When MPI fails in the middle of a call, the output is partly written and cannot be forwarded.
     if (code == GRIDMUL_WRONG_RESULT || lookup.context->mpi_failed)

@@ -1,12 +1,10 @@
-#include "app/job/run_plan.h"
+#include "app/plan/run_plan.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "app/job/movement.h"
-#include "comm/factor/residual.h"
-#include "comm/layout/redistribute.h"
-#include "comm/summa/verify.h"
+#include "comm/task/task.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/text.h"
 
@@ -16,56 +14,19 @@ static const double LONGEST_BASELINE_SECONDS = 3;
 
 Layout plan_stored_layout(const RunPlan *plan, Operand operand, bool whole)
 {
-    Layout layout = task_layout(plan->task, &plan->summa.grid, operand);
+    Layout layout = task_layout(&plan->library, operand);
     return whole ? layout_on_one_rank(layout.rows.extent, layout.cols.extent, 0, 1) : layout;
-}
-
-double plan_flops(const RunPlan *plan)
-{
-    return plan->summa.idle ? 0 : task_flops(plan->task, plan->summa.type, &plan->summa.grid);
-}
-
-double plan_flops_at(const RunPlan *plan, int place)
-{
-    const Plan *summa = &plan->summa;
-    if (operation_is_gemm(plan_operation(plan)) || summa->idle)
-        return plan_rank_flops(summa, grid_position(&summa->grid, place));
-    return plan->forecast.moves_work
-               ? NAN
-               : task_rank_flops(plan->task, summa->type, &summa->grid, summa->panel, place);
-}
-
-double plan_step_count(const RunPlan *plan)
-{
-    return operation_is_gemm(plan_operation(plan)) ? (double)plan_steps(&plan->summa, (Position){0})
-                                                   : plan->forecast.steps;
-}
-
-Workspace plan_workspace(const RunPlan *plan, const Machine *machine)
-{
-    return operation_is_gemm(plan_operation(plan)) ? cost_workspace(&plan->summa, machine)
-                                                   : plan->forecast.workspace;
 }
 
 // Of rank 0's part, or with a rank of -1 of the whole.
 static double stored_bytes(const RunPlan *plan, Operand operand, int rank)
 {
-    ElementType type = plan->summa.type;
+    ElementType type = plan->library.summa.type;
     Layout layout = plan_stored_layout(plan, operand, rank < 0);
     Part part = layout_part(&layout, 0);
     int64_t rows = axis_count(part.rows);
     return (double)(rank < 0 || rows == 0 ? rows : view_padded_rows(type, rows)) *
            (double)axis_count(part.cols) * (double)ELEMENTS[type].size;
-}
-
-static double checking_bytes(const RunPlan *plan)
-{
-    const Grid *grid = &plan->summa.grid;
-    if (plan_operation(plan)->solves)
-        return plan->verify *
-               (double)residual_bytes(plan->summa.type, grid->k,
-                                      plan->task.letters.side == 'L' ? grid->n : grid->m);
-    return plan->verify * (double)verify_bytes(plan->summa.type, grid->m, grid->n, grid->k);
 }
 
 MemoryCost plan_memory(const RunPlan *plan, const Machine *machine)
@@ -79,11 +40,12 @@ MemoryCost plan_memory(const RunPlan *plan, const Machine *machine)
         return (MemoryCost){share, share, share * machine->ranks_per_node};
     }
     double parts = stored_bytes(plan, OPERAND_A, 0) + stored_bytes(plan, OPERAND_B, 0) + own_c;
-    Workspace workspace = plan_workspace(plan, machine);
-    double other = BASE_BYTES + parts + workspace.own + workspace.rings + plan->keeps_c * own_c +
-                   plan->keeps_a * stored_bytes(plan, OPERAND_A, 0) +
-                   plan_operation(plan)->pivots * (double)plan->summa.grid.k * sizeof(int64_t) +
-                   checking_bytes(plan);
+    Workspace workspace = plan->library.workspace;
+    double other =
+        BASE_BYTES + parts + workspace.own + workspace.rings + plan->keeps_c * own_c +
+        plan->keeps_a * stored_bytes(plan, OPERAND_A, 0) +
+        plan_operation(plan)->pivots * (double)plan->library.summa.grid.k * sizeof(int64_t) +
+        plan->verify * task_checking_bytes(&plan->library);
     // A lone rank multiplies the root's copies where they are.
     bool copies = machine->ranks > 1;
     double root = other + (plan->root_gathers && copies) *
@@ -97,81 +59,31 @@ MemoryCost plan_memory(const RunPlan *plan, const Machine *machine)
     return (MemoryCost){root, other, node};
 }
 
-static double load_on(const RunPlan *plan, const Machine *machine)
+// `data` is the run's plan, of which the library's part is still being chosen.
+static Fit fit_of(const void *data, const Machine *machine, const TaskPlan *library)
 {
-    MemoryCost memory = plan_memory(plan, machine);
-    return fmax(memory.node / fmax(1, machine->node_memory),
-                memory.root / fmax(1, machine->rank_memory));
+    RunPlan plan = *(const RunPlan *)data;
+    plan.library = *library;
+    MemoryCost memory = plan_memory(&plan, machine);
+    return (Fit){fmax(memory.node / fmax(1, machine->node_memory),
+                      memory.root / fmax(1, machine->rank_memory)),
+                 floor(fmin(machine->node_memory - memory.node,
+                            (machine->rank_memory - memory.root) * machine->ranks_per_node))};
 }
 
 bool plan_fits(const RunPlan *plan, const Machine *machine)
 {
-    return load_on(plan, machine) <= 1;
-}
-
-static Settings settings_of(const Config *config)
-{
-    return (Settings){config->grid.rows,    config->grid.cols,     config->grid.layers,
-                      config->grid.block,   config->grid.kblock,   config->grid.threads,
-                      config->summa.panel,  config->summa.overlap, config->summa.transport,
-                      config->summa.kernel, config->summa.strassen};
-}
-
-static double memory_load(const Problem *problem, const Plan *summa)
-{
-    RunPlan plan = *(const RunPlan *)problem->context;
-    plan.summa = *summa;
-    return load_on(&plan, problem->machine);
+    return fit_of(plan, machine, &plan->library).load <= 1;
 }
 
 // A search for the largest size that fits has no use for the details of one that does not.
-typedef enum { TO_FOLLOW, TO_SIZE } Purpose;
-
-static bool plan_gemm(const Config *config, const Machine *machine, RunPlan *plan)
-{
-    int64_t m = config->matrix.m, n = config->matrix.n, k = config->matrix.k;
-    Best best =
-        plan_search(&(Problem){(ElementType)config->matrix.type, m, n, k,
-                               .idle = m == 0 || n == 0 || k == 0 || config->matrix.alpha == 0,
-                               .settings = settings_of(config), .machine = machine,
-                               .memory_load = memory_load, .context = plan});
-    plan->summa = best.plan;
-    return best.found;
-}
-
-static bool plan_for_library(const Config *config, const Machine *machine, Purpose purpose,
-                             RunPlan *plan)
-{
-    // No rank holds this much, and planning takes longer as the matrices grow.
-    const double most_bytes = 0x1p44;
-    Settings settings = settings_of(config);
-    Plan *summa = &plan->summa;
-    *summa = (Plan){.grid = {.m = config->matrix.m, .n = config->matrix.n, .k = config->matrix.k},
-                    .type = (ElementType)config->matrix.type,
-                    .panel = settings.panel};
-    if (!forecast_grid(&settings, machine->ranks, &summa->grid))
-        return false;
-    summa->idle = config->matrix.alpha == 0 || plan_flops(plan) == 0;
-    plan_apply_settings(summa, &settings, machine);
-    plan->forecast.steps = NAN;
-    MemoryCost matrices = plan_memory(plan, machine);
-    double room = floor(fmin(machine->node_memory - matrices.node,
-                             (machine->rank_memory - matrices.root) * machine->ranks_per_node));
-    if (matrices.other > most_bytes || (room < 0 && purpose == TO_SIZE))
-        return true;
-    plan->forecast = forecast_make(plan->task, summa, &settings, machine, UNLIMITED_WORKSPACE);
-    // A share of memory is there to measure speed, so it does not buy size with shorter panels.
-    if (room > 0 && !plan_fits(plan, machine) && config->matrix.size.count != SHARE_OF_MEMORY)
-        plan->forecast = forecast_make(plan->task, summa, &settings, machine, room);
-    return true;
-}
+typedef enum { TO_FOLLOW, TO_SIZE } PlanUse;
 
 // False when the settings allow no grid.
-static bool plan_best(const Config *config, const Machine *machine, Purpose purpose, RunPlan *plan)
+static bool plan_best(const Config *config, const Machine *machine, PlanUse use, RunPlan *plan)
 {
     const MatrixOperation *operation = task_operation(task_of(config));
-    *plan = (RunPlan){.task = task_of(config),
-                      .sequential = config->run.sequential == ON && operation_is_gemm(operation),
+    *plan = (RunPlan){.sequential = config->run.sequential == ON && operation_is_gemm(operation),
                       .verify = config->run.verify,
                       .root_populates = config->matrix.populate == POPULATE_ROOT,
                       .reads_c = config->matrix.beta != 0 || (operation_is_rank_update(operation) &&
@@ -183,8 +95,22 @@ static bool plan_best(const Config *config, const Machine *machine, Purpose purp
     plan->keeps_c = looks_back && config->matrix.beta != 0;
     plan->keeps_a =
         looks_back && operation_factors(operation) && config->matrix.files[OPERAND_A][0];
-    return operation_is_gemm(operation) ? plan_gemm(config, machine, plan)
-                                        : plan_for_library(config, machine, purpose, plan);
+    // A share of memory is there to measure speed, so it does not buy size with shorter panels.
+    TaskRequest request = {task_of(config),
+                           (ElementType)config->matrix.type,
+                           config->matrix.m,
+                           config->matrix.n,
+                           config->matrix.k,
+                           config->matrix.alpha == 0,
+                           {config->grid.rows, config->grid.cols, config->grid.layers,
+                            config->grid.block, config->grid.kblock, config->grid.threads,
+                            config->summa.panel, config->summa.overlap, config->summa.transport,
+                            config->summa.kernel, config->summa.strassen},
+                           .may_cut = config->matrix.size.count != SHARE_OF_MEMORY,
+                           .only_to_size = use == TO_SIZE,
+                           fit_of,
+                           plan};
+    return task_plan(&request, machine, &plan->library);
 }
 
 static Label side_label(int64_t side)
@@ -233,7 +159,7 @@ static bool fill_share(Config *config, const Machine *share, Status *status)
 
 bool plan_make(Config *config, const Machine *machine, RunPlan *plan, Status *status)
 {
-    const Grid *grid = &plan->summa.grid;
+    const Grid *grid = &plan->library.summa.grid;
     Machine within = *machine;
     if (config->matrix.size.count == SHARE_OF_MEMORY) {
         within.node_memory *= config->matrix.size.share;
@@ -245,7 +171,7 @@ bool plan_make(Config *config, const Machine *machine, RunPlan *plan, Status *st
         return refuse_grid(config, machine->ranks, status);
     if (config->run.sequential == AUTO && plan->root_populates &&
         operation_is_gemm(plan_operation(plan))) {
-        double flops = element_flops(plan->summa.type, grid->m, grid->n, grid->k);
+        double flops = element_flops(plan->library.summa.type, grid->m, grid->n, grid->k);
         plan->sequential = true;
         plan->sequential =
             flops / (machine->flop_rate * machine->threads) <= LONGEST_BASELINE_SECONDS &&
@@ -257,9 +183,9 @@ bool plan_make(Config *config, const Machine *machine, RunPlan *plan, Status *st
 static bool would_fit(Config *trial, const Machine *machine, const RunPlan *chosen)
 {
     RunPlan plan;
-    trial->grid.rows = chosen->summa.grid.rows.size;
-    trial->grid.cols = chosen->summa.grid.cols.size;
-    trial->grid.layers = chosen->summa.grid.layers.size;
+    trial->grid.rows = chosen->library.summa.grid.rows.size;
+    trial->grid.cols = chosen->library.summa.grid.cols.size;
+    trial->grid.layers = chosen->library.summa.grid.layers.size;
     return plan_best(trial, machine, TO_SIZE, &plan) && plan_fits(&plan, machine);
 }
 
@@ -268,7 +194,7 @@ static int64_t largest_cube(Config *trial, const Machine *machine, const RunPlan
     int64_t size = 0;
     for (int64_t step = (int64_t)1 << 26; step > 0; step /= 2) {
         trial->matrix.m = trial->matrix.k = size + step;
-        if (task_scales(plan->task, SIZE_N))
+        if (task_scales(plan->library.task, SIZE_N))
             trial->matrix.n = size + step;
         size += would_fit(trial, machine, plan) ? step : 0;
     }
@@ -292,10 +218,10 @@ bool plan_check_memory(const Config *config, const Machine *machine, const RunPl
     *trial = *config;
     int64_t cube = largest_cube(trial, machine, plan);
     free(trial);
-    Label sizes = cube > 0
-                      ? label("%s up to %lld, or more nodes",
-                              task_scales(plan->task, SIZE_N) ? "m = n = k" : "m", (long long)cube)
-                      : label("nothing; raise the limit");
+    Label sizes = cube > 0 ? label("%s up to %lld, or more nodes",
+                                   task_scales(plan->library.task, SIZE_N) ? "m = n = k" : "m",
+                                   (long long)cube)
+                           : label("nothing; raise the limit");
     const char *source = config->run.memory != AUTO ? "run.memory" : "free memory and cgroup";
     return status_fail(
         status, EXIT_MACHINE,

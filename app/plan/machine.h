@@ -1,9 +1,9 @@
 // Gathers the machine facts that the planner takes.
-#ifndef APP_JOB_MACHINE_H
-#define APP_JOB_MACHINE_H
+#ifndef APP_PLAN_MACHINE_H
+#define APP_PLAN_MACHINE_H
 
 #include "app/job/job.h"
-#include "app/job/run_plan.h"
+#include "app/plan/run_plan.h"
 
 // The facts of a running job, whose ranks take their places on the grid node after node. The
 // config's type must be resolved. Collective.

@@ -1,8 +1,8 @@
-#ifndef APP_JOB_PLANNING_H
-#define APP_JOB_PLANNING_H
+#ifndef APP_PLAN_PLANNING_H
+#define APP_PLAN_PLANNING_H
 
 #include "app/io/matrix_file.h"
-#include "app/job/machine.h"
+#include "app/plan/machine.h"
 
 // The same on every rank, but that only the root's machine is calibrated.
 typedef struct {

@@ -1,6 +1,6 @@
-#include "app/job/operation_keys.h"
+#include "app/plan/operation_keys.h"
 
-#include "app/job/task.h"
+#include "comm/task/task.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 
@@ -44,7 +44,7 @@ bool operation_check_keys(const Config *config, json_t *warnings, Status *status
                 {"matrix.uplo", TAKES_UPLO, config_is_given(config, "matrix.uplo")},
                 {"matrix.diag", TAKES_DIAG, task.letters.diag != 'N'}};
     for (int i = 0; i < COUNT_OF(keys); i++)
-        if (keys[i].matters && !(operation->takes & keys[i].needs))
+        if (keys[i].matters && !(operation_takes(operation, keys[i].needs)))
             return refuse_key(config, keys[i].name, status);
     if (operation_is_gemm(operation))
         return true;
@@ -59,7 +59,7 @@ bool operation_check_symmetry(const Config *config, Status *status)
 {
     Task task = task_of(config);
     const MatrixOperation *operation = task_operation(task);
-    bool hermitian = operation->form == FORM_HERMITIAN;
+    bool hermitian = ROUTINES[operation->result].form == FORM_HERMITIAN;
     if (!operation_is_rank_update(operation) || ELEMENTS[config->matrix.type].reals == 1)
         return true;
     if (task.letters.transa == (hermitian ? 'T' : 'C'))

@@ -1,8 +1,8 @@
 // What a plan tells the user: its choices, its warnings and its figures.
-#ifndef APP_JOB_PLAN_RECORD_H
-#define APP_JOB_PLAN_RECORD_H
+#ifndef APP_PLAN_PLAN_RECORD_H
+#define APP_PLAN_PLAN_RECORD_H
 
-#include "app/job/run_plan.h"
+#include "app/plan/run_plan.h"
 
 // Replaces the config's autos by the plan's choices.
 void plan_resolve_config(const RunPlan *run, const Machine *machine, Config *config);

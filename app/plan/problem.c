@@ -1,15 +1,15 @@
-#include "app/job/problem.h"
+#include "app/plan/problem.h"
 
 #include <math.h>
 
-#include "app/job/operation_keys.h"
-#include "app/job/task.h"
+#include "app/plan/operation_keys.h"
+#include "comm/task/task.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 
 enum { DEFAULT_SIZE = 1000 };
 
-static const char *const SIZE_KEYS[SIZES] = {"matrix.m", "matrix.n", "matrix.k"};
+static const char *const SIZE_KEYS[SIZE_COUNT] = {"matrix.m", "matrix.n", "matrix.k"};
 
 static bool is_transposed(const Config *config, int operand)
 {
@@ -29,7 +29,7 @@ static void describe_file(char *text, size_t size, const Config *config, const M
 // The leader takes the size that either key gives, and the command line beats the file.
 static bool tie_sizes(Config *config, const char **keys, Status *status)
 {
-    int64_t *sizes[SIZES] = {&config->matrix.m, &config->matrix.n, &config->matrix.k};
+    int64_t *sizes[SIZE_COUNT] = {&config->matrix.m, &config->matrix.n, &config->matrix.k};
     Tie tie = task_tie(task_of(config));
     int64_t *leader = sizes[tie.leader], follower = *sizes[tie.follower];
     int precedence = config_is_from_command_line(config, keys[tie.follower]) -
@@ -53,7 +53,7 @@ static bool tie_sizes(Config *config, const char **keys, Status *status)
 // The command line beats the file, and within either m, n and k beat matrix.size.
 static bool apply_size(Config *config, const MatrixFile *files, const char **keys, Status *status)
 {
-    int64_t *sizes[SIZES] = {&config->matrix.m, &config->matrix.n, &config->matrix.k};
+    int64_t *sizes[SIZE_COUNT] = {&config->matrix.m, &config->matrix.n, &config->matrix.k};
     for (int operand = 0; operand < OPERANDS; operand++)
         if (files[operand].format != FORMAT_NONE && config->matrix.size.count == SHARE_OF_MEMORY)
             return status_fail(
@@ -61,14 +61,14 @@ static bool apply_size(Config *config, const MatrixFile *files, const char **key
                 "%s changes the sizes, which input files fix; remove one or the other",
                 config_place(config, "matrix.size"));
     bool has_size = config->matrix.size.count != AUTO;
-    for (int which = 0; which < SIZES && has_size; which++)
+    for (int which = 0; which < SIZE_COUNT && has_size; which++)
         if (task_scales(task_of(config), which) &&
             config_is_from_command_line(config, "matrix.size") &&
             !config_is_from_command_line(config, SIZE_KEYS[which]))
             *sizes[which] = AUTO;
     if (!tie_sizes(config, keys, status))
         return false;
-    for (int which = 0; which < SIZES && has_size; which++)
+    for (int which = 0; which < SIZE_COUNT && has_size; which++)
         if (task_scales(task_of(config), which) && *sizes[which] == AUTO) {
             *sizes[which] = config->matrix.size.count;
             keys[which] = "matrix.size";
@@ -83,7 +83,7 @@ static int64_t size_in_file(const Config *config, const MatrixFile *files, int o
 
 static bool shapes_conform(const Config *config, const MatrixFile *files)
 {
-    int64_t sizes[SIZES] = {config->matrix.m, config->matrix.n, config->matrix.k};
+    int64_t sizes[SIZE_COUNT] = {config->matrix.m, config->matrix.n, config->matrix.k};
     for (int operand = 0; operand < OPERANDS; operand++)
         for (int side = 0; side < 2 && files[operand].format != FORMAT_NONE; side++) {
             int64_t *size = &sizes[task_size_of(task_of(config), operand, side)];
@@ -142,10 +142,10 @@ static bool check_square(const Config *config, const MatrixFile *files, Status *
 
 static bool resolve_sizes(Config *config, MatrixFile *files, Status *status)
 {
-    int64_t *sizes[SIZES] = {&config->matrix.m, &config->matrix.n, &config->matrix.k};
+    int64_t *sizes[SIZE_COUNT] = {&config->matrix.m, &config->matrix.n, &config->matrix.k};
     Task task = task_of(config);
-    int source[SIZES] = {-1, -1, -1};
-    const char *keys[SIZES] = {SIZE_KEYS[SIZE_M], SIZE_KEYS[SIZE_N], SIZE_KEYS[SIZE_K]};
+    int source[SIZE_COUNT] = {-1, -1, -1};
+    const char *keys[SIZE_COUNT] = {SIZE_KEYS[SIZE_M], SIZE_KEYS[SIZE_N], SIZE_KEYS[SIZE_K]};
     if (!check_square(config, files, status) || !apply_size(config, files, keys, status) ||
         !orient_vectors(config, files, status))
         return false;
@@ -175,7 +175,7 @@ static bool resolve_sizes(Config *config, MatrixFile *files, Status *status)
                                    ? "check the files, matrix.transa and matrix.transb"
                                    : "check the files against what matrix.operation takes");
         }
-    for (int which = 0; which < SIZES; which++)
+    for (int which = 0; which < SIZE_COUNT; which++)
         if (*sizes[which] == AUTO)
             *sizes[which] = task_scales(task, which) ? DEFAULT_SIZE : 1;
     *sizes[task_tie(task).follower] = *sizes[task_tie(task).leader];

@@ -1,17 +1,17 @@
-#include "app/job/plan_record.h"
+#include "app/plan/plan_record.h"
 
 #include <ctype.h>
 #include <math.h>
 
-#include "app/job/movement.h"
+#include "comm/task/task.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
-#include "kernels/matrix/integers.h"
 
 void plan_resolve_config(const RunPlan *run, const Machine *machine, Config *config)
 {
     enum { MOST_STEPS_PRINTED = 16 };
-    const Plan *plan = &run->summa;
+    const Plan *plan = &run->library.summa;
     config->grid.rows = plan->grid.rows.size;
     config->grid.cols = plan->grid.cols.size;
     config->grid.layers = plan->grid.layers.size;
@@ -28,7 +28,7 @@ void plan_resolve_config(const RunPlan *run, const Machine *machine, Config *con
     config->run.memory = (int64_t)fmin(machine->node_memory, 0x1p62);
     if (config->output.steps == AUTO)
         config->output.steps =
-            operation_is_gemm(plan_operation(run)) && plan_step_count(run) <= MOST_STEPS_PRINTED
+            operation_is_gemm(plan_operation(run)) && run->library.steps <= MOST_STEPS_PRINTED
                 ? STEPS_ALL
                 : STEPS_NONE;
     config->output.progress = config->output.progress != OFF;
@@ -37,7 +37,7 @@ void plan_resolve_config(const RunPlan *run, const Machine *machine, Config *con
 void plan_add_warnings(const Config *config, const Machine *machine, const RunPlan *run,
                        json_t *warnings)
 {
-    const Plan *plan = &run->summa;
+    const Plan *plan = &run->library.summa;
     const Grid *grid = &plan->grid;
     int64_t block = grid->m_cycle.block;
     // Nearly all of a factorization's work is on A.
@@ -74,7 +74,7 @@ void plan_add_warnings(const Config *config, const Machine *machine, const RunPl
 static void put_problem(json_t *figures, const RunPlan *run)
 {
     const MatrixOperation *operation = plan_operation(run);
-    Letters given = run->task.letters;
+    Letters given = run->library.task.letters;
     const struct {
         const char *name;
         unsigned needs;
@@ -88,7 +88,7 @@ static void put_problem(json_t *figures, const RunPlan *run)
     char text[200] = "";
     text_append(text, sizeof text, "%s", operation->name);
     for (int i = 0, count = 0; i < COUNT_OF(letters); i++)
-        if (operation->takes & letters[i].needs)
+        if (operation_takes(operation, letters[i].needs))
             text_append(text, sizeof text, "%s%s %c", count++ ? ", " : " (", letters[i].name,
                         tolower(letters[i].value));
     for (int i = 0; i < COUNT_OF(shown); i++) {
@@ -99,29 +99,36 @@ static void put_problem(json_t *figures, const RunPlan *run)
     put_text(figures, "problem", text);
 }
 
-static void put_gemm_costs(json_t *figures, const Plan *plan, const Machine *machine, double flops)
+static void put_routes(json_t *routes, const Plan *plan, const Prediction *prediction)
 {
-    Movement movement = movement_of(plan, machine);
-    LinkLoad load = traffic_link_load(plan, machine, machine->ranks + machine->ranks_per_node);
-    TimeCost time = cost_time(plan, machine, &load);
-    put_whole(figures, "network_bytes", movement.by_mpi);
-    put_whole(figures, "shared_bytes", movement.by_shared_memory);
-    put_whole(figures, "bytes_moved", movement.by_mpi + movement.by_shared_memory);
-    put_whole(figures, "lower_bound_bytes", movement_lower_bound(plan));
-    put_whole(figures, "busiest_link_bytes", load.bytes);
-    put_whole(figures, "messages", time.messages);
     for (int operand = 0; operand < OPERANDS; operand++) {
-        json_t *route = member_object(member_object(figures, "routes"),
-                                      (const char *[]){"a", "b", "c"}[operand]);
-        int groups = cost_groups(plan, &load, operand);
+        json_t *route = member_object(routes, (const char *[]){"a", "b", "c"}[operand]);
+        int groups = (int)max64(1, prediction->groups[operand]);
         put_count(route, "teams", groups);
         put_count(route, "fanout", plan->routes[operand].fanout);
         put_count(route, "hops", tree_depth(groups, plan->routes[operand].fanout));
     }
+}
+
+static void put_costs(json_t *figures, const TaskPlan *plan, const Machine *machine)
+{
+    Prediction prediction = task_predict(plan, machine);
+    bool is_gemm = operation_is_gemm(task_operation(plan->task));
+    TimeCost time = prediction.time;
+    put_whole(figures, "network_bytes", round(prediction.network_bytes));
+    put_whole(figures, "shared_bytes", round(prediction.shared_bytes));
+    put_whole(figures, "bytes_moved",
+              round(prediction.network_bytes) + round(prediction.shared_bytes));
+    put_whole(figures, "lower_bound_bytes", is_gemm ? predict_least_bytes(&plan->summa) : NAN);
+    put_whole(figures, "busiest_link_bytes", round(prediction.link_bytes));
+    put_whole(figures, "messages", round(time.messages));
+    put(figures, "routes", is_gemm ? json_object() : json_null());
+    if (is_gemm)
+        put_routes(get(figures, "routes"), &plan->summa, &prediction);
     put_figure(figures, "predicted_seconds", time.total);
     put_figure(figures, "predicted_compute_seconds", time.compute);
     put_figure(figures, "predicted_network_seconds", time.network);
-    put_figure(figures, "predicted_gflops", flops / time.total / 1e9);
+    put_figure(figures, "predicted_gflops", task_flops(plan) / time.total / 1e9);
     json_t *rates = member_object(figures, "rates");
     put_figure(rates, "kernel_gflops", machine->flop_rate / 1e9);
     put_figure(rates, "network_latency_seconds", machine->between_nodes.latency);
@@ -131,36 +138,20 @@ static void put_gemm_costs(json_t *figures, const Plan *plan, const Machine *mac
 
 json_t *plan_describe(const RunPlan *run, const Machine *machine)
 {
-    static const char *const OF_GEMM_ALONE[] = {"network_bytes",
-                                                "shared_bytes",
-                                                "bytes_moved",
-                                                "lower_bound_bytes",
-                                                "busiest_link_bytes",
-                                                "messages",
-                                                "routes",
-                                                "predicted_seconds",
-                                                "predicted_compute_seconds",
-                                                "predicted_network_seconds",
-                                                "predicted_gflops",
-                                                "rates"};
     json_t *figures = json_object();
     MemoryCost memory = plan_memory(run, machine);
-    double steps = plan_step_count(run);
+    double steps = run->library.steps;
     put_count(figures, "ranks", machine->ranks);
     put_count(figures, "ranks_per_node", machine->ranks_per_node);
     put_whole(figures, "steps", steps);
-    put_whole(figures, "panels_in_flight", isnan(steps) ? NAN : (double)run->summa.slots);
-    put_whole(figures, "flops", round(plan_flops(run)));
+    put_whole(figures, "panels_in_flight", isnan(steps) ? NAN : (double)run->library.summa.slots);
+    put_whole(figures, "flops", round(task_flops(&run->library)));
     put_whole(figures, "peak_memory_bytes", memory.root);
     put_whole(figures, "other_rank_memory_bytes", memory.other);
     put_whole(figures, "node_memory_bytes", memory.node);
     put_flag(figures, "fits", plan_fits(run, machine));
-    if (operation_is_gemm(plan_operation(run))) {
-        put_gemm_costs(figures, &run->summa, machine, plan_flops(run));
-        return figures;
-    }
-    put_problem(figures, run);
-    for (int i = 0; i < COUNT_OF(OF_GEMM_ALONE); i++)
-        put(figures, OF_GEMM_ALONE[i], json_null());
+    put_costs(figures, &run->library, machine);
+    if (!operation_is_gemm(plan_operation(run)))
+        put_problem(figures, run);
     return figures;
 }

@@ -1,17 +1,12 @@
-// The plan of a whole run: the multiply's, and what the executable holds around it. No MPI.
-#ifndef APP_JOB_RUN_PLAN_H
-#define APP_JOB_RUN_PLAN_H
+// The plan of a whole run: the library's, and what the executable holds around it. No MPI.
+#ifndef APP_PLAN_RUN_PLAN_H
+#define APP_PLAN_RUN_PLAN_H
 
 #include "app/config/options.h"
-#include "app/job/forecast.h"
-#include "comm/plan/search.h"
+#include "comm/task/task.h"
 
 typedef struct {
-    Task task;
-    // The library follows this for gemm. For the others it has only the matrices' grid and type,
-    // and the kernel, transport, panel and slots that the library will choose.
-    Plan summa;
-    Forecast forecast; // not for gemm
+    TaskPlan library;
     bool sequential, verify;
     bool root_populates, root_gathers;
     bool reads_c; // beta is not 0, or a file gives the triangle that is not computed
@@ -26,18 +21,12 @@ typedef struct {
 
 static inline const MatrixOperation *plan_operation(const RunPlan *plan)
 {
-    return task_operation(plan->task);
+    return task_operation(plan->library.task);
 }
 
 // The config's sizes and type must be resolved; this settles those that go by a share of memory.
 // Fails for a grid that cannot exist, and a share that holds nothing.
 bool plan_make(Config *config, const Machine *machine, RunPlan *plan, Status *status);
-double plan_flops(const RunPlan *plan);
-// In the local products of the rank at this place on the grid. NaN when that is not known.
-double plan_flops_at(const RunPlan *plan, int place);
-// NaN for matrices too large to plan for.
-double plan_step_count(const RunPlan *plan);
-Workspace plan_workspace(const RunPlan *plan, const Machine *machine);
 MemoryCost plan_memory(const RunPlan *plan, const Machine *machine);
 bool plan_fits(const RunPlan *plan, const Machine *machine);
 // Fails with what is needed, what there is, and what would fit.

@@ -1,14 +1,14 @@
-#include "app/job/planning.h"
+#include "app/plan/planning.h"
 
 #include "app/job/outputs.h"
-#include "app/job/plan_record.h"
-#include "app/job/problem.h"
+#include "app/plan/plan_record.h"
+#include "app/plan/problem.h"
 #include "instrument/base/json.h"
 
 // The transport is printed before the panels are allocated, so it is best settled now.
 static bool fit_shared_memory(Job *job, const Machine *machine, RunPlan *plan)
 {
-    Workspace workspace = plan_workspace(plan, machine);
+    Workspace workspace = plan->library.workspace;
     if (workspace.ring_share == workspace.rings ||
         workspace.ring_share * machine->ranks_per_node + SHARED_MEMORY_MARGIN <=
             machine->shared_memory)

@@ -1,8 +1,8 @@
-#include "app/job/machine.h"
+#include "app/plan/machine.h"
 
 #include <math.h>
 
-#include "comm/api/survey.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/record/record.h"
 

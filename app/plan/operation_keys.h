@@ -1,6 +1,6 @@
 // The keys that an operation has no use for.
-#ifndef APP_JOB_OPERATION_KEYS_H
-#define APP_JOB_OPERATION_KEYS_H
+#ifndef APP_PLAN_OPERATION_KEYS_H
+#define APP_PLAN_OPERATION_KEYS_H
 
 #include "app/config/options.h"
 

@@ -1,13 +1,15 @@
-#include "comm/api/call.h"
+#include "comm/api/frame.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "kernels/matrix/integers.h"
 #include "kernels/matrix/sanitizer.h"
 #include "kernels/matrix/team.h"
 
 enum { MOST_SPARE_IN_A_SEGMENT = 16 << 20 };
+
+#define STEPS_OF(ID, name, takes, form, shapes, flops, check, algorithm) {check, algorithm},
+static const Steps STEPS[] = {ROUTINE_TABLE(STEPS_OF)};
 
 // For a node's workspace. By default, half of what was free when the context was made.
 static double memory_limit(const gridmul_context *context)
@@ -51,9 +53,7 @@ static uint64_t arguments_key(const Call *call, uint64_t key)
     // Adding 0 turns -0 into 0.
     double scalars[] = {creal(gemm->alpha) + 0, cimag(gemm->alpha) + 0, creal(gemm->beta) + 0,
                         cimag(gemm->beta) + 0};
-    char name[sizeof key + 1] = "";
-    strncpy(name, call->routine->name, sizeof key);
-    key = key_of_words(key ^ call->key, name, sizeof key);
+    key = key_mix(key ^ call->key, call->routine);
     key = key_of_words(key + call->arguments->purpose, scalars, sizeof scalars);
     for (int operand = 0; operand < OPERANDS; operand++)
         key = key_of_matrix(key, &gemm->of[operand]);
@@ -68,6 +68,7 @@ static void describe_planner(Call *call, uint64_t key, bool shares)
     Machine *machine = &call->machine;
     Executor *executor = &call->executor;
     Problem *problem = &executor->planner.problem;
+    bool takes_strassen = ROUTINES[call->routine].takes & TAKES_STRASSEN;
     *machine = context->machines[type];
     machine->threads = context->most_threads;
     apply_rates(&machine->within_node, options->within_node);
@@ -77,14 +78,13 @@ static void describe_planner(Call *call, uint64_t key, bool shares)
     executor->memory = context->has_plan ? INFINITY : memory_limit(context);
     problem->settings = options->settings;
     problem->settings.transport = shares ? options->settings.transport : TRANSPORT_MPI;
-    problem->settings.strassen *= call->routine->takes_strassen;
+    problem->settings.strassen *= takes_strassen;
     problem->machine = machine;
     problem->has_layouts = true;
     for (int dim = 0; dim < 3; dim++)
         problem->dims[dim] = context->dims[dim];
     context->plan.shared &= shares;
-    executor->planner.key =
-        key + 4U * (unsigned)machine->threads + 2U * call->routine->takes_strassen + shares;
+    executor->planner.key = key + 4U * (unsigned)machine->threads + 2U * takes_strassen + shares;
     executor->planner.cache = &context->plans;
     executor->planner.given = context->has_plan ? &context->plan : NULL;
     executor->planner.may_cut = options->slabs;
@@ -92,9 +92,21 @@ static void describe_planner(Call *call, uint64_t key, bool shares)
     executor->blocking = &context->blockings[type];
 }
 
-static void follow_algorithm(void *call)
+void call_algorithm(Call *call)
 {
-    ((Call *)call)->routine->algorithm(call);
+    STEPS[call->routine].algorithm(call);
+}
+
+static void follow_algorithm(void *data)
+{
+    Call *call = data;
+    (call->arguments->adapter ? call->arguments->adapter->algorithm : call_algorithm)(call);
+}
+
+static bool check(Call *call)
+{
+    const Steps *adapter = call->arguments->adapter;
+    return STEPS[call->routine].check(call) && (!adapter || adapter->check(call));
 }
 
 // The one collective that a warm call has besides its own work. On one node it is an exchange
@@ -169,7 +181,7 @@ static bool agree_and_make_room(Call *call)
         if (status->code == 0 && context->hazard != HAZARD_NONE &&
             !call->executor.meets_non_finite) {
             // Only the library's own callers get the slower algorithm that keeps inf and NaN apart.
-            if (context->hazard != HAZARD_NOT_FINITE || call->arguments->as_scalapack)
+            if (context->hazard != HAZARD_NOT_FINITE || call->arguments->adapter)
                 return status_fail(status, EXIT_INPUT, "%s", hazard_text(context->hazard));
             call->executor.meets_non_finite = true;
         } else if (status->code != EXIT_INPUT && context->most_threads != guessed_threads) {
@@ -196,10 +208,10 @@ static void run_call(void *data)
     gridmul_timings *timings = &executor->account->total;
     double begin = clock_now();
     start_timings(call);
-    if (!call->routine->is_untimed)
+    if (!(ROUTINES[call->routine].takes & IS_UNTIMED))
         context->verification = (gridmul_verification){.residual = NAN, .resolution = NAN};
     executor->threads = team_start(threads != AUTO ? (int)threads : context->default_threads);
-    call->own_hazard = call->routine->check(call) && call->arguments->purpose == TO_RUN
+    call->own_hazard = check(call) && call->arguments->purpose == TO_RUN
                            ? hazard_find(call->gemm.of, call->demands, executor->threads)
                            : HAZARD_NONE;
     engine_await_readers(engine);
@@ -214,7 +226,7 @@ static void run_call(void *data)
     timings->seconds = clock_now() - begin;
 }
 
-int call_routine(gridmul_context *context, const Routine *routine, const Arguments *arguments)
+int call_routine(gridmul_context *context, RoutineId routine, Arguments *arguments)
 {
     if (!context)
         return GRIDMUL_BAD_ARGUMENT;
@@ -229,11 +241,25 @@ int call_routine(gridmul_context *context, const Routine *routine, const Argumen
     Call call = {
         context, routine, arguments,
         .executor = {context->engine, &context->world,
-                     routine->is_untimed || only_verifies ? &unkept : &context->account,
+                     ROUTINES[routine].takes & IS_UNTIMED || only_verifies ? &unkept
+                                                                           : &context->account,
                      &context->status, .verifies = only_verifies || context->options.verify,
                      .seed = context->verification_seed, .verification = &context->verification}};
     traps_hold();
     context->mpi_failed = !failure_guard(context->world.comm, run_call, &call, &context->status);
     traps_restore();
     return context->status.code;
+}
+
+void call_predict(gridmul_context *context, RoutineId routine, Arguments *arguments,
+                  Prediction *prediction)
+{
+    Call call = {context, routine, arguments,
+                 .executor = {NULL, &context->world, &context->account, &context->status,
+                              .threads = context->most_threads}};
+    arguments->purpose = TO_PREPARE;
+    if (!check(&call))
+        return;
+    describe_planner(&call, settings_key(context), true);
+    executor_predict(&call.executor, follow_algorithm, &call, prediction);
 }
