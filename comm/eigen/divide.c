@@ -21,7 +21,7 @@ enum { TILE_ROOTS = 768 };
 typedef struct {
     Executor *executor;
     int64_t order;
-    double *values, *couplings; // scaled
+    double *values, *couplings; // the diagonal and the entries beside it, divided by `scales`
     double *scales;             // by row, the power of 2 that its part of the matrix was divided by
     Matrix q, copy;
     Range rows; // this rank's
@@ -53,8 +53,8 @@ static View column_of(View view, int64_t col)
     return view_block(view, 0, col, view.rows, 1);
 }
 
-// All merges of a level exchange together: each rank gives its entries of `count` arrays, and
-// zeros.
+// All merges of a level share one all-reduce. Each rank zeroes `count` arrays and then fills in its
+// own entries, so that the sum gathers them.
 static void start_exchange(const Solver *solver, const Merge *merge, double *arrays, int count)
 {
     if (merge->exchanges)
@@ -113,8 +113,8 @@ static void solve_secular(Solver *solver, const Merge *merge)
     exchange(solver, merge, arrays + 3 * order, 1);
 }
 
-// The new vectors are to fill the first columns, so deflated ones among those go to the places of
-// the later columns that are kept.
+// The new eigenvectors will overwrite the first columns. So each deflated column among those moves
+// to a later column that was not deflated, whose old contents are no longer needed.
 static void clear_front(Solver *solver, View q, double *values)
 {
     const Deflation *deflation = &solver->deflation;
@@ -135,7 +135,7 @@ static void clear_front(Solver *solver, View q, double *values)
     }
 }
 
-// Rows of one half are 0 in the other half's columns, unless a rotation has mixed those in.
+// Multiplies one half's rows by the secular problem's vectors, skipping columns that are 0 there.
 static void update_half(Solver *solver, const Merge *merge, Range rows, int half)
 {
     const Secular *secular = &solver->secular;
@@ -187,8 +187,8 @@ static void merge_blocks(Solver *solver, Merge merge)
         values[root] = secular->origins[root] + secular->offsets[root];
 }
 
-// The matrix is its two blocks, less these amounts at the corners where they meet, plus one of
-// rank 1.
+// Cuppen's tear: subtracting |coupling| from the two diagonal entries where the blocks meet leaves
+// two independent blocks plus a matrix of rank 1.
 static void tear(Solver *solver, const Merge *merge)
 {
     if (!joins_two_blocks(merge))
@@ -213,7 +213,7 @@ static void solve_alone(Solver *solver, Range rows)
     merge_blocks(solver, merge);
 }
 
-// `span` is a power of 2 that halves at each level, so that all ranks go through as many of them.
+// `span` is a power of 2 that halves at each level, so every rank joins equally many exchanges.
 static void solve_together(Solver *solver, Range ranks, int64_t span)
 {
     const World *world = solver->executor->world;

@@ -1,4 +1,4 @@
-// All eigenpairs of a real symmetric tridiagonal matrix, by divide and conquer. An operation.
+// The eigenpairs of a real symmetric tridiagonal matrix, as one of the executor's operations.
 #ifndef COMM_EIGEN_DIVIDE_H
 #define COMM_EIGEN_DIVIDE_H
 

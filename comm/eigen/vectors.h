@@ -1,8 +1,9 @@
-// The two collectives that a column of the reduction to tridiagonal form costs.
+// The all-gather and the reduce-scatter that each column of the tridiagonal reduction needs.
 //
-// A vector lies in shares, as a column panel does. A rank's part of the matrix needs it by its rows
-// and by its columns, and gives a result for each. Both collectives go along the process row and
-// the process column, one message from each neighbour, and also sum a few numbers over all ranks.
+// The ranks of a process row each hold a share of a vector's entries for their rows. A rank needs
+// the entries for all of its rows and columns, and computes a result for each. Both collectives
+// send one message, no longer than that, to every other rank of the process row and column. They
+// also sum a few numbers over all ranks.
 #ifndef COMM_EIGEN_VECTORS_H
 #define COMM_EIGEN_VECTORS_H
 
@@ -10,9 +11,10 @@
 #include "comm/ranks/requests.h"
 #include "comm/ranks/world.h"
 
-// Local columns that are consecutive, and whose rows of the same numbers one process row has.
+// Consecutive local columns, for which the rows with the same global indices all belong to the
+// process row `owner`.
 typedef struct {
-    int64_t col, row, length; // `row` is local too, if that process row is this one
+    int64_t col, row, length; // `row` is a local index of `owner`
     int owner;
 } ColumnRun;
 
@@ -33,7 +35,7 @@ void vectors_arrange(Vectors *vectors, const World *world, const Matrix *matrix,
                      Arena *arena);
 // Sets up for one such block, whose shares start at multiples of `unit` local rows.
 void vectors_fit(Vectors *vectors, const Matrix *block, int64_t unit);
-// This rank's share, among its rows.
+// Returns the local rows that make up this rank's share of a vector.
 Range vectors_share(const Vectors *vectors);
 
 // Completes `by_rows` from its share, and fills `by_cols`. Every rank gets the same sums.

@@ -26,7 +26,7 @@ static bool beats(Largest first, Largest second)
     return first.size != second.size ? first.size > second.size : first.row < second.row;
 }
 
-// Each round multiplies the ranks that the best nominee has been compared among.
+// After each round, a rank's nominee is the best of PIVOTING_RADIX times as many ranks as before.
 static void elect(Pivoting *job, int64_t bytes)
 {
     Line line = job->ranks;

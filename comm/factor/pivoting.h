@@ -1,5 +1,6 @@
-// Partial pivoting in a panel whose rows are spread over ranks. Each rank holds the diagonal block
-// too, so a column needs one exchange, which brings every rank the pivot's whole row.
+// Partial pivoting in a panel whose rows are spread over p ranks. Each rank holds the diagonal
+// block too, so a column needs one exchange, which brings every rank the pivot's whole row. It is
+// an all-reduce by dissemination: ceil(log4 p) rounds of up to three messages of one row each.
 #ifndef COMM_FACTOR_PIVOTING_H
 #define COMM_FACTOR_PIVOTING_H
 

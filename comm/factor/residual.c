@@ -6,7 +6,7 @@
 
 typedef struct {
     Terms probe, image;        // as long as A's side
-    Terms projection;          // of each column's residual
+    Terms projection;          // the probe's inner product with each column's residual
     double *x_norms, *b_norms; // of each column
     Wide *row_norms, a_norm;
 } Check;
@@ -60,7 +60,7 @@ static Wide largest_modulus(Terms terms)
     return most;
 }
 
-// A complex entry counts as |re| + |im|.
+// Returns A's infinity norm and fills in row_norms. A complex entry counts as |re| + |im|.
 static Wide norm_of(const Verifier *verifier, const Matrix *a, const Check *check)
 {
     Terms ones = terms_filled(check->probe.entries, check->probe.range, check->probe.parts, 1);
@@ -78,8 +78,8 @@ static double size_of(Scalar value)
     return isnan(re + im) ? INFINITY : re > im ? re : im;
 }
 
-// The largest part of any entry in each column, which is near enough to choose a column by. False
-// if one is not finite.
+// Sets each column's norm to its largest real or imaginary part, which is accurate enough for
+// choosing a column. Returns false if an entry is not finite.
 static bool measure_columns(const Verifier *verifier, const Matrix *matrix, double *norms)
 {
     View view = matrix->view;
@@ -137,7 +137,7 @@ static int64_t worst_column(const Verifier *verifier, const System *system, cons
         worst = error > most ? col : worst;
         most = fmaxl(most, error);
     }
-    // Ranks may have added the shares up in different orders.
+    // Ranks may have rounded the sums differently, so all take rank 0's choice.
     all_broadcast(&worst, sizeof worst, 0, verifier->world->comm);
     return worst;
 }

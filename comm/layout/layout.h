@@ -27,10 +27,10 @@ typedef struct {
     Cycle cycle;
     int64_t excess; // as in an Axis
     GridDim ranges, fast, slow;
-    // Of a matrix that is cut into ranges, this may be a window: the indices on each side of it.
+    // A sub-matrix keeps the whole matrix's ranges, so it counts the indices on each side of it.
     int64_t before, after;
-    // When this is not 0, the ranges are cut last instead: of each owner's local indices, at
-    // multiples of this.
+    // When this is not 0, the blocks are dealt first, and each owner's local indices are then cut
+    // into the ranges, at multiples of this.
     int64_t local_unit;
 } Distribution;
 
@@ -56,7 +56,7 @@ Distribution distribution_replicated(int64_t extent);
 Distribution distribution_cyclic(int64_t extent, Cycle cycle, GridDim dim);
 // One coordinate of `dim` holds all of the indices.
 Distribution distribution_on_one(int64_t extent, int owner, GridDim dim);
-// It is as distribution_cyclic or distribution_replicated makes them.
+// True for a plain block-cyclic distribution, which includes a replicated one.
 bool distribution_is_cyclic(const Distribution *distribution);
 
 Layout layout_transposed(Layout layout);

@@ -21,8 +21,8 @@ typedef struct {
     View view;       // their values
     bool transposed; // the view's rows are contiguous, and not its columns
     Form form;
-    Triangle triangle; // with the diagonal
-    // By rank of the world, its rank in the layout, or -1 for none. NULL when they are the same.
+    Triangle triangle; // includes the diagonal, even in a form that does not store it
+    // Maps a world rank to its rank in the layout, or to -1. It is NULL when the two are the same.
     const int *ranks;
 } Matrix;
 
@@ -48,18 +48,17 @@ static inline bool matrix_is_mirrored(const Matrix *matrix)
 
 // The entries that are read from memory.
 Triangle matrix_stored(const Matrix *matrix);
-// Of any rank of the world.
+// Returns the rows and columns that `rank` of the world holds, which may be none.
 Part matrix_part(const Matrix *matrix, int rank);
 // The same storage, taken in another form. `side` is UPPER, LOWER or WHOLE.
 Matrix matrix_as(const Matrix *matrix, Form form, int64_t side);
 // A matrix in an upper triangle becomes its transpose.
 Matrix matrix_as_lower(const Matrix *matrix);
-// The conjugate transpose.
 Matrix matrix_adjoint(const Matrix *matrix);
-// Of a symmetric or Hermitian matrix: the strict triangle that is not stored.
+// Returns a view of the strict triangle that a symmetric or Hermitian matrix does not store.
 Matrix matrix_mirror(const Matrix *matrix);
 
-// With its columns padded as view_padded does.
+// Returns the bytes that a part takes when its columns are padded as view_padded pads them.
 int64_t part_bytes(Part part, ElementType type);
 // A matrix in the top left corner of a column-major view.
 Matrix matrix_in(View memory, Layout layout, int rank);
@@ -67,7 +66,7 @@ Matrix matrix_in(View memory, Layout layout, int rank);
 Matrix matrix_new(ElementType type, Layout layout, int rank, Arena *arena);
 // The same, with the type, storage order and conjugation of `like`.
 Matrix matrix_like(const Matrix *like, Layout layout, int rank, Arena *arena);
-// It has no memory.
+// The identity stores no entries, so it needs no arena.
 Matrix matrix_identity(ElementType type, int64_t size, int rank, int ranks);
 Matrix matrix_transposed(const Matrix *matrix);
 // The sub-matrix in these ranges of global indices.

@@ -1,5 +1,6 @@
-// Each rank sends to the rank d after it and receives from the one d before, for every d. Lanes
-// take the distances in turn, so that several messages are in flight each way.
+// An all-to-all by pairwise exchange: each rank sends to the rank d after it and receives from the
+// one d before, for every d. Lanes take the distances in turn, so that several messages are in
+// flight each way. A rank receives each entry of its new part at most once, and no indices travel.
 #include "comm/layout/redistribute.h"
 
 #include <math.h>
@@ -33,7 +34,7 @@ typedef struct {
     Lane lanes[2 * MOST_LANES];
 } Move;
 
-// Each way: the most rows of a part, and the bytes of a lane's buffers.
+// Lays out the lanes. Each array of sizes has that for a receiving lane, then for a sending one.
 static void arrange(Move *move, int ranks, const int64_t runs_bytes[2],
                     const int64_t buffer_bytes[2], Arena *arena)
 {

@@ -14,14 +14,14 @@ typedef struct {
     Line line;  // entries move among these ranks only
     bool eager; // messages are short enough to need no handshake
     int threads;
-    char *memory; // of redistribute_bytes
+    char *memory; // at least as large as redistribute_bytes says
 } Mover;
 
 // to = keep * to + weight * from, for the entries that `from` stores, or else for those in the
 // triangle of `to`. `to` may be replicated. Collective. Returns the bytes sent.
 int64_t redistribute(const Mover *mover, const Matrix *to, Scalar keep, Scalar weight,
                      const Matrix *from);
-// to = what `whole` means in these rows and columns, with its zeros, ones and mirrored entries.
+// Copies a block of `whole` into `to`, and writes out the zeros, ones and mirrored entries in it.
 int64_t redistribute_block(const Mover *mover, const Matrix *to, const Matrix *whole, Range rows,
                            Range cols);
 

@@ -128,7 +128,7 @@ static void pack_piece(Broadcast *broadcast, Slot *slot, int index)
         shared_handover(handover_key(broadcast, slot->step, index));
 }
 
-// The oldest slot that lacks this rank's piece, if it is free.
+// Returns the oldest slot that lacks this rank's piece, or NULL if there is none or it is not free.
 static Slot *slot_to_pack(Broadcast *broadcast)
 {
     for (int64_t step = broadcast->released; step < broadcast->started; step++) {
@@ -352,7 +352,8 @@ PanelTiming broadcast_release(Broadcast *broadcast)
 void broadcast_end(Broadcast *broadcast)
 {
     assert(broadcast->released == broadcast->started);
-    // Any other rank has finished already, and its leader may have cleared the flags since.
+    // Only a relaying leader has sends to wait for. Any other rank must not look at its flag, which
+    // the leader may have cleared for the next multiply.
     if (broadcast->relays)
         await_flag(broadcast, &broadcast->ring.finished[broadcast->place], broadcast->started - 1,
                    0, &(PanelTiming){0});

@@ -8,8 +8,8 @@
 #include "comm/panels/relay.h"
 #include "comm/ranks/world.h"
 
-// How far a piece has to come. A's and B's are added, and one on another node outweighs two on
-// this.
+// How far a piece has to come. A run of k is ranked by the sum of A's and B's distances, so the
+// last value is 3: one piece from another node then counts for more than two from this node.
 typedef enum { DISTANCE_OWN, DISTANCE_NODE, DISTANCE_OTHER_NODE = 3 } Distance;
 
 typedef struct Broadcast {
@@ -23,10 +23,11 @@ typedef struct Broadcast {
     char *merged;
     uint64_t key;             // names the line and the multiply to the profiler
     View source;              // this rank's part, `extent` x its share of k
-    int64_t published_extent; // of the latest published panel, of which `source` is the share
-    // How many steps have been given a slot; are no longer read by this rank; nor by its MPI sends.
+    int64_t published_extent; // the rows of the latest published panel; `source` is a share
+    // Counts of steps. A step is started when it gets a slot, released when this rank's products no
+    // longer read it, and finished when this rank's MPI sends no longer read it either.
     int64_t started, released, finished;
-    int64_t mpi_bytes, shared_bytes; // of values that came from other ranks
+    int64_t mpi_bytes, shared_bytes; // received through MPI, and through shared memory
 } Broadcast;
 
 // Lays out the rank's private memory. Returns the most messages that it can have in flight.
@@ -34,7 +35,7 @@ int64_t broadcast_arrange(Broadcast *broadcast, const PanelShape *shape, const G
                           Route route, Requests *requests, Operand operand, Arena *arena);
 // Lays out the ring, which the group shares.
 void broadcast_arrange_ring(Broadcast *broadcast, Arena *arena);
-// Before each multiply. The leader clears the flags, so a barrier over the node must follow.
+// Call before each multiply. The leader clears the flags, so a barrier over the node must follow.
 void broadcast_reset(Broadcast *broadcast);
 void broadcast_begin(Broadcast *broadcast, const World *world, View source, Broadcast *partner,
                      int threads);
@@ -56,11 +57,11 @@ Panel broadcast_get(Broadcast *broadcast, Range range);
 Panel broadcast_get_published(Broadcast *broadcast, int64_t step);
 // Where column `k` comes from.
 Distance broadcast_distance(const Broadcast *broadcast, int64_t k);
-// This rank has done with its oldest step.
+// Declares that this rank no longer reads its oldest step, and returns that step's timing.
 PanelTiming broadcast_release(Broadcast *broadcast);
 // Waits until this rank's sends are complete. Others of its group may still be reading the ring.
 void broadcast_end(Broadcast *broadcast);
-// The leader waits for those, before the ring's memory is used again. They need nothing from it.
+// Makes the leader wait until its group has stopped reading the ring, so the memory can be reused.
 void broadcast_await_readers(Broadcast *broadcast);
 
 #endif

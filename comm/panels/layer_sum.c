@@ -19,7 +19,7 @@ static LayerSum measured(const SumShape *shape)
 {
     Axis scattered = scattered_axis(shape);
     int64_t size = ELEMENTS[shape->type].size, elements = max64(1, shape->route.chunk / size);
-    // No layer gets more than it would be with the first whole block.
+    // No layer gets more indices than one that starts with a whole block, so size chunks for that.
     int64_t widest = axis_count(axis_first(scattered.extent, scattered.block, scattered.owners));
     LayerSum sum = {.shape = *shape};
     if (shape->scatters_rows) {
@@ -66,7 +66,7 @@ int64_t layer_sum_messages(const SumShape *shape)
 // This rank's neighbours on the way to `owner`. In each group a chain of members leads to its head,
 // which is the owner in the owner's group, and the heads form the tree.
 typedef struct {
-    int parent, member; // members, or -1
+    int parent, member; // the members it sends to and, within its group, receives from; or -1
     Branch branch;      // with children for a head only
 } Path;
 
@@ -140,7 +140,7 @@ void layer_sum_begin(LayerSum *sum, Scalar beta, View c, int threads)
     sum->ready = sum->opened = sum->closed = sum->sent_bytes = 0;
 }
 
-// In the owner's local indices. It may be empty.
+// What one layer gets in one round, in that layer's local indices. It may be empty.
 typedef struct {
     Part portion;
     Range rows, cols;

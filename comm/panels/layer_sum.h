@@ -1,8 +1,8 @@
 // The sum of the layers' partial products, as a reduce-scatter that flows while they are computed.
 //
 // The product is finished band by band. In each round a chunk of a band goes to every layer, up a
-// tree that collects each node's terms before it leaves the node. Terms are added in an order that
-// depends on the plan alone.
+// tree that collects each node's terms before it leaves the node. A rank sends at most the bytes of
+// its partial product. Terms are added in an order that depends on the plan alone.
 #ifndef COMM_PANELS_LAYER_SUM_H
 #define COMM_PANELS_LAYER_SUM_H
 
@@ -14,8 +14,8 @@
 // link.
 typedef struct {
     ElementType type;
-    Part portion;       // this rank's, in the indices of its partial product
-    bool scatters_rows; // so bands are columns
+    Part portion;       // the entries of the partial product whose sum this rank keeps
+    bool scatters_rows; // the layers divide the rows, so a band is a range of columns
     int64_t band;
     Route route;
 } SumShape;
@@ -43,12 +43,13 @@ typedef struct {
     int64_t *first_buffer; // by layer
     Round *in_flight;
     int64_t most_in_flight;
-    // Counts of rounds: in a band, in all, computed, with their receives posted, and done.
+    // A band takes `band_rounds` rounds and the sum takes `rounds`. Of those, `ready` have their
+    // terms computed, `opened` have their receives posted, and `closed` are done.
     int64_t band_rounds, rounds, ready, opened, closed;
     int64_t sent_bytes;
 } LayerSum;
 
-// Pure: the memory that it takes when nodes are alike, and the messages that a rank sends.
+// These predict, without MPI, a rank's memory when nodes are alike and the messages that it sends.
 int64_t layer_sum_bytes(const SumShape *shape);
 int64_t layer_sum_messages(const SumShape *shape);
 

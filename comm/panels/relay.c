@@ -34,7 +34,7 @@ static int leader_of(const Relay *relay, int group)
     return line_rank(groups->line, groups_member(groups, group % groups->count, 0));
 }
 
-// MPI keeps a transfer's chunks in order, but transfers overtake each other.
+// Each transfer has its own tag, since transfers overtake each other. Its chunks stay in order.
 static int tag_of(const Relay *relay, const Slot *slot, const Transfer *transfer)
 {
     return relay->first_tag +

@@ -12,7 +12,7 @@ typedef struct {
     Branch branch;
     int64_t offset, bytes, chunk;
     int chunks, posted, arrived, forwarded;
-    int *receiving; // by chunk
+    int *receiving; // for each chunk, 1 while its receive is pending
 } Transfer;
 
 // The transfers of one slot.
@@ -33,11 +33,10 @@ typedef struct {
     SlotRelay slots[MAX_SLOTS];
 } Relay;
 
-// It uses the tags from `first_tag` on, in steps of OPERANDS. Returns the most messages that it can
-// have in flight.
+// The relay uses the tags from `first_tag` on, in steps of OPERANDS. Returns the most messages that
+// it can have in flight.
 int64_t relay_arrange(Relay *relay, Ring *ring, Route route, Requests *requests, int first_tag,
                       Arena *arena);
-// Before each multiply.
 void relay_reset(Relay *relay);
 // Receives, announces and forwards what it can of these steps, the oldest first.
 void relay_advance(Relay *relay, Range steps);

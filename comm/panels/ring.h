@@ -36,7 +36,7 @@ typedef struct {
     PanelTiming timing;
 } Slot;
 
-// Counts the steps for which something has happened.
+// A counter by which one rank tells its group that a piece has arrived, or that it has left a step.
 typedef struct {
     _Alignas(CACHE_LINE) atomic_int_fast64_t steps;
     double begin, end; // of a piece's packing or transfer, on the node's clock
@@ -48,7 +48,7 @@ typedef struct {
     int group_size, most_pieces;
     int64_t slot_bytes;
     Slot slots[MAX_SLOTS];
-    // These three are the group's.
+    // These three point into the memory that the group shares.
     Flag *arrived;  // by slot and piece
     Flag *finished; // by place in the group: the steps that the rank no longer reads
     char *data;
@@ -107,7 +107,7 @@ static inline int owner_of(const Ring *ring, const Slot *slot, int piece)
     return (slot->first_owner + piece) % ring->shape.k.owners;
 }
 
-// At least slot->pieces when `owner` has nothing in this step.
+// Returns the index of `owner`'s piece, which is slot->pieces or more if it has none in this step.
 static inline int piece_of(const Ring *ring, const Slot *slot, int owner)
 {
     return (owner + ring->shape.k.owners - slot->first_owner) % ring->shape.k.owners;

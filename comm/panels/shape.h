@@ -42,9 +42,9 @@ Panel piece_panel(const PanelShape *shape, char *data, int64_t extent, int64_t d
 // A merged panel needs a copy, unless its pieces already lie in the order of k.
 bool panel_needs_interleaving(const PanelShape *shape);
 
-// It passes through a ring. Otherwise the product reads the operand where it lies.
+// True if the panels pass through a ring. Otherwise the product reads the operand where it lies.
 bool panel_travels(const PanelShape *shape);
-// The most that one step can need.
+// Upper bounds, over all steps, on the pieces of a panel and on their total bytes.
 int panel_most_pieces(const PanelShape *shape);
 int64_t panel_slot_bytes(const PanelShape *shape);
 // The ring, which ranks on a node can share, and what each rank needs besides.

@@ -8,7 +8,7 @@
 #include "kernels/matrix/integers.h"
 #include "kernels/matrix/simd.h"
 
-// A look at a post takes a nanosecond, and a turn of other polling loops about this many.
+// Checking a post takes about a nanosecond, so this many checks count as one turn for wait_pause.
 enum { LOOKS_IN_A_TURN = 64 };
 
 // Rounds use a rank's two posts in turn. No rank can be two rounds ahead of another, so a post is

@@ -8,8 +8,8 @@
 
 #include "instrument/base/status.h"
 
-// The messages of a communicator: news of a failure, redistributions, those that a panel needs
-// column by column, and a multiply's.
+// Tags for news of a failure, for redistributions, for the exchanges that a factorization makes at
+// each column, and for a multiply, which uses all tags from its first on.
 enum { FAILURE_TAG, REDISTRIBUTE_TAG, COLUMN_TAG, FIRST_MULTIPLY_TAG };
 
 // Calls `work`, and fails the status if MPI fails in it. News travels on `comm`, which may be
@@ -17,7 +17,7 @@ enum { FAILURE_TAG, REDISTRIBUTE_TAG, COLUMN_TAG, FIRST_MULTIPLY_TAG };
 bool failure_guard(MPI_Comm comm, void (*work)(void *data), void *data, Status *status);
 // Takes the result of an MPI call, and leaves the guarded work at once if that failed.
 void mpi_require(int code);
-// The same for code that may run inside a parallel region, which is left at the next wait.
+// Only records a failure, since a parallel region must not be jumped out of; the next wait leaves.
 bool mpi_note(int code);
 bool mpi_has_failed(void);
 // Until the guarded work ends or this is called with NULL, every wait also calls `progress`. That

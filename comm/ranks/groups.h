@@ -59,7 +59,7 @@ static inline int line_rank(Line line, int member)
 
 // Where a member stands in its group.
 int groups_place(const Groups *groups, int member);
-// This rank's group in the tree whose root is group `root`.
+// Returns the parent and children of this rank's group in the tree whose root is group `root`.
 Branch groups_branch(const Groups *groups, int root, int fanout);
 // The most hops from the root to any of `groups`.
 int tree_depth(int groups, int fanout);

@@ -6,7 +6,7 @@
 
 enum { SEGMENT_UNIT = 1 << 20 };
 
-// `shared->count` when the rank is not in the table.
+// Returns the rank's index in the table of mapped segments, or `shared->count` if it is not there.
 static int index_of(const SharedMemory *shared, const World *world, int node_rank)
 {
     int index = 0;

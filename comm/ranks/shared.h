@@ -21,7 +21,7 @@ int64_t shared_key(const SharedMemory *shared, const World *world);
 // Collective. Replaces every rank's segment by an empty one, as large as the largest `bytes` on its
 // node. Nobody may be reading the old ones. False on every rank when any could not.
 bool shared_replace(SharedMemory *shared, World *world, int64_t bytes);
-// Waits for nobody: a segment lasts while any rank maps it.
+// Unmaps every segment. This is not collective, because a segment lasts while any rank maps it.
 void shared_release(SharedMemory *shared);
 
 #endif

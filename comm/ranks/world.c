@@ -66,7 +66,7 @@ static bool links_are_slow(const World *world)
         wait_for(&send);
         least = fmin(least, clock_now() - begin);
     }
-    // The mean over nodes, since one that starts late finds its message there already.
+    // Take the mean over nodes: one that starts late finds its message waiting, and seems too fast.
     double total = all_reduce_figure(world->node_rank == 0 ? least : 0, MPI_SUM, world->comm);
     return all_true(total / nodes->count * SLOW_BYTES_PER_SECOND > PROBE_MESSAGE, world->comm);
 }

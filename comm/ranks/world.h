@@ -39,7 +39,7 @@ bool world_open(World *world, MPI_Comm comm);
 void world_connect(World *world);
 // Collective. Replaces each of up to BOARD_NUMBERS numbers by the largest that any rank has.
 void world_maximum(World *world, int64_t *numbers, int count);
-// These two wait for nobody.
+// Neither of these waits for another rank.
 void world_free_node(World *world);
 void world_close(World *world);
 

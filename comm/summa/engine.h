@@ -14,12 +14,12 @@ typedef struct {
 
 typedef struct {
     Buffer workspace, scratch;
-    int64_t touched; // bytes of the workspace
+    int64_t touched; // the bytes of the workspace whose pages have been faulted in
     SharedMemory shared;
-    int64_t populated[2]; // bytes at each end of this rank's segment
+    int64_t populated[2]; // the bytes with pages at the start and the end of this rank's segment
     bool segments_are_new;
     Footprint held;
-    // Of the latest plan.
+    // The remaining fields describe the latest plan.
     uint64_t arranged; // its key, or 0 once its memory has been used for something else
     World *world;
     Plan plan;
@@ -27,9 +27,9 @@ typedef struct {
     Broadcast broadcasts[2];
     Product product;
     LayerSum sum;
-    int64_t ring_bytes; // of the groups that this rank leads
-    bool uses_rings;    // in shared memory, in the call that is being prepared
-    int64_t shared_key; // which all ranks of a node must agree on before they use the rings
+    int64_t ring_bytes; // the size of the shared rings of the groups that this rank leads
+    bool uses_rings;    // some plan of the call being prepared has its rings in shared memory
+    int64_t shared_key; // must be equal on all ranks of a node before they use the rings
 } Engine;
 
 // What a rank lacks for a call. Ranks agree on the largest.

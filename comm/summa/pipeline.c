@@ -138,7 +138,7 @@ void pipeline_product(Pipeline *pipeline, int64_t step, int64_t k, Scalar alpha,
 {
     double begin = clock_now();
     Structure structure;
-    // A layer numbers its own share of k, so it multiplies the zeros of A or B too.
+    // Each layer numbers its share of k from 0, so with layers a triangle of A or B is not trimmed.
     bool trims = pipeline->triangle.side != WHOLE &&
                  (pipeline->triangular == OPERAND_C || !pipeline->layered);
     if (trims)

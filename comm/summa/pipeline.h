@@ -11,8 +11,8 @@ typedef struct {
     bool layered;
     View target; // this layer's product: C itself, unless layers are summed
     int64_t steps, first_banded_step, bands;
-    // The operand that is a triangle, if its side is not WHOLE, in the indices of the whole
-    // multiply.
+    // Unless triangle.side is WHOLE, the operand `triangular` is confined to `triangle`, which is
+    // in the global indices of the multiply.
     Operand triangular;
     Triangle triangle;
 } Pipeline;
@@ -45,7 +45,7 @@ void pipeline_product(Pipeline *pipeline, int64_t step, int64_t k, Scalar alpha,
                       Scalar beta, Band band);
 // Gives the oldest step's slots to a later one.
 void pipeline_release(Pipeline *pipeline, int64_t step);
-// The next band is complete, and can go into C.
+// Hands the band that has just been multiplied to the sum of the layers.
 void pipeline_sum_band(Pipeline *pipeline);
 // Releases the banded steps, and waits until C is complete and this rank's sends are done.
 void pipeline_close(Pipeline *pipeline);

@@ -10,7 +10,7 @@
 typedef struct {
     const World *world;
     int threads;
-    uint64_t seed; // of random vectors
+    uint64_t seed; // seeds the random vectors of a check
     char *memory;
 } Verifier;
 

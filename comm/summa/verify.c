@@ -8,7 +8,7 @@
 #include "kernels/matrix/integers.h"
 #include "kernels/product/matvec.h"
 
-// Vectors along k are made this much at a time.
+// Vectors along k are computed in chunks of this length, to bound their memory.
 enum { K_CHUNK = 1 << 16 };
 // The check's own sums in double have at most this many terms.
 enum { OWN_SUM_DEPTH = 2 * 512 + 16 };
@@ -21,7 +21,7 @@ typedef struct {
     MPI_Comm comm;
     int64_t m, n, k;
     int parts;
-    Wide *down, *across, *inner, *weights; // by row of C, by column, along k, and two by column
+    Wide *down, *across, *inner, *weights; // vectors of length m, n, a chunk of k, and 2 n
     Wide *found;                           // a row of C
     bool *row_has_terms, *col_has_terms;
     Wide relative;  // the error that rounding allows, over S
@@ -89,7 +89,7 @@ static Wide apply_product(const Check *check, const Gemm *gemm, Manner manner, T
     return total;
 }
 
-// The same for all that the claim adds up.
+// Does as apply_product for the whole claim: the product, its mirror if it has one, and beta C0.
 static Wide apply(const Check *check, Manner manner, Terms x, Terms y)
 {
     const Claim *claim = &check->claim;
@@ -183,7 +183,7 @@ static int64_t least_agreeing_row(const Check *check, int weighting)
         everywhere += weight * check->strassen;
         with_terms += check->col_has_terms[col] * weight * check->underflow;
     }
-    // While the probe has no sizes, C adds none.
+    // The probe's sizes are still 0 here, so the C under test cannot add to its own error bound.
     terms_add_product(check->verifier, &claim->gemm.of[OPERAND_C], -1, probe, errors, false);
     for (int64_t col = 0; col < check->n; col++)
         terms_at(probe, col)[0] = fabsl(terms_at(probe, col)[1]);
@@ -201,7 +201,7 @@ static int64_t least_agreeing_row(const Check *check, int weighting)
     return (int64_t)all_reduce_figure((double)worst_row, MPI_MAX, check->comm);
 }
 
-// The error of this rank's entry over its bound; or -1 for one that is not finite and need not be.
+// Returns an entry's error over its bound, or -1 if it is not finite and overflow can explain that.
 static double residual_of(const Check *check, const Wide *expected, const Wide *found)
 {
     const Claim *claim = &check->claim;

@@ -15,11 +15,11 @@
 
 typedef struct {
     Gemm gemm;        // its C is the result
-    Matrix initial_c; // only if beta != 0
-    bool adds_mirror; // see gemm_mirror
+    Matrix initial_c; // C before the multiply, which is read only if beta != 0
+    bool adds_mirror; // C also got the product's transpose or adjoint, as in syr2k and her2k
     bool is_residual; // A or B was solved for, and C is the input that their product must give back
-    int64_t sum_depth;
-    int strassen;
+    int64_t sum_depth; // the most roundings that a term of an entry has been through
+    int strassen;      // levels
 } Claim;
 
 int64_t verify_bytes(ElementType type, int64_t m, int64_t n, int64_t k);

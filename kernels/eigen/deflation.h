@@ -1,5 +1,6 @@
-// The first half of a merge in divide and conquer: sets aside the eigenpairs of the two halves that
-// the coupling between them does not change.
+// Deflation, the first part of a merge in Cuppen's divide and conquer: sets aside the eigenpairs of
+// the two halves that their coupling does not change. It costs a sort, and for each pair of nearly
+// equal values a Givens rotation of 6 flops for each row.
 #ifndef KERNELS_EIGEN_DEFLATION_H
 #define KERNELS_EIGEN_DEFLATION_H
 
@@ -12,13 +13,13 @@ typedef struct {
     int64_t col;
 } Eigenvalue;
 
-// All arrays have `size` entries. Those but `sorted` and `kept` go by column.
+// All arrays have `size` entries, and all except `sorted` and `kept` are indexed by column.
 typedef struct {
     int64_t size;
     double *values, *z;
-    unsigned char *halves; // in which the column has entries that are not 0
+    unsigned char *halves; // FIRST_HALF and SECOND_HALF bits: where a column may be nonzero
     Eigenvalue *sorted;
-    int64_t *kept; // by pole, its column
+    int64_t *kept; // the column of each pole of the secular equation
 } Deflation;
 
 // Ascending, and by column where values are equal.

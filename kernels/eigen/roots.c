@@ -18,7 +18,7 @@ typedef struct {
     int64_t left; // the lower of the two nearest poles
     bool is_last; // the root lies beyond both
     Root root;
-    // At the present root.
+    // evaluate() sets the fields below for the present estimate of the root.
     double terms[GROUPS], slopes[GROUPS];
     double value, magnitude; // the sum of the terms with 1 / rho, and of their absolute values
 } Search;
@@ -117,8 +117,8 @@ Root secular_root(const SecularEquation *equation, int64_t index)
     bool is_last = index + 1 == equation->count, fixes_weight = true;
     Search search = {equation, index - is_last, .is_last = is_last};
     double reach = start(&search), sign = copysign(1, reach), weight = z[index + (reach < 0)];
-    // The bracket is of the offset's size. Nearer than `least`, the origin's term outweighs all
-    // terms of the other sign.
+    // `least` and `most` bracket |offset|. The root cannot be nearer to the origin than `least`,
+    // because there the origin's term outweighs all terms of the other sign.
     double least = fmin(weight * weight / search.magnitude, fabs(reach)) / 2, most = fabs(reach);
     double size = sign * first_guess(&search);
     for (int step = 0; most - least > DBL_EPSILON * most; step++) {

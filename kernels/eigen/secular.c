@@ -47,8 +47,8 @@ SPECIALISED void multiply_weights(double *restrict weights, const double *restri
         weights[i] *= (poles[i] - origin - offset) / (poles[i] - pole);
 }
 
-// weight(i)^2 = (root(i) - pole(i)) * the product over other j of (root(j) - pole(i)) / (pole(j) -
-// pole(i))
+// Loewner's formula, up to a common factor: weight(i)^2 is root(i) - pole(i), times the product
+// over all other j of (root(j) - pole(i)) / (pole(j) - pole(i)).
 SIMD_CLONES static void find_weights(void *context, int thread, int threads)
 {
     const Job *job = context;

@@ -1,5 +1,6 @@
-// The eigenproblem of D + rho z z^T, which a merge of divide and conquer solves. All of it is in
-// double precision, whatever the type of the eigenvectors.
+// The eigenpairs of D + rho z z^T, for a merge of divide and conquer, in O(n^2) flops. Following Gu
+// and Eisenstat, z is recomputed from the roots so that the vectors come out orthogonal. All of it
+// is in double precision, whatever the type of the eigenvectors.
 #ifndef KERNELS_EIGEN_SECULAR_H
 #define KERNELS_EIGEN_SECULAR_H
 
@@ -9,12 +10,12 @@
 
 typedef struct {
     SecularEquation equation;  // after deflation
-    double *origins, *offsets; // of each Root
-    double *weights; // the z of which the computed roots are the exact ones (Gu and Eisenstat)
-    double *scales;  // by root, the reciprocal of its vector's norm
+    double *origins, *offsets; // the two fields of each Root
+    double *weights;           // the z for which the computed roots are exact
+    double *scales;            // by root, the reciprocal of its vector's norm
 } Secular;
 
-// Each fills a range of its arrays, and needs all of those before it.
+// Call these in order. Each fills a range of its arrays, and reads what the earlier ones filled.
 void secular_find_roots(const Secular *secular, Range roots, int threads);
 void secular_find_weights(const Secular *secular, Range poles, int threads);
 void secular_find_scales(const Secular *secular, Range roots, int threads);

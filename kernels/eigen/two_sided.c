@@ -4,7 +4,7 @@
 
 #include "kernels/matrix/team.h"
 
-// Columns that are read side by side.
+// A group is this many columns, which are read side by side to share the loads of y and w.
 enum { REAL_GROUP = 8, COMPLEX_GROUP = 2, GROUPS_IN_A_TURN = 8 };
 
 #define UNROLLED _Pragma("GCC unroll 8")
@@ -89,7 +89,7 @@ SPECIALISED void multiply_group(const TwoSided *job, int64_t first, int count, V
     Vector sums[REAL_GROUP][2] = {{{0}}};
     const char *x = is.makes_y ? job->x + first * size : NULL;
     double factors[2 * REAL_GROUP] = {0};
-    // A vector that straddles two cache lines takes two loads.
+    // Start at an aligned row, since a vector that straddles two cache lines takes two loads.
     int64_t skewed = (int64_t)(-(uintptr_t)(a + common.first * size) % VECTOR_BYTES);
     common.first = min64(common.end, common.first + skewed / size);
     common.end -= range_length(common) % (VECTOR_BYTES / size);
@@ -134,7 +134,7 @@ SPECIALISED void multiply_group(const TwoSided *job, int64_t first, int count, V
     }
 }
 
-// Where a triangle's edge jumps from one block to the next, a group would share too few rows.
+// False where a triangle's edge jumps between blocks, since a group there would share too few rows.
 SPECIALISED bool is_level(const TwoSided *job, int64_t first, int count)
 {
     const Range *rows = job->rows;

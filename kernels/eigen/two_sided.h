@@ -1,4 +1,5 @@
-// A matrix times a vector, and its adjoint times another, in one reading of the matrix.
+// A matrix times a vector, and its adjoint times another, as a symmetric product needs of a stored
+// triangle. Memory bounds its speed, so each entry is read once for both, and gets 4 flops if real.
 #ifndef KERNELS_EIGEN_TWO_SIDED_H
 #define KERNELS_EIGEN_TWO_SIDED_H
 

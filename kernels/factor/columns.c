@@ -81,9 +81,9 @@ SPECIALISED void divide_by_real(char *data, int64_t count, double divisor, bool 
         ((double *)data)[i] /= divisor;
 }
 
-// A complex divisor is a real size times a number of size near 1, whose reciprocal is safe. The
-// step that makes the entries larger comes first, so that none is rounded while it is subnormal.
-// The factor of 2 keeps that step from overflowing when the quotient does not.
+// A complex divisor is split into a real size and a number of size near 1, whose reciprocal is
+// safe. The step that makes the entries larger comes first, so that none is rounded while it is
+// subnormal. The factor of 2 keeps that step from overflowing when the quotient does not.
 SPECIALISED void divide_in(const View *column, Scalar divisor, bool single)
 {
     double re = creal(divisor), im = cimag(divisor), larger = fabs(im) > fabs(re) ? im : re;
@@ -138,7 +138,7 @@ SPECIALISED int64_t size_at(const char *data, int64_t row, bool single, int real
     return bits & INT64_MAX;
 }
 
-// Few blocks hold a new largest entry, and a loop with no branch tells which.
+// Few blocks hold a new largest entry, so a loop without branches first tests whether one does.
 SPECIALISED Largest search(const char *data, int64_t rows, bool single, int reals)
 {
     enum { BLOCK = 64 };

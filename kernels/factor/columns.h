@@ -1,4 +1,4 @@
-// What the narrowest steps of a solve or a factorization do to one contiguous column.
+// Vector operations on one contiguous column, for the unblocked steps of solves and factorizations.
 #ifndef KERNELS_FACTOR_COLUMNS_H
 #define KERNELS_FACTOR_COLUMNS_H
 
@@ -12,7 +12,7 @@ void column_divide(View column, Scalar divisor);
 // column += the real parts of the square's diagonal, times the entries of `vector`.
 void column_add_diagonal(View column, View square, const char *vector);
 
-// Sizes are |re| + |im|, as in BLAS. They compare as integers, with NaN above all others.
+// A size is |re| + |im|, as in BLAS. It is held as the bits of a double, so NaN compares largest.
 typedef struct {
     int64_t size, row;
 } Largest;

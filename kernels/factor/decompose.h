@@ -1,5 +1,6 @@
-// Cholesky and LU of one panel on one rank's threads. Both halve the columns again and again, so
-// that nearly all of their work is products. Panels are column-major.
+// Recursive Cholesky and LU of one column-major panel on one rank's threads. Both halve the columns
+// again and again, so that nearly all of their work is products. LU of a real m x n panel takes
+// m n^2 - n^3 / 3 flops, and Cholesky of a real square takes n^3 / 3.
 #ifndef KERNELS_FACTOR_DECOMPOSE_H
 #define KERNELS_FACTOR_DECOMPOSE_H
 
@@ -7,7 +8,7 @@
 
 typedef struct {
     Product *product;
-    char *for_solving; // of solve_workspace_bytes
+    char *for_solving; // as large as solve_workspace_bytes says
     char *spare;       // as large as the panel's top square
 } PanelTools;
 

@@ -1,5 +1,5 @@
 // Householder's reflector H = I - tau v v^H, whose adjoint takes a column (head, tail) to (beta,
-// 0). It is right for entries of any size, from subnormal to the largest.
+// 0), in about 3 n flops for n real entries of any size, from subnormal to the largest.
 #ifndef KERNELS_FACTOR_HOUSEHOLDER_H
 #define KERNELS_FACTOR_HOUSEHOLDER_H
 
@@ -19,7 +19,7 @@ typedef struct {
     Scalar tau, scale;
 } Reflector;
 
-// Of a contiguous column.
+// Sums the squares of the entries of a column, which must be contiguous.
 Squares column_squares(View column);
 // A tail whose norm is at most `negligible` is taken for 0.
 Reflector reflector_of(ElementType type, Scalar head, Squares tail, double negligible);

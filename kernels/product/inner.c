@@ -12,8 +12,8 @@ typedef struct {
     const Work *work;
 } Inner;
 
-// Puts a run of the few rows where they lie along k. A complex row becomes the two real ones whose
-// inner products with a complex row, read as reals, are the parts of an entry of C.
+// Copies a range of k of A's few rows so that each is contiguous. A complex row becomes two real
+// ones, whose inner products with a complex row, read as reals, are the parts of an entry of C.
 static View hold_few(const Work *work, char *area, int64_t first, int64_t depth)
 {
     const Element *element = &ELEMENTS[work->a.view.type];
@@ -63,7 +63,7 @@ static void multiply_share(void *context, int thread, int threads)
     int64_t room = spec->blocking.block_bytes / (copies * few * element->size) - CACHE_LINE;
     int64_t first = split_start(work->b.view.rows, threads, thread);
     int64_t end = split_start(work->b.view.rows, threads, thread + 1);
-    // Two lanes at the least share a run's additions.
+    // A run is summed in at least two vector lanes, so neither adds more than LONGEST_RUN terms.
     int64_t run = even_chunk(k, min64(2 * LONGEST_RUN, room));
     double unreported = 0;
     for (int64_t done = 0; done < k; done += run) {

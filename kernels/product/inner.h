@@ -5,7 +5,7 @@
 
 #include "kernels/product/spec.h"
 
-// False if the product does not suit.
+// Returns false, with C untouched, if the operands' shapes or layouts do not suit this method.
 bool inner_run(const Product *product, const Work *work);
 
 #endif

@@ -8,7 +8,7 @@
 #include "kernels/product/triangular.h"
 #include "kernels/product/worker.h"
 
-// A helper has to fetch the block first, which fewer strips than this would not repay.
+// A thread that helps another must first fetch its block of A, which fewer strips would not repay.
 enum { STRIPS_WORTH_HELP = 4 };
 enum { LARGEST_PARTIAL_C = 1 << 20, RUNS_WORTH_A_THREAD = 8 };
 static const double FLOPS_WORTH_THREADS = 5e5;
@@ -104,7 +104,7 @@ static Work columns_of(const Work *work, int64_t k, int64_t count)
                   work->first_k + k};
 }
 
-// `whole` is a pass in all but its length.
+// Returns the pass that starts at index `k` of `whole`, which spans all of the passes.
 static Pass pass_at(const Pass *whole, int64_t k)
 {
     int64_t depth = whole->tiling.depth;

@@ -1,4 +1,4 @@
-// Tiles are summed in double. One that leaves its range is summed again in the wide type.
+// Tiles are summed in double for speed. One that overflows or underflows is summed again in Wide.
 #include "kernels/product/matvec.h"
 
 #include <fenv.h>
@@ -147,7 +147,7 @@ static void add_tile(const Matvec *job, View view, int64_t row, int64_t col)
     }
 }
 
-// The rows that are in the triangle for all of the columns, and then the rest for each half.
+// Adds the rows that are in the triangle for all columns as a tile, then recurses on each half.
 static void add_block(const Matvec *job, Range rows, Range cols)
 {
     Mask mask = {job->triangle, job->part};

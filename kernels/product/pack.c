@@ -137,7 +137,7 @@ SPECIALISED void expand_column(char *restrict to, const char *restrict from, int
     }
 }
 
-// The same for a real alpha and a whole column that lies in memory as it will in the sliver.
+// A faster expand_column, for a real alpha and a contiguous column that fills the sliver.
 SPECIALISED void expand_by_vectors(char *to, const char *from, int64_t bytes, Folding folding,
                                    bool single)
 {

@@ -7,20 +7,19 @@
 
 #include "kernels/matrix/panel.h"
 
-// How a complex A is folded with the rest of the product.
+// Packing a complex A also applies these, because the real micro-kernel cannot.
 typedef struct {
     Scalar alpha;
     bool conjugate_b;
 } Expansion;
 
-// The real factor that is left to the micro-kernel. Of a complex alpha, A takes only a part of size
-// near 1, which can neither overflow it nor make it vanish.
+// Returns the real factor of alpha that the micro-kernel applies. Of a complex alpha, packing
+// applies the rest to A; that has a size near 1, so it can neither overflow A nor make it vanish.
 double kernel_alpha(Scalar alpha, ElementType type);
 
 // `expansion` is set for a complex A only.
 void pack(Slivers to, View from, const Expansion *expansion);
 void pack_parallel(Slivers to, View from, int threads);
-// Undoes that.
 void unpack_parallel(View to, Slivers from, int threads);
 
 #endif

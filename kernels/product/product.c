@@ -40,7 +40,7 @@ static void gemm_block(const SlicedGemm *job, Range rows, Range cols)
                   view_block(job->b, 0, cols.first, job->a.cols, c.cols), job->beta, c, 1);
 }
 
-// The rows that are in the mask for all of the columns, and then the rest for each half of those.
+// Multiplies the rows that are in the mask for all columns, then recurses on each half of those.
 static void gemm_in_mask(const SlicedGemm *job, Range rows, Range cols)
 {
     Range full = job->mask ? range_common(mask_rows_in_all(job->mask, cols), rows) : rows;
@@ -53,7 +53,7 @@ static void gemm_in_mask(const SlicedGemm *job, Range rows, Range cols)
     }
 }
 
-// Our threads, not BLIS's, so that any flavour of it will do and MPI moves between slices.
+// Each thread calls BLIS single-threaded, so any build of it will do and MPI moves between slices.
 static void gemm_slices(void *context, int thread, int threads)
 {
     const SlicedGemm *job = context;

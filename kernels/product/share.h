@@ -8,7 +8,6 @@
 #include "kernels/matrix/integers.h"
 #include "kernels/matrix/simd.h"
 
-// A range of them.
 typedef struct {
     int64_t first, end;
 } Strips;
@@ -18,8 +17,8 @@ typedef struct {
     int64_t first, end;
 } Share;
 
-// False when nothing is left. A claim waits for the last tile's stores, so claims are long until
-// the share nears its end.
+// Returns false when nothing is left. The atomic add stalls until the last tile's stores are done,
+// so claims are long, and shrink near the share's end to balance the threads.
 static inline bool share_claim(Share *share, int threads, Strips *claim)
 {
     enum { LONGEST_CLAIM = 32, CLAIMS_FOR_A_THREAD = 4 };

@@ -14,7 +14,7 @@ typedef struct {
     int threads;
     Microkernel kernel;
     Blocking blocking;
-    int64_t rows, cols, longest_depth; // of the products to come
+    int64_t rows, cols, longest_depth; // upper bounds on m, n and k of the products to come
     bool b_comes_packed;
 } ProductSpec;
 
@@ -29,7 +29,7 @@ typedef struct {
 
 enum { FLOPS_BETWEEN_POLLS = 25000000 };
 
-// For the thread that polls, whose own flops stand for each of `threads`.
+// Only one thread polls, so it reports its own flops times `threads` as those of the whole team.
 static inline void poll_if_due(Poll poll, double *unreported, int threads)
 {
     if (poll.function && *unreported >= FLOPS_BETWEEN_POLLS) {

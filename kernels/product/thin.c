@@ -10,8 +10,8 @@ typedef struct {
     bool fetches_next;
 } Blocks;
 
-// A few columns of A stream from memory at once, and a block of rows keeps C in cache. A longer A
-// that meets several strips waits in cache instead, while the next block of it is fetched.
+// STREAMED reads a few columns of A from memory at once, over a block of rows that keeps C in
+// cache. FETCHED is for an A that is reused: a block stays in cache while the next is prefetched.
 static const Blocks STREAMED = {8, 32 << 10, false}, FETCHED = {48, 1 << 10, true};
 
 // A complex A counts as a real one of twice the rows, and each column of a complex B as two real
@@ -127,7 +127,7 @@ static Blocks blocks_for(const OwnKernels *kernel, const Work *work)
     return one_strip || (real && work->a.view.cols <= STREAMED.depth) ? STREAMED : FETCHED;
 }
 
-// With a short k, packing A costs less than many short columns of C do, or than joining its parts.
+// The limit falls with k: at a short k, packing A costs less than this method's updates of C.
 static int64_t most_columns(const OwnKernels *kernel, View a)
 {
     enum { MOST = 40 };

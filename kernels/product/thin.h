@@ -5,7 +5,7 @@
 
 #include "kernels/product/spec.h"
 
-// Does as many rows as it suits, from the top, and returns how many.
+// Computes the first rows of C, in whole tiles, and returns how many: 0 if the shape does not suit.
 int64_t thin_run(const Product *product, const Work *work);
 
 #endif

@@ -5,7 +5,7 @@
 // With this few columns, reading A costs about as much as multiplying by it.
 enum { THIN_COLUMNS = 384 };
 
-// Nearly every server core has at least these.
+// sysconf may not know the cache sizes, so assume at least what nearly every server core has.
 Blocking blocking_here(ElementType type, const Microkernel *kernel)
 {
     return blocking_choose(type, kernel, max64(sysconf(_SC_LEVEL1_DCACHE_SIZE), 32 << 10),

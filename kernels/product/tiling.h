@@ -10,12 +10,12 @@ enum { LONGEST_RUN = 1024 };
 // operand.
 enum { THIN_SIDE = 16 };
 
-// What suits a core. Sizes are in elements.
+// The block sizes that suit a core's caches. They count elements, unless they are named as bytes.
 typedef struct {
     int64_t tile_rows, tile_cols;
     int64_t depth;       // the longest run of k that a micro-kernel call takes
     int64_t block_bytes; // of packed A that stay in a core's L2 cache
-    // A B that comes from afar is read less often under a taller block, which may be this large.
+    // A taller block of A means fewer readings of a B that is not cached. This is its largest size.
     int64_t largest_block_bytes;
     // A product with few columns soon needs its next block of A, which must fit beside this one.
     int64_t thin_depth, thin_block_bytes;
@@ -23,7 +23,7 @@ typedef struct {
     bool reads_in_place;    // there is a kernel for a B that is not packed
 } Blocking;
 
-// What suits one product.
+// The block sizes and the handling of B that are chosen for one product's shape.
 typedef struct {
     int64_t depth, block_rows;
     bool b_in_place, fetches_slivers;

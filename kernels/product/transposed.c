@@ -12,7 +12,7 @@ static bool may_transpose(const ProductSpec *spec)
            spec->longest_depth >= SHORTEST_DEPTH;
 }
 
-// Of one block.
+// Returns the spec of the product that computes one block of C^T.
 static ProductSpec transposed_spec(const ProductSpec *spec)
 {
     ProductSpec transposed = *spec;

@@ -1,5 +1,5 @@
-// C^T = B^T A^T, for a thin product whose large operand lies as the kernels for thin products want
-// the other one to. C is transposed a block at a time.
+// Computes C^T = B^T A^T, a block of C at a time. The methods for thin products need a large A in
+// columns or a large B along k, and this gives them that when the operand is stored the other way.
 #ifndef KERNELS_PRODUCT_TRANSPOSED_H
 #define KERNELS_PRODUCT_TRANSPOSED_H
 
