@@ -53,7 +53,7 @@ test_expect_success "the preload library exports wrappers only" '
 
 test_expect_success "the profiler knows the routines that the drop-in exports, and no others" '
 	nm -D --defined-only "$BUILD/libgridmul-pgemm.so" | sed -n "s/@.*//; s/.* p[sdcz]\(.*[^_]\)_$/\1/p" | sort -u >exported &&
-	grep "^    \"" "$ROOT/instrument/profile/replaced.c" | grep -o "[a-z0-9]\+" | sort | test_cmp exported -
+	grep "^    \"" "$ROOT/instrument/record/replaced.c" | grep -o "[a-z0-9]\+" | sort | test_cmp exported -
 '
 
 test_expect_success "docs/configuration.md has the table of options; make docs renews it" '

@@ -6,7 +6,7 @@
 #include "app/commands/linkage.h"
 #include "instrument/base/text.h"
 #include "instrument/machine/mpi_library.h"
-#include "instrument/profile/replaced.h"
+#include "instrument/record/replaced.h"
 
 #define WARNING "gridmul: warning: nothing will be accelerated: "
 

@@ -8,7 +8,7 @@
 #include "instrument/base/text.h"
 #include "instrument/code/objects.h"
 #include "instrument/code/symbols.h"
-#include "instrument/profile/replaced.h"
+#include "instrument/record/replaced.h"
 #include "instrument/region.h"
 
 enum { PATHS = 1 << 12, MOST_PROBES = 64, MOST_ROWS = 400 };

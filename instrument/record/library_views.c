@@ -8,7 +8,7 @@
 #include "instrument/base/statistics.h"
 #include "instrument/base/text.h"
 #include "instrument/code/objects.h"
-#include "instrument/profile/replaced.h"
+#include "instrument/record/replaced.h"
 
 enum { MOST_NAMED = 3, LONGEST_NAME = 72 };
 static const double NOTABLE_SHARE = 0.05;

@@ -1,4 +1,4 @@
-#include "instrument/profile/replaced.h"
+#include "instrument/record/replaced.h"
 
 #include <ctype.h>
 #include <string.h>
