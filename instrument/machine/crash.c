@@ -15,8 +15,8 @@
 #include "instrument/code/capture.h"
 #include "instrument/machine/cpu.h"
 #include "instrument/machine/interrupt.h"
-#include "instrument/pmpi/routine.h"
 #include "instrument/profile/ledger.h"
+#include "instrument/profile/routine.h"
 
 enum { FRAMES = 48, SECONDS_TO_REPORT = 5 };
 

@@ -8,9 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "instrument/pmpi/routine.h"
 #include "instrument/pmpi/whereabouts.h"
 #include "instrument/profile/ledger.h"
+#include "instrument/profile/routine.h"
 
 enum { REQUESTS_ON_STACK = 16 };
 

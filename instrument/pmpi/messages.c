@@ -2,8 +2,8 @@
 #include "instrument/pmpi/notes.h"
 
 #include "instrument/base/memory.h"
-#include "instrument/pmpi/peers.h"
 #include "instrument/pmpi/pending.h"
+#include "instrument/profile/peers.h"
 #include "instrument/profile/traffic.h"
 #include "instrument/region.h"
 

@@ -2,9 +2,9 @@
 #ifndef INSTRUMENT_PMPI_PENDING_H
 #define INSTRUMENT_PMPI_PENDING_H
 
-#include "instrument/pmpi/peers.h"
-#include "instrument/pmpi/routine.h"
 #include "instrument/profile/meetings.h"
+#include "instrument/profile/peers.h"
+#include "instrument/profile/routine.h"
 
 typedef enum { PENDING_SEND = 1, PENDING_RECEIVE, PENDING_COLLECTIVE, PENDING_FILE } PendingKind;
 

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "instrument/pmpi/peers.h"
+#include "instrument/profile/peers.h"
 
 // Whom a call needs, in the ranks of `peers`.
 typedef struct {

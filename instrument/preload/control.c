@@ -6,8 +6,8 @@
 
 #include "instrument/base/text.h"
 #include "instrument/code/capture.h"
-#include "instrument/pmpi/peers.h"
 #include "instrument/preload/guest.h"
+#include "instrument/profile/peers.h"
 #include "instrument/profile/timekeeping.h"
 #include "instrument/region.h"
 

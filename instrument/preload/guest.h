@@ -6,7 +6,7 @@
 #include <locale.h>
 #include <stdbool.h>
 
-#include "instrument/pmpi/routine.h"
+#include "instrument/profile/routine.h"
 
 // True on the thread that started MPI.
 extern FAST_THREAD_LOCAL bool on_main_thread;

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "instrument/pmpi/routine.h"
 #include "instrument/preload/runtimes.h"
 #include "instrument/preload/teams.h"
+#include "instrument/profile/routine.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): they are lists and types
 // clang-format off

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-#include "instrument/pmpi/routine.h"
+#include "instrument/profile/routine.h"
 
 // Every kind of handler takes pointers only: the object, the code, and what the library adds.
 typedef void (*Handler)(void *object, void *code, void *first_extra, void *second_extra);

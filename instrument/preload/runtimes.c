@@ -8,7 +8,7 @@
 
 #include "instrument/base/memory.h"
 #include "instrument/code/objects.h"
-#include "instrument/pmpi/routine.h"
+#include "instrument/profile/routine.h"
 
 typedef struct {
     Image image;

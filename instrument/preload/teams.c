@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "instrument/pmpi/routine.h"
+#include "instrument/profile/routine.h"
 #include "instrument/profile/timekeeping.h"
 #include "instrument/region.h"
 

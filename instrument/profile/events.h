@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "instrument/pmpi/routine.h"
+#include "instrument/profile/routine.h"
 
 // `bytes` rounded down to its three highest bits.
 int64_t size_bucket(int64_t bytes);

@@ -8,7 +8,7 @@
 
 #include "instrument/base/memory.h"
 #include "instrument/base/status.h"
-#include "instrument/pmpi/routine.h"
+#include "instrument/profile/routine.h"
 
 void exchange_check(const char *call, int outcome)
 {

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "instrument/pmpi/routine.h"
+#include "instrument/profile/routine.h"
 
 // What happens while the profile is paused goes to a region that no record has.
 enum { MAX_REGIONS = 128, PAUSED_REGION = MAX_REGIONS, REGION_NAME_SIZE = 96 };

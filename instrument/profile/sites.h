@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #include "instrument/code/stacks.h"
-#include "instrument/pmpi/routine.h"
+#include "instrument/profile/routine.h"
 
 typedef struct {
     const Routine *routine;

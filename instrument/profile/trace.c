@@ -7,9 +7,9 @@
 #include "instrument/base/memory.h"
 #include "instrument/base/output_file.h"
 #include "instrument/base/text.h"
-#include "instrument/pmpi/routine.h"
 #include "instrument/profile/clocks.h"
 #include "instrument/profile/ledger.h"
+#include "instrument/profile/routine.h"
 
 enum { CAPACITY = 200000, TRACK_THREADS = 10, TRACK_MPI = 2000, TRACKS = 4000 };
 

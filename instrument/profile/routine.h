@@ -1,6 +1,6 @@
 // Names the wrapped calls, without needing mpi.h.
-#ifndef INSTRUMENT_PMPI_ROUTINE_H
-#define INSTRUMENT_PMPI_ROUTINE_H
+#ifndef INSTRUMENT_PROFILE_ROUTINE_H
+#define INSTRUMENT_PROFILE_ROUTINE_H
 
 #include <stdint.h>
 

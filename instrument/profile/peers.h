@@ -1,6 +1,6 @@
 // What the profiler knows about a communicator, window or file.
-#ifndef INSTRUMENT_PMPI_PEERS_H
-#define INSTRUMENT_PMPI_PEERS_H
+#ifndef INSTRUMENT_PROFILE_PEERS_H
+#define INSTRUMENT_PROFILE_PEERS_H
 
 #include <jansson.h>
 #include <mpi.h>

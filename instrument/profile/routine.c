@@ -1,4 +1,4 @@
-#include "instrument/pmpi/routine.h"
+#include "instrument/profile/routine.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "instrument/pmpi/peers.h"
+#include "instrument/profile/peers.h"
 
 #include <stdlib.h>
 #include <string.h>
