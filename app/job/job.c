@@ -13,11 +13,11 @@
 #include "instrument/base/text.h"
 #include "instrument/machine/counters.h"
 #include "instrument/machine/cpu.h"
-#include "instrument/machine/crash.h"
 #include "instrument/machine/host.h"
 #include "instrument/machine/interrupt.h"
 #include "instrument/machine/launcher.h"
 #include "instrument/machine/mpi_library.h"
+#include "instrument/profile/crash.h"
 #include "instrument/profile/exchange.h"
 #include "instrument/record/record.h"
 

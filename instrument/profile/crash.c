@@ -1,6 +1,6 @@
 // Whatever needs formatting or allocation is prepared beforehand. The handler only copies bytes
 // and makes system calls.
-#include "instrument/machine/crash.h"
+#include "instrument/profile/crash.h"
 
 #include <execinfo.h>
 #include <fcntl.h>
