@@ -12,6 +12,7 @@
 #include "instrument/base/json.h"
 #include "instrument/base/report.h"
 #include "instrument/base/text.h"
+#include "instrument/html/page.h"
 #include "instrument/machine/interrupt.h"
 #include "instrument/record/record.h"
 #include "instrument/record/views.h"

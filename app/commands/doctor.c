@@ -9,7 +9,7 @@
 #include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
-#include "instrument/record/record.h"
+#include "instrument/html/page.h"
 #include "instrument/record/views.h"
 #include "instrument/region.h"
 #include "instrument/text/text_report.h"

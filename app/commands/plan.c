@@ -7,6 +7,7 @@
 #include "app/plan/problem.h"
 #include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
+#include "instrument/html/page.h"
 #include "instrument/machine/host.h"
 #include "instrument/record/record.h"
 #include "instrument/text/text_report.h"

@@ -3,6 +3,7 @@
 #include "app/study/overlay.h"
 #include "instrument/base/json.h"
 #include "instrument/html/figures.h"
+#include "instrument/html/page.h"
 #include "instrument/profile/parts.h"
 #include "instrument/record/record.h"
 #include "instrument/text/text_report.h"

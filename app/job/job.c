@@ -20,6 +20,7 @@
 #include "instrument/profile/crash.h"
 #include "instrument/profile/exchange.h"
 #include "instrument/record/record.h"
+#include "instrument/text/text_report.h"
 
 static void abort_job(int code)
 {

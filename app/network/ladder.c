@@ -8,8 +8,8 @@
 #include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
+#include "instrument/html/page.h"
 #include "instrument/machine/interrupt.h"
-#include "instrument/record/record.h"
 #include "instrument/region.h"
 #include "instrument/text/text_report.h"
 

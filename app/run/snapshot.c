@@ -1,6 +1,7 @@
 #include "app/run/snapshot.h"
 
 #include "instrument/base/report.h"
+#include "instrument/html/page.h"
 #include "instrument/machine/interrupt.h"
 #include "instrument/record/record.h"
 

@@ -8,6 +8,7 @@
 
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
+#include "instrument/html/page.h"
 #include "instrument/profile/parts.h"
 #include "instrument/record/record.h"
 

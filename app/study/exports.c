@@ -7,6 +7,7 @@
 #include "instrument/base/json.h"
 #include "instrument/base/output_file.h"
 #include "instrument/base/text.h"
+#include "instrument/html/page.h"
 #include "instrument/record/record.h"
 
 static const char *const COLUMNS[] = {"ranks",

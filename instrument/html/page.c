@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "instrument/base/memory.h"
+#include "instrument/base/output_file.h"
 #include "instrument/html/contents.h"
 #include "instrument/html/sections.h"
 #include "instrument/text/text_report.h"
@@ -142,4 +143,17 @@ void html_write_page(FILE *out, const void *record)
     html_with_contents(out, body);
     free(body);
     fprintf(out, "<script>\n%s</script></body></html>\n", SCRIPT);
+}
+
+static void write_json(FILE *out, const void *record)
+{
+    json_dumpf(record, out, JSON_INDENT(1));
+    fputc('\n', out);
+}
+
+bool record_save(const json_t *record, const char *json_path, const char *html_path, Status *status)
+{
+    bool saved = !json_path[0] || output_file_write(json_path, write_json, record, status);
+    return (!html_path[0] || output_file_write(html_path, html_write_page, record, status)) &&
+           saved;
 }

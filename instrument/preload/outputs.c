@@ -9,6 +9,7 @@
 #include "instrument/base/output_file.h"
 #include "instrument/base/system_file.h"
 #include "instrument/code/objects.h"
+#include "instrument/html/page.h"
 #include "instrument/machine/host.h"
 #include "instrument/preload/settings.h"
 #include "instrument/record/record.h"

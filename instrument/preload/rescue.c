@@ -12,6 +12,7 @@
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/code/unwinder.h"
+#include "instrument/html/page.h"
 #include "instrument/machine/host.h"
 #include "instrument/pmpi/whereabouts.h"
 #include "instrument/preload/outputs.h"
@@ -22,7 +23,6 @@
 #include "instrument/profile/parts.h"
 #include "instrument/profile/profile.h"
 #include "instrument/profile/sites.h"
-#include "instrument/record/record.h"
 #include "instrument/region.h"
 
 // What all ranks together may ask of the file system in a second.

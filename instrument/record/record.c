@@ -7,12 +7,9 @@
 #include <unistd.h>
 
 #include "instrument/base/json.h"
-#include "instrument/base/output_file.h"
 #include "instrument/base/text.h"
 #include "instrument/base/version.h"
-#include "instrument/html/page.h"
 #include "instrument/record/migration.h"
-#include "instrument/text/text_report.h"
 
 enum { LARGEST_RECORD_MIB = 512, LARGEST_TREES_MB = 750 };
 
@@ -116,32 +113,10 @@ json_t *record_load(const char *path, Status *status)
     return NULL;
 }
 
-static void write_json(FILE *out, const void *record)
-{
-    json_dumpf(record, out, JSON_INDENT(1));
-    fputc('\n', out);
-}
-
-bool record_save(const json_t *record, const char *json_path, const char *html_path, Status *status)
-{
-    bool saved = !json_path[0] || output_file_write(json_path, write_json, record, status);
-    return (!html_path[0] || output_file_write(html_path, html_write_page, record, status)) &&
-           saved;
-}
-
 void record_mark_interrupted(json_t *record, int signal_number)
 {
     put_flag(record, "interrupted", true);
     put_count(record, "signal", signal_number);
     append_text(member_array(record, "warnings"),
                 "interrupted by signal %d; only finished work is recorded", signal_number);
-}
-
-size_t record_print_warnings(const json_t *record, size_t first)
-{
-    fflush(stdout);
-    FOR_EACH (warning, get(record, "warnings"))
-        if (warning_index >= first)
-            print_line(stderr, "gridmul: warning: %s", text_of(warning));
-    return json_array_size(get(record, "warnings"));
 }

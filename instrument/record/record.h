@@ -15,11 +15,6 @@ json_t *record_create(const char *format);
 // `path` may be a study's directory. NULL, with the status set, for a damaged record or one from a
 // later release.
 json_t *record_load(const char *path, Status *status);
-// An empty path writes nothing.
-bool record_save(const json_t *record, const char *json_path, const char *html_path,
-                 Status *status);
 void record_mark_interrupted(json_t *record, int signal_number);
-// Prints the warnings from number `first` on to stderr, and returns how many there are.
-size_t record_print_warnings(const json_t *record, size_t first);
 
 #endif

@@ -43,3 +43,12 @@ void print_record(FILE *out, const json_t *record)
                    get_text(record, "point.reason"));
     }
 }
+
+size_t record_print_warnings(const json_t *record, size_t first)
+{
+    fflush(stdout);
+    FOR_EACH (warning, get(record, "warnings"))
+        if (warning_index >= first)
+            print_line(stderr, "gridmul: warning: %s", text_of(warning));
+    return json_array_size(get(record, "warnings"));
+}

@@ -8,6 +8,8 @@
 
 // record_text.c
 void print_record(FILE *out, const json_t *record);
+// Prints the warnings from number `first` on to stderr, and returns how many there are.
+size_t record_print_warnings(const json_t *record, size_t first);
 
 // run_text.c
 void print_run_problem(FILE *out, const json_t *record);
