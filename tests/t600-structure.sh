@@ -45,6 +45,11 @@ test_expect_success "kernels know no MPI, and two files know BLIS" '
 	test "$(cd "$ROOT" && grep -rl "<blis.h>" app comm kernels instrument | sort | xargs)" = "kernels/micro/blis_kernel.c kernels/micro/blis_library.c"
 '
 
+test_expect_success "the folders of instrument include each other one way" '
+	(cd "$ROOT/instrument" && grep -r "^#include" .) | sed -n "s|^\./\([^/]*\)/.*\"instrument/\([^/]*\)/.*|\1 \2|p" | sort -u >folders &&
+	grep -x "html record" folders && tsort folders >/dev/null
+'
+
 test_expect_success "the preload library exports wrappers only" '
 	nm -D --defined-only "$BUILD/libgridmul-profile.so" >symbols && grep -q " MPI_Allreduce" symbols &&
 	libc=$(ldd "$GRIDMUL" | awk "/libc.so/ { print \$3 }") && nm -D --defined-only "$libc" | sed "s/.* //; s/@.*//" >in_libc &&
