@@ -8,7 +8,7 @@
 
 bool arguments_are_trusted = true;
 
-void call_start(Call *call, const void *caller, Partner partner)
+void call_start(MpiCall *call, const void *caller, Partner partner)
 {
     call->site = sites_find(call->routine, caller);
     call->begin = ledger_enter_mpi();
@@ -17,7 +17,7 @@ void call_start(Call *call, const void *caller, Partner partner)
     *call->error = call->kept_error;
 }
 
-void call_stop(Call *call)
+void call_stop(MpiCall *call)
 {
     call->kept_error = *call->error;
     ledger_lock();
@@ -25,7 +25,7 @@ void call_stop(Call *call)
     call->end = ledger_leave_mpi();
 }
 
-void call_record(Call *call)
+void call_record(MpiCall *call)
 {
     events_add(call->routine, call->bytes, call->begin, call->end);
     whereabouts_leave(call->end);

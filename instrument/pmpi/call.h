@@ -32,7 +32,7 @@ typedef struct {
 } Amounts;
 
 typedef struct {
-    const Routine *routine;
+    const Callee *routine;
     int site;
     bool counted;
     int *error,
@@ -47,12 +47,12 @@ typedef struct {
     void *heap;
     MPI_Request stack_requests[REQUESTS_ON_STACK];
     MPI_Status stack_statuses[REQUESTS_ON_STACK];
-} Call;
+} MpiCall;
 
 // True in gridmul itself, whose crash reports give the size of the call in progress.
 extern bool arguments_are_trusted;
 
-static inline void call_open(Call *call, const Routine *routine)
+static inline void call_open(MpiCall *call, const Callee *routine)
 {
     call_in_progress = (CallInProgress){.routine = routine};
     call->routine = routine;
@@ -67,9 +67,9 @@ static inline void call_open(Call *call, const Routine *routine)
 }
 
 // Call it with the lock held, which it releases. `caller` is the wrapper's return address.
-void call_start(Call *call, const void *caller, Partner partner);
+void call_start(MpiCall *call, const void *caller, Partner partner);
 // The profiler's tables are locked from call_stop to call_record.
-void call_stop(Call *call);
-void call_record(Call *call);
+void call_stop(MpiCall *call);
+void call_record(MpiCall *call);
 
 #endif

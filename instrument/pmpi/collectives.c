@@ -13,12 +13,12 @@ static Meeting next_meeting(Peers *peers, Side side, double when, Pending *pendi
 {
     uint64_t key = key_mix(peers->key, peers->operations);
     if (pending)
-        pending->need = (Need){NEEDS_ALL, .key = peers->key, .operation = peers->operations};
+        pending->need = (Dependency){NEEDS_ALL, .key = peers->key, .operation = peers->operations};
     peers->operations++;
     return meeting_make(peers->size > 1 || peers->me < 0 ? key : 0, side, when);
 }
 
-static void meet(const Call *call, Peers *peers, Side side, const MPI_Request *request)
+static void meet(const MpiCall *call, Peers *peers, Side side, const MPI_Request *request)
 {
     Pending *pending = request ? pending_add(*request, PENDING_COLLECTIVE) : NULL;
     Meeting meeting = next_meeting(peers, side, call->begin, pending);
@@ -37,7 +37,7 @@ static void send_to(const Peers *peers, int peer, int64_t bytes, int64_t *by_pee
         traffic_add(TRAFFIC_COLLECTIVE, peers->world_ranks[peer], bytes);
 }
 
-static void send_to_peers(const Call *call, Peers *peers, int first, int64_t *by_peer)
+static void send_to_peers(const MpiCall *call, Peers *peers, int first, int64_t *by_peer)
 {
     if (first == 0 && !call->amounts.given && !by_peer) {
         peers->to_everyone += ledger_is_paused() ? 0 : call->bytes;
@@ -84,7 +84,7 @@ static int *neighbours_of(MPI_Comm comm, int *count)
 }
 
 // The call's size becomes what all its neighbours get, unless each gets the same.
-static void send_to_neighbours(Call *call, MPI_Comm comm, int64_t *by_peer)
+static void send_to_neighbours(MpiCall *call, MPI_Comm comm, int64_t *by_peer)
 {
     int count = 0, *neighbours = neighbours_of(comm, &count);
     int64_t total = 0;
@@ -98,7 +98,7 @@ static void send_to_neighbours(Call *call, MPI_Comm comm, int64_t *by_peer)
 }
 
 // Works out the traffic, and returns this rank's side of it.
-static Side take_part(Call *call, MPI_Comm comm, Pattern pattern, int root, int64_t *by_peer)
+static Side take_part(MpiCall *call, MPI_Comm comm, Pattern pattern, int root, int64_t *by_peer)
 {
     Peers *peers = peers_of_comm(comm);
     bool rooted = pattern == ROOT_TO_ALL || pattern == ALL_TO_ROOT;
@@ -113,13 +113,13 @@ static Side take_part(Call *call, MPI_Comm comm, Pattern pattern, int root, int6
     return rooted ? side : SIDE_BOTH;
 }
 
-void note_collective(Call *call, MPI_Comm comm, Pattern pattern, int root,
+void note_collective(MpiCall *call, MPI_Comm comm, Pattern pattern, int root,
                      const MPI_Request *request)
 {
     meet(call, peers_of_comm(comm), take_part(call, comm, pattern, root, NULL), request);
 }
 
-void note_persistent_collective(Call *call, MPI_Comm comm, Pattern pattern, int root,
+void note_persistent_collective(MpiCall *call, MPI_Comm comm, Pattern pattern, int root,
                                 const MPI_Request *request)
 {
     Pending *pending = pending_add(*request, PENDING_COLLECTIVE);
@@ -144,34 +144,34 @@ void note_collective_started(Pending *pending, double when)
     pending->meeting = next_meeting(pending->peers, pending->side, when, pending);
 }
 
-void note_file_request(const Call *call, const MPI_Request *request)
+void note_file_request(const MpiCall *call, const MPI_Request *request)
 {
     Pending *pending = pending_find(*request);
     if (pending || (pending = pending_add(*request, PENDING_FILE)))
         pending->access = call->routine->access;
 }
 
-void note_file_opened(Call *call, MPI_Comm comm, MPI_File file)
+void note_file_opened(MpiCall *call, MPI_Comm comm, MPI_File file)
 {
     Peers *origin = peers_of_comm(comm);
     peers_adopt_file(origin, file);
     meet(call, origin, SIDE_BOTH, NULL);
 }
 
-void note_file_collective(Call *call, MPI_File file, const MPI_Request *request)
+void note_file_collective(MpiCall *call, MPI_File file, const MPI_Request *request)
 {
     Peers *peers = peers_of_file(file);
     if (peers)
         meet(call, peers, SIDE_BOTH, request);
 }
 
-void note_file_closed(Call *call)
+void note_file_closed(MpiCall *call)
 {
     note_file_collective(call, call->file, NULL);
     peers_forget_file(call->file);
 }
 
-void note_new_comm(Call *call, MPI_Comm parent, MPI_Comm comm)
+void note_new_comm(MpiCall *call, MPI_Comm parent, MPI_Comm comm)
 {
     Peers *origin = peers_of_comm(parent);
     meet(call, origin, SIDE_BOTH, NULL);
@@ -179,20 +179,20 @@ void note_new_comm(Call *call, MPI_Comm parent, MPI_Comm comm)
         peers_adopt_comm(origin, comm);
 }
 
-void note_joined(Call *call, MPI_Comm comm)
+void note_joined(MpiCall *call, MPI_Comm comm)
 {
     if (peers_of_comm(comm))
         meet(call, peers_of_comm(comm), SIDE_BOTH, NULL);
 }
 
-void note_new_window(Call *call, MPI_Comm comm, MPI_Win window)
+void note_new_window(MpiCall *call, MPI_Comm comm, MPI_Win window)
 {
     Peers *origin = peers_of_comm(comm);
     peers_adopt_window(origin, window);
     meet(call, origin, SIDE_BOTH, NULL);
 }
 
-void note_fence(Call *call, MPI_Win window)
+void note_fence(MpiCall *call, MPI_Win window)
 {
     Peers *peers = peers_of_window(window);
     if (peers)

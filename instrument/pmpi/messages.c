@@ -50,8 +50,8 @@ static void address(Pending *pending, MPI_Comm comm, int peer, int tag)
         return;
     const Peers *peers = peers_of_comm(comm);
     pending->need =
-        (Need){pending->kind == PENDING_SEND ? NEEDS_RECEIVER : NEEDS_SENDER,
-               peer >= 0 ? peers->world_ranks[peer] : MPI_UNDEFINED, tag, peers->key, 0};
+        (Dependency){pending->kind == PENDING_SEND ? NEEDS_RECEIVER : NEEDS_SENDER,
+                     peer >= 0 ? peers->world_ranks[peer] : MPI_UNDEFINED, tag, peers->key, 0};
     if (peer == MPI_PROC_NULL)
         pending->need.kind = NEEDS_NOBODY;
     pending->me = peers->my_name;
@@ -81,12 +81,12 @@ static void post(Pending *pending, double when)
                                     SIDE_SENDER, when);
 }
 
-MPI_Status *call_status(Call *call, MPI_Status *status)
+MPI_Status *call_status(MpiCall *call, MPI_Status *status)
 {
     return status == MPI_STATUS_IGNORE ? call->stack_statuses : status;
 }
 
-void note_send(Call *call, MPI_Comm comm, int peer, int tag, const MPI_Request *request)
+void note_send(MpiCall *call, MPI_Comm comm, int peer, int tag, const MPI_Request *request)
 {
     Pending untracked = {.kind = PENDING_SEND};
     Pending *tracked = request ? pending_add(*request, PENDING_SEND) : NULL;
@@ -98,7 +98,8 @@ void note_send(Call *call, MPI_Comm comm, int peer, int tag, const MPI_Request *
         meetings_log_wait(&pending->meeting, call->begin, call->end, 1);
 }
 
-static void log_arrival(const Call *call, MPI_Comm comm, const MPI_Status *status, Meeting meeting)
+static void log_arrival(const MpiCall *call, MPI_Comm comm, const MPI_Status *status,
+                        Meeting meeting)
 {
     const Peers *peers = peers_of_comm(comm);
     meeting.key =
@@ -107,27 +108,27 @@ static void log_arrival(const Call *call, MPI_Comm comm, const MPI_Status *statu
     meetings_log_wait(&meeting, call->begin, call->end, 1);
 }
 
-void note_receive(Call *call, MPI_Comm comm, const MPI_Status *status)
+void note_receive(MpiCall *call, MPI_Comm comm, const MPI_Status *status)
 {
     call->bytes = bytes_received(status);
     log_arrival(call, comm, status, meeting_make(0, SIDE_RECEIVER, call->begin));
 }
 
-void note_exchange(Call *call, MPI_Comm comm, int peer, int tag, const MPI_Status *status)
+void note_exchange(MpiCall *call, MPI_Comm comm, int peer, int tag, const MPI_Status *status)
 {
     note_send(call, comm, peer, tag, NULL);
     log_arrival(call, comm, status, meeting_make(0, SIDE_RECEIVER, call->begin));
 }
 
-void note_exchange_posted(Call *call, MPI_Comm comm, int peer, int tag, int source, int source_tag,
-                          const MPI_Request *request)
+void note_exchange_posted(MpiCall *call, MPI_Comm comm, int peer, int tag, int source,
+                          int source_tag, const MPI_Request *request)
 {
     note_send(call, comm, peer, tag, NULL);
     note_receive_posted(call, comm, source, source_tag, request);
 }
 
 // Probes that find nothing were waiting for the message that the next one finds.
-void note_probe(Call *call, MPI_Comm comm, const MPI_Status *status, bool takes_message)
+void note_probe(MpiCall *call, MPI_Comm comm, const MPI_Status *status, bool takes_message)
 {
     static FAST_THREAD_LOCAL Meeting search;
     if (search.polled_seconds == 0 || search.region != ledger.current)
@@ -148,7 +149,7 @@ void note_cancelled(MPI_Request request)
         pending->cancelling = pending->kind == PENDING_RECEIVE;
 }
 
-static void complete_receive(Call *call, Pending *pending, const MPI_Status *status)
+static void complete_receive(MpiCall *call, Pending *pending, const MPI_Status *status)
 {
     int cancelled = 0;
     if (pending->cancelling)
@@ -165,7 +166,8 @@ static void complete_receive(Call *call, Pending *pending, const MPI_Status *sta
         pending->meeting.key = receive_key(pending, status->MPI_SOURCE, status->MPI_TAG, 1);
 }
 
-void note_receive_posted(Call *call, MPI_Comm comm, int source, int tag, const MPI_Request *request)
+void note_receive_posted(MpiCall *call, MPI_Comm comm, int source, int tag,
+                         const MPI_Request *request)
 {
     Pending untracked = {.kind = PENDING_RECEIVE};
     Pending *tracked = pending_add(*request, PENDING_RECEIVE);
@@ -185,7 +187,7 @@ void note_persistent(MPI_Comm comm, bool sends, int peer, int tag, int64_t bytes
     pending->active = false;
 }
 
-void note_started(Call *call, int count, const MPI_Request *requests)
+void note_started(MpiCall *call, int count, const MPI_Request *requests)
 {
     for (int i = 0; i < count; i++) {
         Pending *pending = pending_find(requests[i]);
@@ -208,8 +210,8 @@ void forget_request(const MPI_Request *request)
     ledger_unlock();
 }
 
-MPI_Status *watch_requests(Call *call, int count, const MPI_Request *requests, MPI_Status *statuses,
-                           int status_count)
+MPI_Status *watch_requests(MpiCall *call, int count, const MPI_Request *requests,
+                           MPI_Status *statuses, int status_count)
 {
     MPI_Status *own_statuses = call->stack_statuses;
     call->watched = call->stack_requests;
@@ -226,7 +228,7 @@ MPI_Status *watch_requests(Call *call, int count, const MPI_Request *requests, M
     return ignored ? own_statuses : statuses;
 }
 
-static void note_unfinished(const Call *call)
+static void note_unfinished(const MpiCall *call)
 {
     for (int i = 0; i < call->watched_count; i++) {
         Pending *pending = pending_find(call->watched[i]);
@@ -239,7 +241,7 @@ static void note_unfinished(const Call *call)
     }
 }
 
-void note_completed(Call *call, int count, const int *indices, const MPI_Status *statuses)
+void note_completed(MpiCall *call, int count, const int *indices, const MPI_Status *statuses)
 {
     if (count == 0)
         note_unfinished(call);

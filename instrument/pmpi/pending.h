@@ -13,7 +13,7 @@ typedef struct {
     PendingKind kind; // 0 marks a free place
     bool persistent, active, cancelling;
     FileAccess access;
-    Need need;
+    Dependency need;
     int me, peer, peer_offset; // named as in Peers
     int64_t bytes;
     Meeting meeting;

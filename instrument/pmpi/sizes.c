@@ -51,7 +51,7 @@ static int64_t count_for_peer(Counts counts, int peer)
     return counts.wide ? ((const MPI_Count *)counts.list)[peer] : ((const int *)counts.list)[peer];
 }
 
-int64_t bytes_for_peer(const Call *call, int peer)
+int64_t bytes_for_peer(const MpiCall *call, int peer)
 {
     const Amounts *amounts = &call->amounts;
     if (!amounts->given)
@@ -60,13 +60,14 @@ int64_t bytes_for_peer(const Call *call, int peer)
     return amounts->types ? bytes_of(count, amounts->types[peer]) : count * amounts->unit;
 }
 
-int64_t bytes_by_neighbour(Call *call, Counts counts, MPI_Datatype type, const MPI_Datatype *types)
+int64_t bytes_by_neighbour(MpiCall *call, Counts counts, MPI_Datatype type,
+                           const MPI_Datatype *types)
 {
     call->amounts = (Amounts){true, counts, types, bytes_of(1, type)};
     return 0;
 }
 
-static int64_t total_for_peers(Call *call, int peers, Counts counts, MPI_Datatype type,
+static int64_t total_for_peers(MpiCall *call, int peers, Counts counts, MPI_Datatype type,
                                const MPI_Datatype *types)
 {
     int64_t total = 0;
@@ -76,7 +77,7 @@ static int64_t total_for_peers(Call *call, int peers, Counts counts, MPI_Datatyp
     return total;
 }
 
-int64_t bytes_by_peer(Call *call, MPI_Comm comm, Counts counts, MPI_Datatype type,
+int64_t bytes_by_peer(MpiCall *call, MPI_Comm comm, Counts counts, MPI_Datatype type,
                       const MPI_Datatype *types)
 {
     int peers = 0;
@@ -84,7 +85,7 @@ int64_t bytes_by_peer(Call *call, MPI_Comm comm, Counts counts, MPI_Datatype typ
     return total_for_peers(call, peers, counts, type, types);
 }
 
-int64_t bytes_scattered(Call *call, MPI_Comm comm, Counts counts, MPI_Datatype type)
+int64_t bytes_scattered(MpiCall *call, MPI_Comm comm, Counts counts, MPI_Datatype type)
 {
     int peers = 0;
     answered(PMPI_Comm_size(comm, &peers));

@@ -16,7 +16,7 @@ typedef struct {
     int site, request_count;
     bool inside, unanswered;
     double since, left;
-    Need need;
+    Dependency need;
     MPI_Request requests[MOST_REQUESTS];
 } Whereabouts;
 
@@ -79,7 +79,7 @@ double whereabouts_stuck_since(double now)
     return thread && is_stuck(thread, now) ? thread->since : INFINITY;
 }
 
-static void add_need(json_t *needs, const Need *need)
+static void add_need(json_t *needs, const Dependency *need)
 {
     if (need->kind == NEEDS_NOBODY)
         return;

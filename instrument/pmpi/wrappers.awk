@@ -32,14 +32,14 @@ function emit(name, extra, large, note,    names, total, i, declared, passed, ha
     access = kind != "file" ? "NONE" : name ~ /_i?read/ ? "READ" : name ~ /write|sync/ ? "WRITE" : "OTHER"
     if (kind == "file" && "request" in has)
         note = note "; note_file_request(&call, request)"
-    printf "static Routine routine_%s = {.name = \"MPI_%s\", .kind = KIND_%s, .access = ACCESS_%s};\n", name, name, toupper(kind), access
+    printf "static Callee routine_%s = {.name = \"MPI_%s\", .kind = KIND_%s, .access = ACCESS_%s};\n", name, name, toupper(kind), access
     printf "static inline int wrap_%s(Entry entry, const void *caller%s)\n{\n", name, total ? ", " declared : ""
     declared = total ? declared : "void"
     printf "    int (*next)(%s) = (int (*)(%s))next_function(&routine_%s, entry);\n", declared, declared, name
     printf "    if (call_in_progress.routine)\n        return next(%s);\n", passed
     if (!("request" in has) && note ~ /request\)/)
         print "    MPI_Request *request = NULL;"
-    printf "    Call call;\n    call_open(&call, &routine_%s);\n", name
+    printf "    MpiCall call;\n    call_open(&call, &routine_%s);\n", name
     printf "    if (arguments_are_trusted)\n        call_in_progress.bytes = call.bytes = %s;\n", trim(shape[2])
     printf "    if (call.counted) {\n        %s;\n        ledger_lock();\n", trim(shape[3])
     printf "        call_start(&call, caller, (Partner){%s});\n    }\n", partner(has, note)

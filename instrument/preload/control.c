@@ -46,7 +46,7 @@ static void control(int level, const char *untrusted, size_t length, bool padded
 
 static int control_and_pass_on(Entry entry, int level, const char *name, size_t length, bool padded)
 {
-    static Routine routine = {.name = "MPI_Pcontrol"};
+    static Callee routine = {.name = "MPI_Pcontrol"};
     bool outermost = !call_in_progress.routine;
     Visit visit = visit_begin();
     if (outermost && ledger.begin > 0)

@@ -134,11 +134,11 @@ void endings_unwatch(void)
 
 static int abort_job(Entry entry, const void *caller, MPI_Comm comm, int code)
 {
-    static Routine routine = {.name = "MPI_Abort", .kind = KIND_MANAGEMENT};
+    static Callee routine = {.name = "MPI_Abort", .kind = KIND_MANAGEMENT};
     static Label reason;
     static Ending ending = {reason.text, true, NULL};
     if (!call_in_progress.routine && ledger.counting && ledger_may_lock()) {
-        Call call;
+        MpiCall call;
         call_open(&call, &routine);
         ledger_lock();
         call_start(&call, caller, (Partner){.need = NEEDS_NOBODY});

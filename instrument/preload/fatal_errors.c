@@ -15,13 +15,13 @@ static pthread_mutex_t changing = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 static int really_set(Entry entry, MPI_Comm comm, MPI_Errhandler handler)
 {
-    static Routine routine = {.name = "MPI_Comm_set_errhandler"};
+    static Callee routine = {.name = "MPI_Comm_set_errhandler"};
     return ((int (*)(MPI_Comm, MPI_Errhandler))next_function(&routine, entry))(comm, handler);
 }
 
 static int really_get(Entry entry, MPI_Comm comm, MPI_Errhandler *handler)
 {
-    static Routine routine = {.name = "MPI_Comm_get_errhandler"};
+    static Callee routine = {.name = "MPI_Comm_get_errhandler"};
     return ((int (*)(MPI_Comm, MPI_Errhandler *))next_function(&routine, entry))(comm, handler);
 }
 

@@ -6,7 +6,7 @@ FAST_THREAD_LOCAL bool on_main_thread;
 
 Visit visit_begin(void)
 {
-    static const Routine PROFILER = {.name = "the profiler"};
+    static const Callee PROFILER = {.name = "the profiler"};
     Visit visit = {call_in_progress.routine, .error = errno};
     call_in_progress.routine = &PROFILER;
     feholdexcept(&visit.arithmetic);

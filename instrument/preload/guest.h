@@ -12,7 +12,7 @@
 extern FAST_THREAD_LOCAL bool on_main_thread;
 
 typedef struct {
-    const Routine *routine;
+    const Callee *routine;
     fenv_t arithmetic;
     locale_t locale;
     int error;

@@ -114,7 +114,7 @@ static void start_profile(const Exchange *world)
 }
 
 // The others may never come, so the job is watched until they have.
-static void await_the_others(const Routine *routine, const void *caller)
+static void await_the_others(const Callee *routine, const void *caller)
 {
     static const Peers EVERYONE;
     int nothing = 0;
@@ -127,7 +127,7 @@ static void await_the_others(const Routine *routine, const void *caller)
     watcher_stop();
 }
 
-static void finish_profile(const Routine *routine, const void *caller)
+static void finish_profile(const Callee *routine, const void *caller)
 {
     Status status = {0};
     profile_stop();
@@ -151,7 +151,7 @@ static void finish_profile(const Routine *routine, const void *caller)
     exchange_close(exchange);
 }
 
-static Routine finalize_routine = {.name = "MPI_Finalize"};
+static Callee finalize_routine = {.name = "MPI_Finalize"};
 static const void *finalize_caller;
 
 static void finish(void)
@@ -206,8 +206,8 @@ static void start_if_all_can(void)
 
 static int initialise(Entry entry, int *argc, char ***argv, int required, int *provided)
 {
-    static Routine plain = {.name = "MPI_Init"}, threaded = {.name = "MPI_Init_thread"};
-    const Routine *outer = call_in_progress.routine;
+    static Callee plain = {.name = "MPI_Init"}, threaded = {.name = "MPI_Init_thread"};
+    const Callee *outer = call_in_progress.routine;
     dl_iterate_phdr(check_mpi_library, &(int){-1});
     call_in_progress.routine = &plain;
     int outcome = provided ? ((int (*)(int *, char ***, int, int *))next_function(
@@ -248,7 +248,7 @@ ENTRIES(PMPI)
 #if MPI_VERSION >= 4
 EXPORTED int MPI_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *session)
 {
-    static Routine routine = {.name = "MPI_Session_init"};
+    static Callee routine = {.name = "MPI_Session_init"};
     has_session = true;
     return ((int (*)(MPI_Info, MPI_Errhandler, MPI_Session *))next_function(&routine, ENTRY_MPI))(
         info, handler, session);

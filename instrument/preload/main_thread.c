@@ -34,7 +34,7 @@ void main_thread_adopt(void)
 
 static bool is_in_mpi(void)
 {
-    const Routine *routine = its_call->routine;
+    const Callee *routine = its_call->routine;
     return routine && routine->kind != KIND_SYSTEM;
 }
 

@@ -42,7 +42,7 @@ static Handler relay_for(Handler handler)
     EXPORTED int prefix##_##Object##_create_errhandler(                                            \
         MPI_##Object##_errhandler_function *function, MPI_Errhandler *made)                        \
     {                                                                                              \
-        static Routine routine = {.name = "MPI_" #Object "_create_errhandler"};                    \
+        static Callee routine = {.name = "MPI_" #Object "_create_errhandler"};                     \
         return ((int (*)(Handler, MPI_Errhandler *))next_function(&routine, ENTRY_##prefix))(      \
             relay_for((Handler)(AnyFunction)function), made);                                      \
     }

@@ -62,7 +62,7 @@ typedef struct {
     double begin;
 } SystemCall;
 
-static SystemCall enter(Routine *routine, int descriptor, const void *caller)
+static SystemCall enter(Callee *routine, int descriptor, const void *caller)
 {
     SystemCall call = {-1, 0};
     int error = errno;
@@ -82,7 +82,7 @@ static SystemCall enter(Routine *routine, int descriptor, const void *caller)
     return call;
 }
 
-static void leave(const Routine *routine, SystemCall call, int64_t bytes)
+static void leave(const Callee *routine, SystemCall call, int64_t bytes)
 {
     if (call.site < 0)
         return;
@@ -110,7 +110,7 @@ static void leave(const Routine *routine, SystemCall call, int64_t bytes)
     EXPORTED Result wrap_##name parameters __asm__(#name);                                         \
     Result wrap_##name parameters
 #define FORWARD(function, kind_of_access, Result, parameters, arguments, descriptor, bytes)        \
-    static Routine routine = {                                                                     \
+    static Callee routine = {                                                                      \
         .name = #function, .kind = KIND_SYSTEM, .access = ACCESS_##kind_of_access};                \
     int used = descriptor;                                                                         \
     SystemCall call = enter(&routine, used, __builtin_return_address(0));                          \
@@ -191,7 +191,7 @@ WRAP(clock_nanosleep, NONE, int, (clockid_t clock, int flags, const struct times
 // A loop that yields between its polls is still waiting in MPI.
 DECLARE(sched_yield, int, (void))
 {
-    static Routine routine = {.name = "sched_yield", .kind = KIND_SYSTEM};
+    static Callee routine = {.name = "sched_yield", .kind = KIND_SYSTEM};
     bool spinning = on_main_thread && !call_in_progress.routine && ledger_is_spinning();
     if (spinning)
         call_in_progress.routine = &routine;

@@ -13,7 +13,7 @@
 enum { CAPACITY_BITS = 14, CAPACITY = 1 << CAPACITY_BITS, SIZE_UNKNOWN = -1 };
 
 typedef struct {
-    const Routine *routine;
+    const Callee *routine;
     int64_t bucket;
     int region;
     int64_t calls, total_bytes;
@@ -31,7 +31,7 @@ int64_t size_bucket(int64_t bytes)
     return bytes >> dropped_bits << dropped_bits;
 }
 
-static Event *event_for(const Routine *routine, int region, int64_t bucket)
+static Event *event_for(const Callee *routine, int region, int64_t bucket)
 {
     uint64_t key = (uint64_t)bucket << 20 ^ (uintptr_t)routine << 8 ^ (uint64_t)region;
     uint64_t place = key * 0x9e3779b97f4a7c15U >> (64 - CAPACITY_BITS);
@@ -47,7 +47,7 @@ static Event *event_for(const Routine *routine, int region, int64_t bucket)
     return &events[event_count - 1];
 }
 
-static void count_call(const Routine *routine, int64_t bytes, double seconds)
+static void count_call(const Callee *routine, int64_t bytes, double seconds)
 {
     Event *event = event_for(routine, ledger.current, size_bucket(bytes));
     if (!event) {
@@ -71,7 +71,7 @@ static void count_call(const Routine *routine, int64_t bytes, double seconds)
     ledger.regions[ledger.current].mpi_io += seconds;
 }
 
-void events_add(const Routine *routine, int64_t bytes, double begin, double end)
+void events_add(const Callee *routine, int64_t bytes, double begin, double end)
 {
     if (!ledger_is_paused()) {
         count_call(routine, bytes, end - begin);

@@ -8,7 +8,7 @@
 
 // `bytes` rounded down to its three highest bits.
 int64_t size_bucket(int64_t bytes);
-void events_add(const Routine *routine, int64_t bytes, double begin, double end);
+void events_add(const Callee *routine, int64_t bytes, double begin, double end);
 
 // Adds this rank's `events`, and its time by call as `calls`.
 void events_describe(json_t *rank);

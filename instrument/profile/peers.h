@@ -30,7 +30,7 @@ typedef struct {
     NeedKind kind;
     int rank, tag; // in the world; negative for a wildcard
     uint64_t key, operation;
-} Need;
+} Dependency;
 
 // Takes the outcome of a question that the profiler has put to MPI. A refusal goes in the profile.
 bool answered(int outcome);

@@ -13,7 +13,7 @@ AnyFunction next_definition(const char *name)
     return image_function(linker_next_image(name), name);
 }
 
-void find_next_function(Routine *routine)
+void find_next_function(Callee *routine)
 {
     AnyFunction profiled = next_definition(label("P%s", routine->name).text);
     if (!profiled) {

@@ -24,10 +24,10 @@ typedef struct {
     CallKind kind;
     FileAccess access;
     AnyFunction _Atomic next[2];
-} Routine;
+} Callee;
 
 typedef struct {
-    const Routine *routine; // NULL while the thread runs the program's own code
+    const Callee *routine; // NULL while the thread runs the program's own code
     int64_t bytes;
     bool failed;    // an error handler has run, whatever the call goes on to return
     int owed_error; // what it would have returned but for a handler of the profiler's
@@ -41,10 +41,10 @@ extern FAST_THREAD_LOCAL CallInProgress call_in_progress;
 
 // The definition of `name` in the next library that has one, or NULL. Async-signal-safe.
 AnyFunction next_definition(const char *name);
-void find_next_function(Routine *routine);
+void find_next_function(Callee *routine);
 
 // The function that a wrapper hands on to: another tool's, or the MPI library's.
-static inline AnyFunction next_function(Routine *routine, Entry entry)
+static inline AnyFunction next_function(Callee *routine, Entry entry)
 {
     if (!routine->next[ENTRY_PMPI])
         find_next_function(routine);

@@ -37,7 +37,7 @@ static int number_of(const void *routine, const Stack *stack)
     return site_count - 1;
 }
 
-int sites_find(const Routine *routine, const void *caller)
+int sites_find(const Callee *routine, const void *caller)
 {
     static const Stack NOWHERE;
     return caller && ledger.locating ? stacks_recognise(routine, (uintptr_t)caller, number_of)

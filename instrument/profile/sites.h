@@ -9,7 +9,7 @@
 #include "instrument/profile/routine.h"
 
 typedef struct {
-    const Routine *routine;
+    const Callee *routine;
     int64_t calls, bytes;
     double seconds;
     double wait_seconds; // for ranks that had not arrived
@@ -18,7 +18,7 @@ typedef struct {
 } CallSite;
 
 // The number of the site of a call that will return to `caller`, which may be NULL.
-int sites_find(const Routine *routine, const void *caller);
+int sites_find(const Callee *routine, const void *caller);
 CallSite *site_numbered(int number);
 void sites_add(int number, int64_t bytes, double seconds);
 

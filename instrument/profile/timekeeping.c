@@ -244,7 +244,7 @@ void polling_begin(void)
 
 void polling_end(uint64_t awaited)
 {
-    static const Routine SHARED_WAIT = {.name = "shared_panel_wait", .kind = KIND_COLLECTIVE};
+    static const Callee SHARED_WAIT = {.name = "shared_panel_wait", .kind = KIND_COLLECTIVE};
     if (polling && awaited) {
         ledger_lock();
         ledger.site = sites_find(&SHARED_WAIT, NULL);
