@@ -36,6 +36,12 @@ void json_use_checked_memory(void)
     json_set_alloc_funcs(checked_malloc, counted_free);
 }
 
+void json_write_indented(FILE *out, const void *value)
+{
+    json_dumpf(value, out, JSON_INDENT(1));
+    fputc('\n', out);
+}
+
 json_t *json_load_within(FILE *in, int64_t bytes, json_error_t *error, bool *too_large)
 {
     most_held = bytes;

@@ -11,6 +11,8 @@
 void json_use_checked_memory(void);
 // Parses a file, unless all the trees that are then open would take more than `bytes`.
 json_t *json_load_within(FILE *in, int64_t bytes, json_error_t *error, bool *too_large);
+// A FileWriter.
+void json_write_indented(FILE *out, const void *value);
 
 json_t *figure_json(double value);
 // Bytes that are not UTF-8 become U+FFFD. NULL becomes null.

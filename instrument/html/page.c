@@ -145,15 +145,9 @@ void html_write_page(FILE *out, const void *record)
     fprintf(out, "<script>\n%s</script></body></html>\n", SCRIPT);
 }
 
-static void write_json(FILE *out, const void *record)
-{
-    json_dumpf(record, out, JSON_INDENT(1));
-    fputc('\n', out);
-}
-
 bool record_save(const json_t *record, const char *json_path, const char *html_path, Status *status)
 {
-    bool saved = !json_path[0] || output_file_write(json_path, write_json, record, status);
+    bool saved = !json_path[0] || output_file_write(json_path, json_write_indented, record, status);
     return (!html_path[0] || output_file_write(html_path, html_write_page, record, status)) &&
            saved;
 }

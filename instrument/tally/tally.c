@@ -220,12 +220,6 @@ static json_t *describe(void)
     return record;
 }
 
-static void write_record(FILE *out, const void *record)
-{
-    json_dumpf(record, out, JSON_INDENT(1));
-    fputc('\n', out);
-}
-
 // A script around the program has this library too, and must not replace the program's report.
 __attribute__((destructor)) static void report(void)
 {
@@ -248,7 +242,7 @@ __attribute__((destructor)) static void report(void)
         fprintf(stderr, "gridmul: warning: %s\n", OPENED_BY_NAME);
     if (prints)
         print_pgemm_routines(stderr, record);
-    if (path[0] && !output_file_write(path, write_record, record, &status))
+    if (path[0] && !output_file_write(path, json_write_indented, record, &status))
         status_report(&status);
     json_decref(record);
 }
