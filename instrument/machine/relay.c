@@ -7,7 +7,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "instrument/base/system_file.h"
+#include "instrument/machine/host.h"
+#include "instrument/region.h"
 
 typedef struct {
     uint64_t secret;
@@ -27,13 +28,8 @@ int relay_open(void)
 
 uint64_t relay_network(void)
 {
-    char boot[64] = "";
     struct stat space;
-    uint64_t key = stat("/proc/self/ns/net", &space) == 0 ? space.st_ino : 0;
-    bool known = system_file_read("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
-    for (const char *c = known ? boot : host_name(); *c; c++)
-        key = key * 1000003 + (unsigned char)*c;
-    return key;
+    return key_mix(machine_identity(), stat("/proc/self/ns/net", &space) == 0 ? space.st_ino : 0);
 }
 
 static void list_hosts(RelayAddress *address)
