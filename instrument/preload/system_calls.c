@@ -73,7 +73,7 @@ static SystemCall enter(Callee *routine, int descriptor, const void *caller)
         call_in_progress.routine = routine;
         ledger_lock();
         call.site = sites_find(routine, caller);
-        call.begin = ledger_enter_system(routine->access);
+        call.begin = ledger_count_system(routine->access, +1);
         ledger_unlock();
         if (on_main_thread)
             atomic_store_explicit(&main_thread_site, call.site, memory_order_relaxed);
@@ -89,7 +89,7 @@ static void leave(const Callee *routine, SystemCall call, int64_t bytes)
     int error = errno;
     FileUse *use = &ledger.system_files[routine->access];
     ledger_lock();
-    double end = ledger_leave_system(routine->access);
+    double end = ledger_count_system(routine->access, -1);
     if (!ledger_is_paused()) {
         sites_add(call.site, bytes > 0 ? bytes : 0, end - call.begin);
         *use = (FileUse){use->calls + 1, use->bytes + (bytes > 0 ? bytes : 0),

@@ -219,19 +219,11 @@ void ledger_spin_on(void)
     spun_until = clock_now();
 }
 
-double ledger_enter_system(bool file)
+double ledger_count_system(bool file, int change)
 {
     double now = clock_now();
     close_span(now);
-    threads_in_files += file;
-    return now;
-}
-
-double ledger_leave_system(bool file)
-{
-    double now = clock_now();
-    close_span(now);
-    threads_in_files -= file;
+    threads_in_files += file ? change : 0;
     return now;
 }
 

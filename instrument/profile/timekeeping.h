@@ -12,9 +12,8 @@ void ledger_pause(bool paused);
 double ledger_update(void);
 double ledger_enter_mpi(void);
 double ledger_leave_mpi(void);
-// A system call that uses a file, or one that sleeps.
-double ledger_enter_system(bool file);
-double ledger_leave_system(bool file);
+// Enters (+1) or leaves (-1) a system call that uses a file, or one that sleeps.
+double ledger_count_system(bool file, int change);
 
 // Whether a poll has only just found nothing; and that the time since was part of the polling.
 bool ledger_is_spinning(void);
