@@ -63,7 +63,8 @@ static bool starts_with_any(const char *name, const char *const *starts)
     return *starts != NULL;
 }
 
-bool object_is_mpi(const char *path)
+// MPI itself, with its language bindings and its transports.
+static bool object_is_mpi(const char *path)
 {
     static const char *const NAMES[] = {"libmpi.",   "libmpi_",
                                         "libmpich",  "libmpifort",

@@ -12,9 +12,7 @@ json_t *objects_describe(void);
 const json_t *object_at(const json_t *objects, uint64_t address);
 
 const char *file_name_of(const char *path);
-// MPI itself, with its language bindings and its transports.
-bool object_is_mpi(const char *path);
-// That, or a language's own library: never what a user would change.
+// MPI, or a language's own library: never what a user would change.
 bool object_is_runtime(const char *path);
 // The `executable` itself, or what stands for it: a library of its name, as libcp2k.so for
 // cp2k.psmp, or Python with its extension modules.

@@ -53,7 +53,7 @@ double ruler_place(const Ruler *ruler, double value)
     return ruler->from + fmin(1, fmax(0, share)) * (ruler->to - ruler->from);
 }
 
-Label ruler_label(Scale scale, double value)
+static Label ruler_label(Scale scale, double value)
 {
     static const char *const BINARY[] = {"B", "KiB", "MiB", "GiB", "TiB"}, *const DECIMAL[] = {
                                                                                "", "k", "M", "G",

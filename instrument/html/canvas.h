@@ -25,7 +25,6 @@ typedef struct {
 // The smallest range with round ticks that holds `low` to `high`.
 Ruler ruler_make(Scale scale, double low, double high, double from, double to);
 double ruler_place(const Ruler *ruler, double value);
-Label ruler_label(Scale scale, double value);
 // Exactly: 4 KiB for a power of two, and else 4000 B.
 Label label_message(double bytes);
 
