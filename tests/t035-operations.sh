@@ -11,7 +11,7 @@ test_expect_success "lu of a size has one right-hand side, HPL's flops, and its 
 	holds ".config.matrix | [.operation, .m, .n, .k] == [\"lu\", 300, 1, 300]" && holds ".plan.flops == 18135000" &&
 	holds ".verify | .status == \"passed\" and .repetitions == 3 and .threshold == 16 and .residual > 0" &&
 	holds ".multiply.times | .panel_seconds > 0 and .swap_seconds > 0 and .update_seconds > 0" &&
-	holds ".plan.predicted_seconds == null and .phases.sequential.seconds == null" &&
+	holds ".plan.predicted_seconds > 0 and .phases.sequential.seconds == null" &&
 	grep "^Row swaps: " out && grep "^Distributed lu: " out && grep -q "row swaps" page.html && ! grep -q AllGather page.html &&
 	grep -E "^(Problem|Panels|Verified)" out >expected && alone report r.json && ! grep -vxF -f out expected
 '
@@ -101,9 +101,9 @@ test_expect_success "tied sizes follow each other, and what cannot be meant is r
 
 test_expect_success "plan says what a run does, within a share of memory" '
 	set -- --matrix.operation=lu --matrix.size=50% --run.memory=180MB --matrix.populate=local &&
-	alone plan "$@" --ranks=2 --output.json=plan.json && grep "predicted time: unavailable" out && on 2 "$@" --output.json=r.json &&
-	jq "[.config.matrix, .config.grid, .config.summa, .plan]" plan.json >expected &&
-	jq "[.config.matrix, .config.grid, .config.summa, .plan]" r.json >actual && test_cmp expected actual &&
+	alone plan "$@" --ranks=2 --output.json=plan.json && grep "^Predicted time: [0-9]" out && on 2 "$@" --output.json=r.json &&
+	jq "[.config.matrix, .config.grid, .config.summa, (.plan | del(.rates, .predicted_seconds, .predicted_compute_seconds, .predicted_gflops))]" plan.json >expected &&
+	jq "[.config.matrix, .config.grid, .config.summa, (.plan | del(.rates, .predicted_seconds, .predicted_compute_seconds, .predicted_gflops))]" r.json >actual && test_cmp expected actual &&
 	holds "(.plan.node_memory_bytes | . > 85e6 and . <= 90e6) and .config.matrix.m > 1200 and .config.matrix.n == 1"
 '
 
@@ -116,9 +116,23 @@ test_expect_success "where memory is short, the library cuts its steps as the pl
 	done
 '
 
+test_expect_success "the bytes that a plan predicts are within a quarter of those that the run counts" '
+	for operation in syrk symm trmm trsm cholesky lu; do
+		on 4 --matrix.operation=$operation --matrix.size=1100 --grid.block=32 --run.warmup=0 --output.json=r.json &&
+		holds "(.plan.network_bytes / .multiply.network_bytes | . > 0.75 and . < 1.25) and .plan.messages > 0 and
+			(.plan.shared_bytes / .multiply.shared_bytes | . > 0.75 and . < 1.25)" || return 1
+	done
+'
+
+test_expect_success "a run that is predicted to be long says so at its start" '
+	set -- --matrix.operation=lu --matrix.size=100 --output.json=r.json &&
+	on 2 "$@" && ! grep "^Predicted" out && jq ".plan.predicted_seconds = 60" r.json >long.json &&
+	alone report long.json && grep "^Predicted: .* a repetition, .* moved, up to [1-9][0-9]* messages a rank (assumed rates)" out
+'
+
 test_expect_success "a study is of one operation" '
 	printf "[matrix]\noperation = cholesky\nuplo = u\n[sweep]\nranks = 1, 2\nsize = 150\n" >study.ini &&
-	alone sweep study.ini --dry-run && grep "time unavailable" out && alone sweep study.ini &&
+	alone sweep study.ini --dry-run && grep "^# r2.*predicted [0-9].* moved, up to [1-9][0-9]* messages" out && alone sweep study.ini &&
 	holds ".points | map([.status, .m, .n]) == [[\"passed\", 150, 1], [\"passed\", 150, 1]]" study/study.json &&
 	alone plan study/best.ini && grep "^Problem: cholesky (uplo u), A 150 x 150, B 150 x 1" out &&
 	cp -r study cholesky && printf "[matrix]\noperation = lu\n[sweep]\nsize = 150\n" >study.ini && alone sweep study.ini &&

@@ -8,11 +8,11 @@ includes_only() {
 }
 
 test_expect_success "includes point one way" '
-	includes_only instrument "instrument/" &&
+	includes_only instrument "comm/scalapack/table.h" &&
 	includes_only instrument/base "instrument/region.h" &&
 	includes_only kernels "instrument/(region|base/system_file|machine/cpu).h" &&
 	includes_only comm "kernels/|instrument/(region|base/(option|parse|status|system_file|version)|machine/limits).h" scalapack &&
-	includes_only comm/scalapack "comm/api/(arguments|gridmul).h|kernels/matrix/|instrument/" core &&
+	includes_only comm/scalapack "comm/api/(arguments|gridmul|routines).h|kernels/matrix/|instrument/" core &&
 	includes_only comm/ranks "kernels/|instrument/" &&
 	includes_only comm/layout "comm/ranks/|kernels/|instrument/" &&
 	includes_only comm/panels "comm/(ranks|layout)/|kernels/|instrument/" &&
@@ -20,7 +20,7 @@ test_expect_success "includes point one way" '
 	includes_only comm/summa "comm/(ranks|layout|panels|plan)/|comm/api/gridmul.h|kernels/|instrument/" &&
 	includes_only comm/factor "comm/(ranks|layout|plan|summa)/|comm/api/gridmul.h|kernels/|instrument/" &&
 	includes_only comm/eigen "comm/(ranks|layout|plan|summa|factor)/|kernels/|instrument/" &&
-	includes_only app "comm/|kernels/|instrument/"
+	includes_only comm/api "comm/(ranks|layout|panels|plan|summa|factor|eigen)/|kernels/|instrument/"
 '
 
 # Pairs of files, without their endings, where the first includes or calls the second. A call to the
@@ -36,8 +36,16 @@ test_expect_success "no files depend on each other in a circle" '
 	dependencies >pairs && grep -x "comm/api/products comm/summa/level3" pairs && tsort pairs >/dev/null
 '
 
-test_expect_success "the run multiplies through the public API" '
-	nm -u "$BUILD"/app/*/*.o >calls && grep " gridmul_gemm$" calls && ! grep -E " (summa_multiply|engine_|staging_|verify_product)" calls
+test_expect_success "the executable sees the library through three headers, and leaves all planning to it" '
+	includes_only app "comm/api/gridmul.h|comm/task/(task|toolkit).h|instrument/" &&
+	nm -u "$BUILD"/app/*/*.o >calls && grep " task_plan$" calls &&
+	! grep -E " (plan_search|candidate_|cost_|predict_(move|multiply|sweep)|traffic_link|sweep_|executor_|engine_|summa_|level3_|call_(routine|predict))" calls
+'
+
+test_expect_success "only the executor knows its stage, and only the drop-in has ScaLAPACK's conventions" '
+	test "$(cd "$ROOT" && grep -rlE "[>.]stage\b" comm)" = comm/summa/executor.c &&
+	test "$(cd "$ROOT" && grep -rl "[>.]adapter = " app comm)" = comm/scalapack/core/handle.c &&
+	test "$(cd "$ROOT" && grep -rlw pdpotrf app comm kernels instrument)" = comm/scalapack/table.h
 '
 
 test_expect_success "kernels know no MPI, and two files know BLIS" '
@@ -54,11 +62,6 @@ test_expect_success "the preload library exports wrappers only" '
 	nm -D --defined-only "$BUILD/libgridmul-profile.so" >symbols && grep -q " MPI_Allreduce" symbols &&
 	libc=$(ldd "$GRIDMUL" | awk "/libc.so/ { print \$3 }") && nm -D --defined-only "$libc" | sed "s/.* //; s/@.*//" >in_libc &&
 	! sed "s/.* //" symbols | grep -vE "^(P?MPI|mpi|GOMP)_" | grep -vxFf in_libc
-'
-
-test_expect_success "the profiler knows the routines that the drop-in exports, and no others" '
-	nm -D --defined-only "$BUILD/libgridmul-pgemm.so" | sed -n "s/@.*//; s/.* p[sdcz]\(.*[^_]\)_$/\1/p" | sort -u >exported &&
-	grep "^    \"" "$ROOT/instrument/record/replaced.c" | grep -o "[a-z0-9]\+" | sort | test_cmp exported -
 '
 
 test_expect_success "docs/configuration.md has the table of options; make docs renews it" '

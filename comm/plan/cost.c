@@ -6,8 +6,6 @@
 #include "comm/layout/redistribute.h"
 #include "kernels/matrix/integers.h"
 
-// Flows between several pairs of nodes get in each other's way, and end at different times.
-static const double CONTENTION = 1.12;
 // Interleaving copies each block of each sliver by itself.
 static const double SECONDS_PER_COPY = 5e-9;
 // A thin product waits for memory, and longer each time that it turns to another column of B.

@@ -11,6 +11,8 @@ static const double COPY_RATE = 10e9, PACK_RATE = 20e9, READ_RATE = 40e9, MOVE_R
 static const double CALL_DEPTH = 12;
 // The share of a message's latency that occupies the core at each end.
 static const double MESSAGE_OVERHEAD = 0.25;
+// Flows between several pairs of nodes get in each other's way, and end at different times.
+static const double CONTENTION = 1.12;
 
 typedef struct {
     double compute, network, total;

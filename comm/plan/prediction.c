@@ -4,10 +4,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "comm/ranks/world.h"
 #include "kernels/matrix/integers.h"
 
-// The shares of the micro-kernel's rate that a panel's triangular solve and its LU reach.
-static const double SOLVING_SHARE = 0.6, PIVOTING_SHARE = 0.25;
+// The shares of the micro-kernel's rate that a panel's triangular solve and its factorization
+// reach.
+static const double SOLVING_SHARE = 0.55, PIVOTING_SHARE = 0.4;
 // A swapped entry is a cache miss.
 static const double SECONDS_PER_SWAP = 2.5e-9;
 
@@ -46,26 +48,35 @@ static void add_time(Prediction *prediction, TimeCost time)
     prediction->time.messages += time.messages;
 }
 
-// The ranks along `dim` exchange `bytes` in all, in `rounds` that no product hides. In each round a
-// rank hears from `peers` others.
-static void add_exchange(Prediction *prediction, GridDim dim, double bytes, double rounds,
-                         double peers)
+// Bytes that the ranks along `dim` exchange, in rounds that no product hides.
+typedef struct {
+    GridDim dim;
+    double bytes, rounds;
+    double busy;  // how many of a line's ranks send or receive nearly all of the bytes
+    double peers; // that a rank hears from in a round
+} Transfer;
+
+static void add_transfer(Prediction *prediction, Transfer transfer)
 {
     const Machine *machine = prediction->machine;
+    GridDim dim = transfer.dim;
     if (dim.size == 1)
         return;
-    double neighbours = (double)clamp64(machine->ranks_per_node / dim.stride, 1, dim.size) - 1;
-    double abroad = 1 - neighbours / (dim.size - 1), own = bytes / machine->ranks;
+    double together = (double)clamp64(machine->ranks_per_node / dim.stride, 1, dim.size);
+    double abroad = 1 - (together - 1) / (dim.size - 1), own = transfer.bytes / machine->ranks;
     const Link *link = abroad > 0 ? &machine->between_nodes : &machine->within_node;
-    double link_bytes = abroad * own * machine->ranks_per_node;
-    double network = link_bytes / link->bandwidth + rounds * link->latency;
+    double link_bytes = abroad * own * machine->ranks_per_node,
+           messages = transfer.rounds * transfer.peers;
+    double network =
+        CONTENTION * link_bytes * dim.size / fmax(transfer.busy, together) / link->bandwidth +
+        transfer.rounds * link->latency;
     double core = (1 - abroad) * own / machine->within_node.bandwidth +
-                  2 * MESSAGE_OVERHEAD * rounds * peers * link->latency;
+                  2 * MESSAGE_OVERHEAD * messages * link->latency;
     // The cores handle the bytes while the link carries others.
-    add_time(prediction,
-             (TimeCost){core, network, core + fmax(network, abroad * own * link->core_cost),
-                        rounds * peers});
-    prediction->network_bytes += bytes;
+    add_time(
+        prediction,
+        (TimeCost){core, network, core + fmax(network, abroad * own * link->core_cost), messages});
+    prediction->network_bytes += transfer.bytes;
     prediction->link_bytes += link_bytes;
 }
 
@@ -79,11 +90,14 @@ static GridDim all_ranks(const Prediction *prediction)
     return (GridDim){prediction->machine->ranks, 1};
 }
 
-// A redistribution of `bytes` in all, in which each entry is as likely to go to any rank of `dim`.
-static void add_scatter(Prediction *prediction, GridDim dim, double bytes, double rounds)
+// A redistribution of `bytes` from `owners` ranks of each line, in which each entry is as likely to
+// go to any rank of the line.
+static void add_scatter(Prediction *prediction, GridDim dim, double bytes, double rounds,
+                        double owners)
 {
     add_work(prediction, bytes / prediction->machine->ranks / COPY_RATE);
-    add_exchange(prediction, dim, bytes * (1 - 1.0 / dim.size), rounds, dim.size - 1);
+    add_transfer(prediction, (Transfer){dim, bytes * (1 - 1.0 / dim.size), rounds, owners,
+                                        fmin(owners, dim.size - 1)});
 }
 
 static bool lie_alike(Distribution first, Distribution second)
@@ -98,7 +112,9 @@ static void add_move(Prediction *prediction, const Layout *to, const Layout *fro
     GridDim dim = all_ranks(prediction);
     if (rows || cols)
         dim = rows && cols ? NO_DIM : rows ? from->cols.fast : from->rows.fast;
-    add_scatter(prediction, dim, bytes, 1);
+    // A transpose leaves the ranks on the grid's diagonal idle.
+    add_scatter(prediction, dim, bytes, 1,
+                dim.size - (rows || cols ? 0 : sqrt(dim.size) * (dim.size > 2)));
 }
 
 void predict_move(Prediction *prediction, const Layout *to, const Matrix *from)
@@ -115,14 +131,16 @@ void predict_scaling(Prediction *prediction, const Matrix *matrix)
 }
 
 // A swap moves two entries of each column, and a random pivot lies on any process row.
-static void add_swaps(Prediction *prediction, const Matrix *matrix, double entries, double rounds)
+static void add_swaps(Prediction *prediction, const Matrix *matrix, double entries, double rounds,
+                      double busy)
 {
     GridDim down = matrix->layout.rows.fast;
     const Machine *machine = prediction->machine;
     add_work(prediction,
              entries * SECONDS_PER_SWAP / machine->ranks / (down.size > 1 ? 1 : machine->threads));
-    add_exchange(prediction, down, entries * size_of(matrix->view.type) * (1 - 1.0 / down.size),
-                 rounds, down.size - 1);
+    add_transfer(prediction,
+                 (Transfer){down, entries * size_of(matrix->view.type) * (1 - 1.0 / down.size),
+                            rounds, fmin(busy, down.size), down.size - 1});
 }
 
 void predict_swaps(Prediction *prediction, const Matrix *matrix, int64_t swaps)
@@ -130,7 +148,7 @@ void predict_swaps(Prediction *prediction, const Matrix *matrix, int64_t swaps)
     double moved = (double)min64(2 * swaps, matrix_rows(matrix));
     if (is_timed(prediction))
         add_swaps(prediction, matrix,
-                  fmin(moved, 1.5 * (double)swaps) * (double)matrix_cols(matrix), 1);
+                  fmin(moved, 1.5 * (double)swaps) * (double)matrix_cols(matrix), 1, INFINITY);
 }
 
 static int node_of(const Machine *machine, int rank)
@@ -181,7 +199,8 @@ void predict_multiply(Prediction *prediction, const Plan *plan, const Matrix ope
     double multiplied = 1;
     for (int operand = 0; operand < OPERANDS; operand++) {
         const Matrix *matrix = &operands[operand];
-        Layout layout = grid_layout(&plan->grid, operand);
+        Layout layout = grid_layout(&plan->grid, operand),
+               mirror = layout_transposed(matrix->layout);
         double stored = share_stored(matrix);
         bool mirrored = operand != OPERAND_C && matrix_is_mirrored(matrix);
         multiplied *= mirrored ? 1 : stored;
@@ -189,7 +208,7 @@ void predict_multiply(Prediction *prediction, const Plan *plan, const Matrix ope
         if (plan->moves[operand])
             add_move(prediction, &layout, &matrix->layout, bytes_of(matrix) * stored);
         if (mirrored)
-            add_scatter(prediction, all_ranks(prediction), bytes_of(matrix) * (1 - stored), 1);
+            add_move(prediction, &layout, &mirror, bytes_of(matrix) * (1 - stored));
         aligned.moves[operand] = false;
     }
     aligned.skipped = 1 - multiplied;
@@ -200,6 +219,12 @@ void predict_multiply(Prediction *prediction, const Plan *plan, const Matrix ope
 static double busiest_share(double extent, int64_t block, int owners)
 {
     return fmin(extent, extent / owners + (double)block * (1 - 1.0 / owners) / 2);
+}
+
+// How many process rows, or columns, hold a step's indices.
+static double owners_of(const Distribution *distribution, double depth)
+{
+    return fmin(distribution->fast.size, ceil(depth / (double)distribution->cycle.block));
 }
 
 // A step fetches the shares of its two panels, makes them, and broadcasts them while the update of
@@ -218,7 +243,13 @@ void predict_sweep(Prediction *prediction, const Plan *plan, const Matrix *targe
     double k = (double)plan->grid.k, depth = (double)plan->panel, steps = ceil(k / depth),
            samples = fmin(steps, SAMPLES), repeats = steps / samples, size = size_of(plan->type);
     double seconds_per_term = element_flops(plan->type, 1, 1, 1) / machine->flop_rate;
-    double stored = factors && !pivots ? 0.5 : 1, sent[2] = {0};
+    // Cholesky mirrors its column panel, and updates only a triangle.
+    bool mirrors = factors && !pivots;
+    // On slow links, LU first gathers each panel on one process column.
+    bool gathers = pivots && machine->ranks > machine->ranks_per_node &&
+                   machine->between_nodes.bandwidth < SLOW_BYTES_PER_SECOND;
+    GridDim all = all_ranks(prediction), electors = gathers ? down->fast : all;
+    double stored = mirrors ? 0.5 : 1, sent[2] = {0};
     for (int sample = 0; sample < samples; sample++) {
         double end = fmin(k, depth * (repeats * (sample + 0.5) + 0.5));
         double rows = (double)down->extent - factors * end, cols = (double)across->extent - end;
@@ -229,37 +260,46 @@ void predict_sweep(Prediction *prediction, const Plan *plan, const Matrix *targe
         double update = stored * own_rows * own_cols * (depth + CALL_DEPTH) * seconds_per_term +
                         (own_rows + own_cols) * depth * size / READ_RATE +
                         2 * (rows + cols) / machine->ranks * depth * size / COPY_RATE;
-        double solved =
-            depth * depth / 2 * ((pivots ? cols : rows) / machine->ranks + factors * depth / 3);
-        double pivoted = pivots * depth * depth / 2 * (rows / machine->ranks + depth / 3);
+        double solved = depth * depth / 2 * (pivots ? cols : rows) / machine->ranks;
+        double pivoted =
+            factors * depth * depth / 2 * (pivots * rows / machine->ranks + depth * 2 / 3);
         double link = 0, core = 0;
         for (int kind = 0; kind < 2; kind++) {
             const Flow *flow = &load.flows[column_panel ^ kind];
             double bytes = shares[kind] * flow->fetched;
             sent[kind] += shares[kind];
-            link += bytes / machine->between_nodes.bandwidth;
+            link += CONTENTION * bytes / machine->between_nodes.bandwidth;
             core += bytes / fmax(1, flow->lines) * machine->between_nodes.core_cost;
         }
         double work = repeats * update / machine->threads + core;
         add_time(prediction, (TimeCost){work, link, fmax(work, link), 0});
         add_work(prediction, repeats * seconds_per_term / machine->threads *
                                  (solved / SOLVING_SHARE + pivoted / PIVOTING_SHARE));
-        add_scatter(prediction, across->fast, repeats * rows * depth * size, repeats);
-        add_scatter(prediction, pivots ? down->fast : all_ranks(prediction),
-                    repeats * cols * depth * size, repeats);
+        double panel = repeats * depth * size, holders = owners_of(across, depth);
+        if (gathers)
+            add_transfer(prediction, (Transfer){across->fast, panel * rows * (1 - 1 / holders),
+                                                repeats, 1, holders - 1});
+        add_scatter(prediction, across->fast, panel * rows, repeats, gathers ? 1 : holders);
+        add_scatter(prediction, mirrors ? all : down->fast, panel * cols, repeats,
+                    mirrors ? all.size : owners_of(down, depth));
         if (pivots)
-            add_swaps(prediction, target, repeats * 2 * depth * cols, repeats);
+            add_swaps(prediction, target, repeats * 2 * depth * cols, repeats,
+                      2 * owners_of(down, depth));
     }
     for (int kind = 0; kind < 2; kind++) {
         add_broadcast(prediction, &aligned, &load, column_panel ^ kind, sent[kind]);
         prediction->time.messages += steps * (prediction->groups[column_panel ^ kind] - 1);
     }
     // Every rank gets the diagonal block, and each column's pivot is elected in rounds of four.
-    add_exchange(prediction, all_ranks(prediction),
-                 (pivots ? 1 : 0.5) * k * depth * size * (machine->ranks - 1), 2 * steps, 1);
-    add_exchange(prediction, all_ranks(prediction), 0,
-                 (pivots ? k : factors * steps) * ceil(log2(machine->ranks) / 2),
-                 fmin(3, machine->ranks - 1));
+    add_transfer(
+        prediction,
+        (Transfer){all, (pivots ? 1 : 0.5) * k * depth * size * (all.size - 1), 2 * steps,
+                   fmax(down->fast.size, owners_of(down, depth) * owners_of(across, depth)), 1});
+    double rounds = (pivots ? k : factors * steps) * ceil(log2(electors.size) / 2),
+           rivals = fmin(3, electors.size - 1);
+    add_transfer(prediction,
+                 (Transfer){electors, pivots * rounds * rivals * electors.size * depth * size,
+                            rounds, electors.size, rivals});
 }
 
 void predict_workspace(Prediction *prediction, const Plan *plan, const Machine *planned_for,

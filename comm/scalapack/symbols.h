@@ -13,7 +13,7 @@
     __attribute__((alias(#function))) __typeof__(function) exported_##name;                        \
     __asm__(".symver exported_" #name "," #name version);
 
-// Only the spelling with one underscore is taken. A function under any other, such as `pdpotrf`,
+// Only the spelling with one underscore is taken. A function under any other, such as `pdgemm`,
 // may be the program's own, with arguments that could not be passed on untouched.
 #define EXPORT_FORTRAN(function, name, version) EXPORT(function, name##_, version)
 

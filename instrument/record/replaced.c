@@ -4,15 +4,11 @@
 #include <string.h>
 #include <strings.h>
 
+#include "comm/scalapack/table.h"
 #include "instrument/base/text.h"
 
-static const char *const ROUTINES[] = {
-    "gemm", "syrk", "herk", "syr2k", "her2k", "symm", "hemm", "trmm", "tran", "tranu", "tranc",
-    "geadd", "gemr2d", "trsm", "potrf", "getrf", "trtri", "lauum", "sygst", "hegst", "syngst",
-    "hengst", "sytrd", "hetrd", "syntrd", "hentrd", "stedc", "ormtr", "unmtr",
-    // The drivers stay ScaLAPACK's, and gain by calling those.
-    "gesv", "posv", "potrs", "getrs", "potri", "getri", "syev", "syevd", "syevx", "syevr", "heev",
-    "heevd", "heevx", "heevr", "sygvx", "hegvx"};
+#define NAME_OF(name, ...) #name,
+static const char *const ROUTINES[] = {FUNCTION_TABLE(NAME_OF) DRIVER_TABLE(NAME_OF)};
 
 // Of a routine's aliases in MKL, the one that is found may be in capitals or lack the underscore.
 bool drop_in_replaces(const char *symbol)
