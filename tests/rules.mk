@@ -38,6 +38,28 @@ $(BUILD)/tests/kernels: $(patsubst %.c,$(BUILD)/%.o,$(KERNEL_SOURCES))
 $(BUILD)/tests/kernels-aarch64: $(KERNEL_SOURCES) $(wildcard kernels/*/*.h)
 	@aarch64-linux-gnu-gcc -std=c11 -I. -D_GNU_SOURCE -O2 -fopenmp $(WARNINGS) -Werror -o $@ $(filter %.c,$^) -lm
 
+# The simulator runs programs that are shared libraries, in a build of their own.
+.PHONY: simulator simulator-built
+simulator:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/simulated CPPFLAGS='$(CPPFLAGS) -include tests/simulator/flags.h' simulator-built
+simulator-built: $(addprefix $(BUILD)/,simulator libgridmul-pgemm.so libexecutable.so libroutine_peer.so)
+
+$(BUILD)/simulator: $(wildcard tests/simulator/*.[ch])
+	@$(MPICC) -std=c11 -I. -D_GNU_SOURCE -O2 -g $(WARNINGS) $(filter -Werror,$(CFLAGS)) -rdynamic -Wl,--as-needed -o $@ $(filter %.c,$^) -lm
+
+# The profiler looks for MPI in the libraries that were loaded after it. This one jumps to the simulator.
+$(BUILD)/libnext_mpi.so: $(BUILD)/simulator
+	@nm $< | sed -n 's/.* T MPI_simulated_\(.*\)/.globl MPI_\1, PMPI_\1; .type MPI_\1, @function; .type PMPI_\1, @function; MPI_\1: PMPI_\1: jmp MPI_simulated_\1@PLT/p' | \
+		$(CC) -shared -Wl,-z,noexecstack,-soname,$(@F) -x assembler -o $@ -
+
+# A shared library cannot have a .preinit_array, and the program must call its own profiler's wrappers.
+$(BUILD)/libexecutable.so: $(PROGRAM) $(BUILD)/libnext_mpi.so
+	@objcopy --rename-section .preinit_array=.data.preinit $(BUILD)/app/main.o $(BUILD)/main.o
+	@$(LINK) -shared -Wl,-Bsymbolic,--no-as-needed,-rpath,$(abspath $(BUILD)) -o $@ $(BUILD)/main.o $(filter-out %/app/main.o,$^) $(LIBS)
+
+$(BUILD)/libroutine_peer.so: tests/bench/routine_peer.c $(wildcard tests/bench/*.h)
+	@$(MPICC) $(SOURCE_FLAGS) -O2 -fPIC -shared -o $@ $< -lscalapack-mpich -lm
+
 TEST_PROGRAMS := $(BUILD)/tests/kernels $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c)) $(BUILD)/tests/units \
 	$(BUILD)/tests/gridmul-faulty $(BUILD)/tests/saboteur.so $(BUILD)/tests/other_tool.so $(BUILD)/tests/troubled_mpi.so $(BUILD)/tests/mpi_for_python.so $(BUILD)/tests/guest $(BUILD)/tests/hardship $(BUILD)/tests/failing_mpi $(BUILD)/tests/bench/yielding.so
 
@@ -119,7 +141,7 @@ lint: $(EMBEDDED)
 	@clang-format --dry-run --Werror $(SOURCES)
 	shellcheck $(SCRIPTS)
 	pyflakes3 tests docs/examples comm/api/python
-	mypy --strict --cache-dir=$(BUILD)/mypy comm/api/python/gridmul comm/api/python/*.py docs/examples/*.py tests/bench/*.py
+	mypy --strict --cache-dir=$(BUILD)/mypy comm/api/python/gridmul comm/api/python/*.py docs/examples/*.py tests/bench/*.py tests/simulator/*.py
 	@echo clang-tidy
 	@printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -n 8 sh -c \
 		'clang-tidy --quiet "$$@" -- $$0 2>&1 | { ! grep -v "warnings\? generated"; }' \

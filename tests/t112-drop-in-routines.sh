@@ -68,10 +68,11 @@ test_expect_success SCALAPACK "GRIDMUL_PGEMM_SKIP leaves routines to ScaLAPACK, 
 	refused 2 "GRIDMUL_PGEMM_SKIP names .pdtrsm." capture env GRIDMUL_PGEMM_SKIP=pdtrsm "$GRIDMUL" accelerate -- true
 '
 
-for routine in syrk tran trsm potrf getrf sytrd stedc ormtr; do
-	test_expect_success SCALAPACK,UNSANITIZED "a wrong $routine stops the job when it is checked" '
+# The ranks are on two nodes, since the saboteur spoils messages.
+for routine in syrk tran trsm potrf getrf trtri lauum sytrd stedc ormtr; do
+	test_expect_success SCALAPACK,MPICH,UNSANITIZED "a wrong $routine stops the job when it is checked" '
 		skipped= && { [ $routine != ormtr ] || skipped=sytrd,syr2k; } &&
-		test_expect_code 3 capture "$MPIEXEC" -n 2 env GRIDMUL_PGEMM_VERIFY=on GRIDMUL_PGEMM_SKIP=$skipped SABOTAGE=isend \
+		test_expect_code 3 capture "$MPIEXEC" -n 2 env MPIR_CVAR_NUM_CLIQUES=2 GRIDMUL_PGEMM_VERIFY=on GRIDMUL_PGEMM_SKIP=$skipped SABOTAGE=isend \
 			LD_PRELOAD="$BUILD/tests/saboteur.so $BUILD/libgridmul-pgemm.so" ./routines 1 32 d 1 $routine:300 &&
 		grep "error: pd$routine .*verification failed" err
 	'

@@ -39,8 +39,8 @@ static void take_place(Job *job)
     const Groups *nodes = &job->world.nodes;
     int size = job->world.size, *tables = allocate(2 * (size_t)size, sizeof(int));
     job->place = nodes->starts[groups_mine(nodes)] + job->world.node_rank;
-    job->nodes_by_place =
-        (Groups){{0, 1, size, job->place}, nodes->count, tables, tables + size, nodes->starts};
+    job->nodes_by_place = (Groups){
+        {0, 1, size, .me = job->place}, nodes->count, tables, tables + size, nodes->starts};
     for (int place = 0; place < size; place++) {
         job->nodes_by_place.group_of[place] = nodes->group_of[nodes->members[place]];
         job->nodes_by_place.members[place] = place;

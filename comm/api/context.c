@@ -49,7 +49,7 @@ static void survey(gridmul_context *context)
     }
     context->default_threads = survey_threads(world, &limits);
     context->most_threads = (int)all_reduce_figure(context->default_threads, MPI_MAX, world->comm);
-    world_connect(world);
+    world_connect(world, context->most_threads);
     world_free_node(world);
 }
 

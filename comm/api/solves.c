@@ -1,8 +1,9 @@
 // Triangular solves, Cholesky and LU, and the routines that are composed of them.
 #include "comm/api/operands.h"
-#include "comm/factor/compose.h"
 #include "comm/factor/condition.h"
+#include "comm/factor/inverse.h"
 #include "comm/factor/lu.h"
+#include "comm/factor/pencil.h"
 #include "comm/factor/triangular.h"
 
 static bool is_regular(Call *call, const Matrix *triangle)

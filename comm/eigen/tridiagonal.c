@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "comm/eigen/vectors.h"
-#include "comm/factor/sweep.h"
+#include "comm/factor/fetch.h"
 #include "kernels/eigen/two_sided.h"
 #include "kernels/factor/columns.h"
 #include "kernels/factor/householder.h"
@@ -236,9 +236,9 @@ static void reduce_column(Reduction *job, char *column, int64_t index, int64_t n
     make_pair(job, head, active, reflector.tau);
 }
 
-static bool reduce_columns(Sweep *sweep, Range step)
+static void reduce_columns(Sweep *sweep, Range step)
 {
-    Reduction *job = sweep->panel.data;
+    Reduction *job = sweep->rule.data;
     int rank = sweep->executor->world->rank;
     const Matrix *a = &sweep->target;
     bool lower = a->triangle.side == LOWER;
@@ -252,7 +252,8 @@ static bool reduce_columns(Sweep *sweep, Range step)
                                      distribution_replicated(range_length(step))},
                             rank, &(Arena){job->panel_memory, 0});
     job->made = 0;
-    vectors_fit(&job->vectors, &job->block, sweep->units[COLUMN_PANEL]);
+    vectors_fit(&job->vectors, executor_courier(sweep->executor), &job->block,
+                sweep->units[COLUMN_PANEL]);
     job->share = vectors_share(&job->vectors);
     Mask strict = {triangle_strict(job->block.triangle), job->block.part};
     for (int64_t col = 0; col < job->block.view.cols; col++)
@@ -269,15 +270,14 @@ static bool reduce_columns(Sweep *sweep, Range step)
     Range own = axis_local_range(job->panel.part.rows,
                                  (Range){step.first - left.first, step.end - left.first});
     view_scale_columns(view_block(job->pairs, own.first, 0, range_length(own), job->pairs.cols), 0);
-    return true;
 }
 
 static void mirror_pairs(Sweep *sweep, Range step)
 {
-    const Reduction *job = sweep->panel.data;
+    const Reduction *job = sweep->rule.data;
     View pairs = sweep->shares[ROW_PANEL].view,
          held = view_dense(job->y_by_cols, pairs.type, pairs.rows, 1);
-    sweep_mirror_share(sweep);
+    mirror_share(sweep, step);
     for (int64_t col = 0; col < 2 * range_length(step); col += 2) {
         View v = view_block(pairs, 0, col, pairs.rows, 1),
              w = view_block(pairs, 0, col + 1, pairs.rows, 1);
@@ -330,10 +330,12 @@ void reduce_to_tridiagonal(Executor *executor, const Matrix *a, Tridiagonal resu
     arrange(&job, executor, a, &sizes);
     arrange(&job, executor, a, &(Arena){executor_bytes(executor, sizes.used), 0});
     sweep_run(executor, a,
-              (PanelStep){reduce_columns, mirror_pairs, .factors = true,
-                          .backward = a->triangle.side == UPPER, .two_sided_step = STEP,
+              (SweepRule){{{reduce_columns, SPAN_FROM_STEP, .waits = true},
+                           {mirror_pairs, SPAN_FROM_STEP, .waits = true}},
+                          .backward = a->triangle.side == UPPER,
+                          .columns = STEP,
+                          .has_pairs = true,
                           .data = &job});
     executor_compute(executor, store_tridiagonal, &job);
-    executor->account->total.network_bytes += job.vectors.sent_bytes;
     executor->scratch = before;
 }

@@ -22,9 +22,14 @@ void vectors_arrange(Vectors *vectors, const World *world, const Matrix *matrix,
     requests_arrange(&vectors->requests, world->comm, 2 * members, arena);
 }
 
-void vectors_fit(Vectors *vectors, const Matrix *block, int64_t unit)
+void vectors_fit(Vectors *vectors, Courier courier, const Matrix *block, int64_t unit)
 {
     Part part = block->part;
+    bool fits = courier.outboxes && courier.world->node_size > 1 &&
+                vectors->slot_bytes * max64(part.rows.owners, part.cols.owners) <=
+                    courier.outboxes->letter_bytes;
+    vectors->courier = courier;
+    vectors->courier.outboxes = fits ? courier.outboxes : NULL;
     vectors->rows = block->view.rows;
     vectors->unit = unit;
     vectors->run_count = 0;
@@ -50,52 +55,95 @@ Range vectors_share(const Vectors *vectors)
     return share_of(vectors, vectors->process_row.me);
 }
 
-// One exchange within a line. A message is the sums, and then some entries of the vector.
+// One exchange within a line. A message is the sums, and then some entries of the vector. In a
+// gather every member gets the message in the first slot, and otherwise each has its own.
 typedef struct {
     Vectors *vectors;
     Line line;
     double *sums;
     int count, pending;
+    bool gathers;
+    char *out;
 } Round;
 
-static char *entries_in(const Round *round, char *slots, int member)
+static void begin(Round *round, Line line)
 {
-    return slots + member * round->vectors->slot_bytes + round->count * (int64_t)sizeof(double);
+    Outboxes *boxes = round->vectors->courier.outboxes;
+    round->line = line;
+    round->out = boxes && line.size > 1 ? outbox_await_room(boxes) : round->vectors->out;
 }
 
-// Sends slot `from` to a member, and receives into that member's slot.
-static void post(Round *round, int member, int from, int64_t sent, int64_t received)
+// The place on this node of a member that is reached by letter, or else -1.
+static int place_of(const Round *round, int member)
+{
+    const Courier *courier = &round->vectors->courier;
+    int rank = line_rank(round->line, member);
+    return member != round->line.me && courier_shares_with(courier, rank)
+               ? courier->world->places[rank]
+               : -1;
+}
+
+static const char *message_from(const Round *round, int member)
 {
     Vectors *vectors = round->vectors;
-    int64_t size = ELEMENTS[vectors->type].size, head = round->count * (int64_t)sizeof(double);
-    char *out = vectors->out + from * vectors->slot_bytes;
-    int rank = line_rank(round->line, member);
-    requests_receive(&vectors->requests, vectors->in + member * vectors->slot_bytes,
-                     head + received * size, rank, COLUMN_TAG, &round->pending);
-    requests_send(&vectors->requests, out, head + sent * size, rank, COLUMN_TAG, &round->pending);
-    vectors->sent_bytes += sent * size;
+    if (place_of(round, member) < 0)
+        return vectors->in + member * vectors->slot_bytes;
+    return outbox_await_letter(vectors->courier.outboxes, place_of(round, member)) +
+           !round->gathers * round->line.me * vectors->slot_bytes;
+}
+
+static const char *entries_from(const Round *round, int member)
+{
+    return message_from(round, member) + round->count * (int64_t)sizeof(double);
 }
 
 static char *start_message(const Round *round, int slot)
 {
-    memcpy(round->vectors->out + slot * round->vectors->slot_bytes, round->sums,
-           (size_t)round->count * sizeof(double));
-    return entries_in(round, round->vectors->out, slot);
+    char *message = round->out + slot * round->vectors->slot_bytes;
+    memcpy(message, round->sums, (size_t)round->count * sizeof(double));
+    return message + round->count * (int64_t)sizeof(double);
+}
+
+static void post(Round *round, int member, int64_t sent, int64_t received)
+{
+    Vectors *vectors = round->vectors;
+    int64_t size = ELEMENTS[vectors->type].size, head = round->count * (int64_t)sizeof(double);
+    int rank = line_rank(round->line, member);
+    if (place_of(round, member) >= 0) {
+        outbox_address(vectors->courier.outboxes, place_of(round, member));
+        courier_count_shared(&vectors->courier, rank, sent * size);
+        return;
+    }
+    requests_receive(&vectors->requests, vectors->in + member * vectors->slot_bytes,
+                     head + received * size, rank, COLUMN_TAG, &round->pending);
+    requests_send(&vectors->requests, round->out + !round->gathers * member * vectors->slot_bytes,
+                  head + sent * size, rank, COLUMN_TAG, &round->pending);
+    *vectors->courier.network_bytes += sent * size;
 }
 
 // Adds in the order of the members, so that all get the same bits.
-static void finish(Round *round)
+static void add_sums(Round *round)
 {
     Vectors *vectors = round->vectors;
+    if (round->out != vectors->out)
+        outbox_seal(vectors->courier.outboxes);
     while (round->pending > 0)
         requests_await(&vectors->requests);
     memcpy(vectors->in + round->line.me * vectors->slot_bytes, round->sums,
            (size_t)round->count * sizeof(double));
     memset(round->sums, 0, (size_t)round->count * sizeof(double));
-    for (int member = 0; member < round->line.size; member++)
+    for (int member = 0; member < round->line.size; member++) {
+        const double *theirs = (const double *)message_from(round, member);
         for (int index = 0; index < round->count; index++)
-            round->sums[index] +=
-                ((const double *)(vectors->in + member * vectors->slot_bytes))[index];
+            round->sums[index] += theirs[index];
+    }
+}
+
+static void end(const Round *round)
+{
+    for (int member = 0; member < round->line.size; member++)
+        if (place_of(round, member) >= 0)
+            outbox_finish(round->vectors->courier.outboxes, place_of(round, member));
 }
 
 static int other_member(Line line, int distance)
@@ -132,67 +180,72 @@ static void move_runs(const Vectors *vectors, int owner, char *to, Order to_orde
 void vectors_gather(Vectors *vectors, char *by_rows, char *by_cols, double *sums, int count)
 {
     int64_t size = ELEMENTS[vectors->type].size;
-    Round round = {vectors, vectors->process_row, sums, count, 0};
-    Line line = round.line;
+    Round round = {vectors, .sums = sums, count, .gathers = true};
+    Line line = vectors->process_row;
+    begin(&round, line);
     Range mine = vectors_share(vectors);
     if (line.size > 1)
         put(vectors, start_message(&round, 0), by_rows + mine.first * size, range_length(mine),
             false);
     for (int distance = 1; distance < line.size; distance++)
-        post(&round, other_member(line, distance), 0, range_length(mine),
+        post(&round, other_member(line, distance), range_length(mine),
              range_length(share_of(vectors, other_member(line, distance))));
-    finish(&round);
+    add_sums(&round);
     for (int distance = 1; distance < line.size; distance++) {
         int member = other_member(line, distance);
         Range share = share_of(vectors, member);
-        put(vectors, by_rows + share.first * size, entries_in(&round, vectors->in, member),
+        put(vectors, by_rows + share.first * size, entries_from(&round, member),
             range_length(share), false);
     }
 
-    line = round.line = vectors->process_column;
+    end(&round);
+    begin(&round, line = vectors->process_column);
     if (line.size > 1)
         move_runs(vectors, line.me, start_message(&round, 0), IN_MESSAGE, by_rows, BY_ROWS, false);
     for (int distance = 1; distance < line.size; distance++)
-        post(&round, other_member(line, distance), 0, vectors->counts[line.me],
+        post(&round, other_member(line, distance), vectors->counts[line.me],
              vectors->counts[other_member(line, distance)]);
     move_runs(vectors, line.me, by_cols, BY_COLS, by_rows, BY_ROWS, false);
-    finish(&round);
+    add_sums(&round);
     for (int distance = 1; distance < line.size; distance++) {
         int member = other_member(line, distance);
-        move_runs(vectors, member, by_cols, BY_COLS, entries_in(&round, vectors->in, member),
-                  IN_MESSAGE, false);
+        move_runs(vectors, member, by_cols, BY_COLS, entries_from(&round, member), IN_MESSAGE,
+                  false);
     }
+    end(&round);
 }
 
 void vectors_reduce(Vectors *vectors, char *by_rows, const char *by_cols, double *sums, int count)
 {
     int64_t size = ELEMENTS[vectors->type].size;
-    Round round = {vectors, vectors->process_column, sums, count, 0};
-    Line line = round.line;
+    Round round = {vectors, .sums = sums, count};
+    Line line = vectors->process_column;
+    begin(&round, line);
     for (int distance = 1; distance < line.size; distance++) {
         int member = other_member(line, distance);
         move_runs(vectors, member, start_message(&round, member), IN_MESSAGE, by_cols, BY_COLS,
                   false);
-        post(&round, member, member, vectors->counts[member], vectors->counts[line.me]);
+        post(&round, member, vectors->counts[member], vectors->counts[line.me]);
     }
     move_runs(vectors, line.me, by_rows, BY_ROWS, by_cols, BY_COLS, true);
-    finish(&round);
+    add_sums(&round);
     for (int distance = 1; distance < line.size; distance++)
         move_runs(vectors, line.me, by_rows, BY_ROWS,
-                  entries_in(&round, vectors->in, other_member(line, distance)), IN_MESSAGE, true);
+                  entries_from(&round, other_member(line, distance)), IN_MESSAGE, true);
 
-    line = round.line = vectors->process_row;
+    end(&round);
+    begin(&round, line = vectors->process_row);
     Range mine = vectors_share(vectors);
     for (int distance = 1; distance < line.size; distance++) {
         int member = other_member(line, distance);
         Range share = share_of(vectors, member);
         put(vectors, start_message(&round, member), by_rows + share.first * size,
             range_length(share), false);
-        post(&round, member, member, range_length(share), range_length(mine));
+        post(&round, member, range_length(share), range_length(mine));
     }
-    finish(&round);
+    add_sums(&round);
     for (int distance = 1; distance < line.size; distance++)
         put(vectors, by_rows + mine.first * size,
-            entries_in(&round, vectors->in, other_member(line, distance)), range_length(mine),
-            true);
+            entries_from(&round, other_member(line, distance)), range_length(mine), true);
+    end(&round);
 }

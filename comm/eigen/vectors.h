@@ -2,14 +2,14 @@
 //
 // The ranks of a process row each hold a share of a vector's entries for their rows. A rank needs
 // the entries for all of its rows and columns, and computes a result for each. Both collectives
-// send one message, no longer than that, to every other rank of the process row and column. They
-// also sum a few numbers over all ranks.
+// hand one message, no longer than that, to every other rank of the process row and column, which
+// within a node goes by letter. They also sum a few numbers over all ranks.
 #ifndef COMM_EIGEN_VECTORS_H
 #define COMM_EIGEN_VECTORS_H
 
 #include "comm/layout/matrix.h"
+#include "comm/ranks/courier.h"
 #include "comm/ranks/requests.h"
-#include "comm/ranks/world.h"
 
 // Consecutive local columns, for which the rows with the same global indices all belong to the
 // process row `owner`.
@@ -27,14 +27,14 @@ typedef struct {
     int64_t slot_bytes;
     char *out, *in; // a slot for each member of a line
     Requests requests;
-    int64_t sent_bytes;
+    Courier courier;
 } Vectors;
 
 // Makes room for a square matrix in a cyclic layout, and any block on its diagonal.
 void vectors_arrange(Vectors *vectors, const World *world, const Matrix *matrix, int most_sums,
                      Arena *arena);
 // Sets up for one such block, whose shares start at multiples of `unit` local rows.
-void vectors_fit(Vectors *vectors, const Matrix *block, int64_t unit);
+void vectors_fit(Vectors *vectors, Courier courier, const Matrix *block, int64_t unit);
 // Returns the local rows that make up this rank's share of a vector.
 Range vectors_share(const Vectors *vectors);
 

@@ -12,7 +12,7 @@ typedef struct {
 } Swaps;
 
 // The matrix is column-major, in a cyclic layout. Both serve any range of its columns too.
-int64_t swaps_workspace_bytes(const Matrix *matrix);
+int64_t swaps_workspace_bytes(const Executor *executor, const Matrix *matrix);
 // An operation, which is collective over each process column.
 void swaps_apply(Executor *executor, const Matrix *matrix, Swaps swaps, char *workspace);
 

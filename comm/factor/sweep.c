@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "comm/plan/sweep_plan.h"
+#include "comm/plan/sweep_cost.h"
 #include "comm/ranks/failure.h"
 #include "instrument/region.h"
 #include "kernels/product/pack.h"
@@ -24,105 +24,114 @@ static Range step_at(const Sweep *sweep, int64_t index)
 {
     Range step = range_common((Range){index * sweep->depth, (index + 1) * sweep->depth},
                               (Range){0, sweep->extent});
-    return sweep->panel.backward ? (Range){sweep->extent - step.end, sweep->extent - step.first}
-                                 : step;
+    return sweep->rule.backward ? (Range){sweep->extent - step.end, sweep->extent - step.first}
+                                : step;
 }
 
-Range sweep_trailing(const Sweep *sweep, Range step)
+Range sweep_span(const Sweep *sweep, PanelKind kind, Range step)
 {
-    if (sweep->panel.two_sided_step)
-        step = (Range){step.end, step.first};
-    return sweep->panel.backward ? (Range){0, step.first}
-                                 : (Range){step.end, matrix_cols(&sweep->target)};
-}
-
-// The target's rows in a step's column panel, or its columns in the row panel.
-static Range span_of(const Sweep *sweep, PanelKind kind, Range step)
-{
-    if (kind == ROW_PANEL || sweep->panel.two_sided_step)
-        return sweep_trailing(sweep, step);
-    return (Range){sweep->panel.factors ? step.end : 0, matrix_rows(&sweep->target)};
-}
-
-// How many columns of a panel each column of a step makes.
-static int64_t widening(const Sweep *sweep)
-{
-    return sweep->panel.two_sided_step ? 2 : 1;
+    Span span = sweep->rule.panels[kind].span;
+    bool backward = sweep->rule.backward;
+    Range all = {0, kind == ROW_PANEL ? matrix_cols(&sweep->target) : matrix_rows(&sweep->target)};
+    int64_t edge = (span == SPAN_FROM_STEP) != backward ? step.first : step.end;
+    if (span == SPAN_ALL)
+        return all;
+    return (span == SPAN_THROUGH_STEP) != backward ? (Range){0, edge} : (Range){edge, all.end};
 }
 
 static Range local_span(const Sweep *sweep, PanelKind kind, Range step)
 {
     Part part = sweep->target.part;
-    return axis_local_range(kind == ROW_PANEL ? part.cols : part.rows, span_of(sweep, kind, step));
+    return axis_local_range(kind == ROW_PANEL ? part.cols : part.rows,
+                            sweep_span(sweep, kind, step));
+}
+
+// The entries of such row panels are held by ranks on or near the grid's diagonal.
+static bool is_mirrored(const Sweep *sweep)
+{
+    const Matrix *source = sweep->rule.row_source;
+    return !source || source->layout.rows.fast.stride != sweep->target.layout.rows.fast.stride;
+}
+
+// The coordinate, along the lines that a panel passes through, of the ranks that hold its start.
+static int lead_of(const Sweep *sweep, PanelKind kind, Range step)
+{
+    if (kind == COLUMN_PANEL)
+        return axis_owner(sweep->target.part.cols, step.first);
+    if (is_mirrored(sweep))
+        return LEAD_IS_OWNER;
+    return coordinate_in(
+        sweep->target.layout.rows.fast,
+        distribution_holder(&sweep->rule.row_source->layout.rows, step.first).rank);
+}
+
+static Range makers_in_line(const Sweep *sweep, PanelKind kind)
+{
+    Part part = sweep->target.part;
+    return distribution_takers(&sweep->shares[kind].layout.rows,
+                               kind == ROW_PANEL ? part.cols.me : part.rows.me);
+}
+
+// Process rows that have none of the target's rows make nothing, unless they need the pivots. Those
+// that have some follow each other.
+static void find_makers(Sweep *sweep, Range step)
+{
+    const World *world = sweep->executor->world;
+    GridDim down = sweep->target.layout.rows.fast, across = sweep->target.layout.cols.fast;
+    Axis rows = sweep->target.part.rows;
+    Range cols = makers_in_line(sweep, COLUMN_PANEL);
+    int first = axis_owner(rows, 0), height = down.size;
+    if (!sweep->rule.pivots)
+        height = (int)min64(height, ceil_div(rows.shift % rows.block + rows.extent, rows.block));
+    Line line = {.size = height * (int)range_length(cols), .me = -1, .listed = sweep->maker_ranks};
+    sweep->root = (int)(lead_of(sweep, COLUMN_PANEL, step) - cols.first) * height +
+                  (axis_owner(rows, step.first % rows.extent) - first + down.size) % down.size;
+    if (sweep->index > 0 && coordinate_in(across, sweep->maker_ranks[0]) == cols.first)
+        return;
+    for (int member = 0; member < line.size; member++) {
+        sweep->maker_ranks[member] = (first + member % height) % down.size * down.stride +
+                                     ((int)cols.first + member / height) * across.stride;
+        line.me = sweep->maker_ranks[member] == world->rank ? member : line.me;
+    }
+    groups_form(&sweep->makers, line,
+                executor_courier(sweep->executor).outboxes ? world->nodes.group_of : NULL,
+                world->scratch);
 }
 
 static void shape_panels(Sweep *sweep, Range step)
 {
     int rank = sweep->executor->world->rank;
-    int64_t depth = widening(sweep) * range_length(step);
+    int64_t depth = (1 + sweep->rule.has_pairs) * range_length(step);
     Distribution along_k = distribution_replicated(depth);
-    sweep->diagonal = matrix_in(sweep->memory[COLUMN_PANEL], (Layout){along_k, along_k}, rank);
+    sweep->diagonal = matrix_in(
+        view_padded(sweep->for_diagonal + round_up(depth * (int64_t)sizeof(int64_t), CACHE_LINE),
+                    sweep->target.view.type, depth, depth),
+        (Layout){along_k, along_k}, rank);
+    sweep->pivots = (int64_t *)sweep->for_diagonal;
+    sweep->above_share = view_block(sweep->memory[COLUMN_PANEL], 0, 0, depth, depth);
     for (PanelKind kind = COLUMN_PANEL; kind < PANEL_KINDS; kind++) {
         Layout layout = oriented(&sweep->target, kind).layout;
         View memory = sweep->memory[kind];
-        Distribution rows = distribution_within(layout.rows, span_of(sweep, kind, step));
+        Distribution rows = distribution_within(layout.rows, sweep_span(sweep, kind, step));
         rows.ranges = layout.cols.fast;
         rows.local_unit = sweep->units[kind];
+        rows.takers = sweep->pipeline.engine->plan.makers[operand_of(sweep, kind)];
+        rows.lead = lead_of(sweep, kind, step);
         sweep->shares[kind] =
             matrix_in(view_block(memory, kind == COLUMN_PANEL ? depth : 0, 0, memory.rows, depth),
                       (Layout){rows, along_k}, rank);
     }
+    find_makers(sweep, step);
 }
 
-void sweep_move(Sweep *sweep, const GridDim *dim, const Matrix *to, const Matrix *from)
+void sweep_await_pivots(Sweep *sweep)
 {
-    Executor *executor = sweep->executor;
-    Mover mover = executor_mover(executor, sweep->for_moving);
-    if (dim)
-        mover.line = grid_line_along(*dim, executor->world->rank);
-    executor->account->total.network_bytes += redistribute(&mover, to, 0, 1, from);
-}
-
-void sweep_fetch_diagonal(Sweep *sweep, const Matrix *matrix, Range step)
-{
-    int rank = sweep->executor->world->rank;
-    GridDim down = sweep->target.layout.rows.fast, across = sweep->target.layout.cols.fast;
-    Matrix block = matrix_block(matrix, rank, step, step);
-    if (down.size == 1 || across.size == 1) {
-        sweep_move(sweep, NULL, &sweep->diagonal, &block);
+    if (sweep_is_maker(sweep))
         return;
-    }
-    // By way of the process rows, so that its few owners do not each send to every rank.
-    int64_t depth = range_length(step);
-    Layout by_rows = {distribution_cyclic(depth, (Cycle){ceil_div(depth, down.size), 0}, down),
-                      distribution_replicated(depth)};
-    Matrix halfway =
-        matrix_in(view_padded(sweep->tools.spare, block.view.type, depth, depth), by_rows, rank);
-    sweep_move(sweep, NULL, &halfway, &block);
-    halfway.triangle = matrix_stored(&block);
-    sweep_move(sweep, &down, &sweep->diagonal, &halfway);
-}
-
-void sweep_store_diagonal(Sweep *sweep, Range step)
-{
-    Matrix block = matrix_block(&sweep->target, sweep->executor->world->rank, step, step);
-    sweep_move(sweep, &NO_DIM, &block, &sweep->diagonal);
-}
-
-void sweep_fetch_share(Sweep *sweep, PanelKind kind, const Matrix *matrix, Range step)
-{
-    Matrix whole = matrix_as(matrix, FORM_PLAIN, WHOLE), turned = oriented(&whole, kind);
-    Matrix block =
-        matrix_block(&turned, sweep->executor->world->rank, span_of(sweep, kind, step), step);
-    sweep_move(sweep, matrix == &sweep->target ? &turned.layout.cols.fast : NULL,
-               &sweep->shares[kind], &block);
-}
-
-void sweep_mirror_share(Sweep *sweep)
-{
-    Matrix conjugate = sweep->shares[COLUMN_PANEL];
-    conjugate.view = view_transpose(view_adjoint(conjugate.view));
-    sweep_move(sweep, NULL, &sweep->shares[ROW_PANEL], &conjugate);
+    char *header =
+        broadcast_get_header(&sweep->pipeline.engine->broadcasts[OPERAND_A], sweep->index);
+    sweep->diagonal.view.data = header + (sweep->diagonal.view.data - sweep->for_diagonal);
+    sweep->pivots = (int64_t *)header;
 }
 
 static void count_panel(Sweep *sweep, int64_t index, double begin)
@@ -132,35 +141,25 @@ static void count_panel(Sweep *sweep, int64_t index, double begin)
     timeline_step("make panel", index, begin, end);
 }
 
-static void publish(Sweep *sweep, PanelKind kind, Range step)
-{
-    broadcast_publish(&sweep->pipeline.engine->broadcasts[operand_of(sweep, kind)],
-                      sweep->shares[kind].view, range_length(local_span(sweep, kind, step)));
-}
-
-static void make_row_panel(Sweep *sweep, int64_t index)
-{
-    double begin = clock_now();
-    sweep->panel.row_panel(sweep, step_at(sweep, index));
-    count_panel(sweep, index, begin);
-    publish(sweep, ROW_PANEL, step_at(sweep, index));
-}
-
-// Makes as much of a step's panels as can go ahead of the update. False when the sweep ends.
-static bool look_ahead(Sweep *sweep, int64_t index)
+// Makes and publishes the step's panels that wait for the update before it, or else the others.
+static void make_panels(Sweep *sweep, int64_t index, bool that_wait)
 {
     Range step = step_at(sweep, index);
-    if (range_length(step) == 0)
-        return false;
-    double begin = clock_now();
-    shape_panels(sweep, step);
-    bool goes_on = sweep->panel.column_panel(sweep, step);
-    count_panel(sweep, index, begin);
-    if (goes_on)
-        publish(sweep, COLUMN_PANEL, step);
-    if (goes_on && !sweep->panel.swaps)
-        make_row_panel(sweep, index);
-    return goes_on;
+    sweep->ends |= range_length(step) == 0;
+    for (PanelKind kind = COLUMN_PANEL; kind < PANEL_KINDS && !sweep->ends; kind++) {
+        if (sweep->rule.panels[kind].waits != that_wait)
+            continue;
+        double begin = clock_now();
+        sweep->index = index;
+        if (kind == COLUMN_PANEL)
+            shape_panels(sweep, step);
+        sweep->rule.panels[kind].make(sweep, step);
+        count_panel(sweep, index, begin);
+        if (!sweep->ends)
+            broadcast_publish(&sweep->pipeline.engine->broadcasts[operand_of(sweep, kind)],
+                              sweep->shares[kind].view, range_length(local_span(sweep, kind, step)),
+                              (int)makers_in_line(sweep, kind).first);
+    }
 }
 
 // Every rank that owns some of a panel has it from the broadcast, so this needs no messages.
@@ -183,7 +182,7 @@ static void store(Sweep *sweep, PanelKind kind, Panel panel, int64_t index)
     count_panel(sweep, index, begin);
 }
 
-// `cols` count from the first trailing column that this rank has.
+// `cols` count from the first of the row panel that this rank has.
 static void update(Sweep *sweep, int64_t index, const Panel panels[PANEL_KINDS], Range cols)
 {
     Range step = step_at(sweep, index), rows = local_span(sweep, COLUMN_PANEL, step);
@@ -193,34 +192,46 @@ static void update(Sweep *sweep, int64_t index, const Panel panels[PANEL_KINDS],
         return;
     Panel down = panels[COLUMN_PANEL],
           across = panel_rows(panels[ROW_PANEL], cols.first, range_length(cols));
+    Scalar sign = sweep->rule.adds ? 1 : -1;
     if (sweep->target.transposed)
-        pipeline_product(&sweep->pipeline, index, 0, -1, across, down, 1, (Band){in_target, rows});
+        pipeline_product(&sweep->pipeline, index, 0, sign, across, down, 1,
+                         (Band){in_target, rows});
     else
-        pipeline_product(&sweep->pipeline, index, 0, -1, down, across, 1, (Band){rows, in_target});
+        pipeline_product(&sweep->pipeline, index, 0, sign, down, across, 1,
+                         (Band){rows, in_target});
+}
+
+// How many of this rank's columns in the update must be done before the next column panel. They
+// are at the end of the row panel that the sweep comes from.
+static int64_t columns_first(const Sweep *sweep, int64_t index)
+{
+    Range next = range_common(step_at(sweep, index + 1),
+                              sweep_span(sweep, ROW_PANEL, step_at(sweep, index)));
+    return sweep->rule.panels[COLUMN_PANEL].waits
+               ? 0
+               : range_length(axis_local_range(sweep->target.part.cols, next));
 }
 
 static void sweep_steps(Sweep *sweep)
 {
     Broadcast *broadcasts = sweep->pipeline.engine->broadcasts;
-    bool backward = sweep->panel.backward;
-    for (int64_t index = 0, goes_on = look_ahead(sweep, 0); goes_on; index++) {
+    bool backward = sweep->rule.backward;
+    make_panels(sweep, 0, false);
+    for (int64_t index = 0; make_panels(sweep, index, true), !sweep->ends; index++) {
         Panel panels[PANEL_KINDS];
-        if (sweep->panel.swaps)
-            make_row_panel(sweep, index);
-        for (PanelKind kind = COLUMN_PANEL; kind < PANEL_KINDS; kind++) {
+        for (PanelKind kind = COLUMN_PANEL; kind < PANEL_KINDS; kind++)
             panels[kind] = broadcast_get_published(&broadcasts[operand_of(sweep, kind)], index);
-            if (kind == COLUMN_PANEL ? !sweep->panel.two_sided_step : sweep->panel.swaps)
-                store(sweep, kind, panels[kind], index);
-        }
-        // The next step's columns are at one end of the trailing ones, and are cut off at a sliver.
-        int64_t cols = panels[ROW_PANEL].view.rows, unit = sweep->units[ROW_PANEL];
-        int64_t next =
-            range_length(axis_local_range(sweep->target.part.cols, step_at(sweep, index + 1)));
-        next = sweep->panel.two_sided_step ? cols : next;
-        int64_t cut = backward ? (cols - next) / unit * unit : min64(cols, round_up(next, unit));
+        // The columns that go first are cut off at a sliver.
+        int64_t cols = panels[ROW_PANEL].view.rows, unit = sweep->units[ROW_PANEL],
+                next = columns_first(sweep, index);
+        int64_t cut = backward ? (next > 0 ? (cols - next) / unit * unit : cols)
+                               : min64(cols, round_up(next, unit));
         Range ends[2] = {{0, cut}, {cut, cols}};
         update(sweep, index, panels, ends[backward]);
-        goes_on = look_ahead(sweep, index + 1);
+        make_panels(sweep, index + 1, false);
+        for (PanelKind kind = COLUMN_PANEL; kind < PANEL_KINDS; kind++)
+            if (sweep->rule.panels[kind].is_stored)
+                store(sweep, kind, panels[kind], index);
         update(sweep, index, panels, ends[!backward]);
         pipeline_release(&sweep->pipeline, index);
     }
@@ -248,81 +259,45 @@ static void arrange(Sweep *sweep, const Plan *plan, Arena *arena)
     sweep->tools =
         (PanelTools){&sweep->product, arena_take(arena, solve_workspace_bytes(&spec, depth)),
                      arena_take(arena, view_padded_rows(plan->type, depth) * depth * size)};
+    sweep->for_diagonal = arena_take(arena, sweep_header_bytes(plan));
+    sweep->maker_ranks = arena_take(arena, executor->world->size * (int64_t)sizeof(int));
+    groups_arrange(&sweep->makers, executor->world->size, arena);
     sweep->for_moving = arena_take(arena, sweep_moving_bytes(plan, executor->world->size));
 }
 
-int64_t sweep_most_depth(const Executor *executor)
+int64_t sweep_run(Executor *executor, const Matrix *target, SweepRule rule)
 {
-    return executor->planner.problem.machine->blocking.depth;
-}
-
-int64_t sweep_run(Executor *executor, const Matrix *target, PanelStep panel)
-{
-    Sweep sweep = {executor, panel, *target,
-                   .extent = panel.factors ? min64(matrix_rows(target), matrix_cols(target))
-                                           : matrix_cols(target)};
+    Sweep sweep = {executor, rule, *target,
+                   .extent = rule.panels[COLUMN_PANEL].span == SPAN_ALL
+                                 ? matrix_cols(target)
+                                 : min64(matrix_rows(target), matrix_cols(target))};
     Matrix stored = target->transposed ? matrix_transposed(target) : *target;
     if (!executor_plans(executor) || matrix_rows(target) == 0 || sweep.extent == 0)
         return 0;
-    Plan plan = sweep_plan(&executor->planner.problem, stored.view.type, &stored.layout,
-                           widening(&sweep) * sweep.extent, 2 * panel.two_sided_step);
+    SweepShape shape = {
+        sweep.extent,       rule.columns,
+        1 + rule.has_pairs, {rule.panels[COLUMN_PANEL].span, rule.panels[ROW_PANEL].span},
+        rule.pivots,        is_mirrored(&sweep) ? operand_of(&sweep, ROW_PANEL) : OPERANDS};
+    Plan plan = sweep_plan(&executor->planner.problem, stored.view.type, &stored.layout, shape);
     Arena sizes = {0};
-    sweep.depth = plan.panel / widening(&sweep);
+    sweep.depth = plan.panel / shape.widening;
     arrange(&sweep, &plan, &sizes);
     executor->spare = 0;
     uint64_t key = key_of_words(
-        key_mix(executor->planner.key + plan.type, (uint64_t)(plan.grid.k << 11 | plan.panel)),
+        key_mix(executor->planner.key + plan.type,
+                (uint64_t)(plan.grid.k << 14 | plan.panel << 3 | target->transposed << 2 |
+                           is_mirrored(&sweep) << 1 | rule.pivots)),
         &stored.layout, sizeof stored.layout);
-    predict_sweep(executor->prediction, &plan, target, panel.factors, panel.swaps);
+    predict_sweep(executor->prediction, &plan, target, &shape);
     if (!executor_arrange(executor, &plan, key, sizes.used))
         return sweep.depth;
     arrange(&sweep, &plan, &(Arena){executor->engine->workspace.data, 0});
     pipeline_open(&sweep.pipeline, executor->engine, executor->account,
                   &(Gemm){-1, 1, .of[OPERAND_C] = stored});
+    executor->engine->broadcasts[OPERAND_A].header = sweep.for_diagonal;
     wait_drives(pipeline_poll, &sweep.pipeline);
     sweep_steps(&sweep);
     wait_drives(NULL, NULL);
     pipeline_close(&sweep.pipeline);
     return sweep.depth;
-}
-
-// Blocks this long leave ranks idle once the trailing matrix has only a few of them.
-static bool is_too_coarse(const Distribution *distribution)
-{
-    enum { LONG_BLOCK = 256, FEWEST_ROUNDS = 4 };
-    int64_t block = distribution->cycle.block;
-    return block > LONG_BLOCK && distribution->extent > LONG_BLOCK &&
-           block * distribution->fast.size > distribution->extent / FEWEST_ROUNDS;
-}
-
-static bool works_in_place(const Executor *executor, const Matrix *matrix)
-{
-    const Layout *layout = &matrix->layout;
-    bool copy_fits = executor_has_room_to_copy(executor, matrix);
-    return distribution_is_cyclic(&layout->rows) && distribution_is_cyclic(&layout->cols) &&
-           !(copy_fits && (is_too_coarse(&layout->rows) || is_too_coarse(&layout->cols)));
-}
-
-Matrix sweep_borrow(Executor *executor, const Matrix *matrix)
-{
-    enum { BLOCK = 32 };
-    const GridDim *dims = executor->planner.problem.dims;
-    if (works_in_place(executor, matrix))
-        return *matrix;
-    if (executor->prediction)
-        executor->prediction->moves_result = true;
-    GridDim across = {dims[1].size * dims[2].size, dims[1].stride};
-    Matrix copy = executor_matrix(executor, matrix,
-                                  (Layout){distribution_normal(distribution_cyclic(
-                                               matrix_rows(matrix), (Cycle){BLOCK, 0}, dims[0])),
-                                           distribution_normal(distribution_cyclic(
-                                               matrix_cols(matrix), (Cycle){BLOCK, 0}, across))});
-    executor_move(executor, &copy, 0, 1, matrix);
-    return copy;
-}
-
-void sweep_give_back(Executor *executor, const Matrix *borrowed, const Matrix *matrix)
-{
-    if (!layouts_match(&borrowed->layout, &matrix->layout))
-        executor_move(executor, matrix, 0, 1, borrowed);
 }

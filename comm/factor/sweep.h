@@ -4,74 +4,82 @@
 //     panel(0); publish(0)
 //     for k: update(k, the columns of k + 1); panel(k + 1); publish(k + 1); update(k, the rest)
 //
-// where an update is trailing matrix -= column panel * row panel. A panel is made in shares: the
-// ranks of a process row each take some of its rows, and those of a process column some of its
-// columns. So no rank makes a panel alone, and a step's depth need not be the caller's block.
+// where an update is a block of the target -= column panel * row panel. A panel is made in shares,
+// by the ranks of each process row, or column, that are on the nodes that hold it. These are its
+// makers. So a step's depth need not be the caller's block, and other nodes go on with the update.
 #ifndef COMM_FACTOR_SWEEP_H
 #define COMM_FACTOR_SWEEP_H
 
+#include "comm/plan/sweep_plan.h"
 #include "comm/summa/executor.h"
 #include "comm/summa/pipeline.h"
 #include "kernels/factor/decompose.h"
 
-// A row panel is held transposed, so that k runs along the columns of both.
-typedef enum { COLUMN_PANEL, ROW_PANEL, PANEL_KINDS } PanelKind;
-
 typedef struct Sweep Sweep;
 
+// Every rank calls this for each step, and a maker fills its share of the panel in it.
+typedef void (*MakePanel)(Sweep *sweep, Range step);
+
 typedef struct {
-    // Each fills this rank's share of a step's panel. The column panel comes first, replaces its
-    // columns of the target, and may end the sweep by returning false on every rank.
-    bool (*column_panel)(Sweep *sweep, Range step);
-    void (*row_panel)(Sweep *sweep, Range step);
-    bool factors; // the rows of a step leave the trailing matrix too
-    bool swaps;   // the row panel needs the whole update before it, and replaces its rows
+    MakePanel make;
+    Span span;
+    bool is_stored; // it replaces its entries of the target
+    bool waits;     // it needs the whole update of the step before
+} PanelRule;
+
+// What a routine gives the sweep.
+typedef struct {
+    PanelRule panels[PANEL_KINDS]; // the column panel is made first
+    const Matrix *row_source;      // has the row panels; NULL if they mirror the column panels
     bool backward;
-    // If not 0: a step has this many columns and needs the whole update before it. Its panels are
-    // twice as deep, also span the step's own rows and columns, and are not stored.
-    int64_t two_sided_step;
+    bool adds;       // the update is added, and not subtracted
+    bool pivots;     // the pivots and the diagonal block travel with the column panel
+    int64_t columns; // of a step, if the plan is not to choose
+    bool has_pairs;  // each column of a step makes two of each panel
     void *data;
-} PanelStep;
+} SweepRule;
 
 struct Sweep {
     Executor *executor;
-    PanelStep panel;
+    SweepRule rule;
     Matrix target;
     int64_t extent, depth; // of all steps, and of one
-    // Of the step whose panels are being made. Every rank has the diagonal block, and in memory its
-    // share of the column panel lies straight below that.
-    Matrix diagonal, shares[PANEL_KINDS];
+    bool ends;             // making a column panel may set this, on every rank alike
+
+    // Of the step whose panels are being made.
+    int64_t index;
+    Groups makers;   // of the column panel, in all process rows; line.me is -1 on other ranks
+    int root;        // the member of those that has the step's first row and column
+    Matrix diagonal; // each maker has all of it
+    int64_t *pivots; // room for the step's
+    Matrix shares[PANEL_KINDS];
+    View above_share; // room for a copy of the diagonal block, straight above the column share
     PanelTools tools;
 
     Pipeline pipeline;
     Product product; // for the panels
     View memory[PANEL_KINDS];
     int64_t units[PANEL_KINDS];
-    char *for_moving;
+    char *for_diagonal, *for_moving;
+    int *maker_ranks;
 };
 
-// An operation. The target must come from sweep_borrow. Returns how many columns a step has, or 0
+static inline bool sweep_is_maker(const Sweep *sweep)
+{
+    return sweep->makers.line.me >= 0;
+}
+
+static inline bool sweep_all_are_makers(const Sweep *sweep)
+{
+    return sweep->makers.line.size == sweep->executor->world->size;
+}
+
+// An operation. The target must come from borrow_cyclic. Returns how many columns a step has, or 0
 // if there are no steps.
-int64_t sweep_run(Executor *executor, const Matrix *target, PanelStep panel);
-// No step is deeper.
-int64_t sweep_most_depth(const Executor *executor);
-
-// The matrix itself if its layout suits a sweep, or else a copy in scratch memory.
-Matrix sweep_borrow(Executor *executor, const Matrix *matrix);
-void sweep_give_back(Executor *executor, const Matrix *borrowed, const Matrix *matrix);
-
-// For panel steps, and collective.
-// to = from, among the ranks along `dim`, or with NULL among all.
-void sweep_move(Sweep *sweep, const GridDim *dim, const Matrix *to, const Matrix *from);
-// diagonal = the stored entries of matrix[step, step]
-void sweep_fetch_diagonal(Sweep *sweep, const Matrix *matrix, Range step);
-// The same back into the target, with no messages.
-void sweep_store_diagonal(Sweep *sweep, Range step);
-// A share of matrix[trailing rows, step], or of matrix[step, trailing columns].
-void sweep_fetch_share(Sweep *sweep, PanelKind kind, const Matrix *matrix, Range step);
-// row panel = the adjoint of the column panel
-void sweep_mirror_share(Sweep *sweep);
-// The target's columns that are still to come after a step.
-Range sweep_trailing(const Sweep *sweep, Range step);
+int64_t sweep_run(Executor *executor, const Matrix *target, SweepRule rule);
+// For a row panel that waits. Gives the pivots and the diagonal block to a rank that is no maker.
+void sweep_await_pivots(Sweep *sweep);
+// The target's rows in a step's column panel, or its columns in the row panel.
+Range sweep_span(const Sweep *sweep, PanelKind kind, Range step);
 
 #endif

@@ -1,36 +1,38 @@
 #include "comm/factor/triangular.h"
 
-#include "comm/factor/sweep.h"
+#include "comm/factor/borrow.h"
+#include "comm/factor/fetch.h"
 #include "comm/summa/level3.h"
 
 enum { SHORTEST_LEAF = 256, MOST_LEAVES = 32, LEAF_OVER_SIDES = 8 };
 
 // X1 = B1 inverse(T11)
-static bool solve_columns(Sweep *sweep, Range step)
+static void solve_columns(Sweep *sweep, Range step)
 {
-    const Matrix *triangle = sweep->panel.data;
-    sweep_fetch_diagonal(sweep, triangle, step);
-    sweep_fetch_share(sweep, COLUMN_PANEL, &sweep->target, step);
+    const Matrix *triangle = sweep->rule.row_source;
+    fetch_share(sweep, COLUMN_PANEL, &sweep->target, step);
+    fetch_diagonal(sweep, triangle, step);
     solve_from_right(sweep->tools.product, sweep->shares[COLUMN_PANEL].view, sweep->diagonal.view,
                      triangle->triangle.side, triangle->form == FORM_UNIT,
                      sweep->tools.for_solving);
-    return true;
 }
 
 // B2 -= X1 T12
 static void fetch_rows_of_triangle(Sweep *sweep, Range step)
 {
-    sweep_fetch_share(sweep, ROW_PANEL, sweep->panel.data, step);
+    fetch_share(sweep, ROW_PANEL, sweep->rule.row_source, step);
 }
 
 static void sweep_solve(Executor *executor, const Matrix *triangle, const Matrix *b)
 {
     Scratch before = executor->scratch;
-    Matrix x = sweep_borrow(executor, b);
+    Matrix x = borrow_cyclic(executor, b);
     sweep_run(executor, &x,
-              (PanelStep){solve_columns, fetch_rows_of_triangle,
-                          .backward = triangle->triangle.side == LOWER, .data = (void *)triangle});
-    sweep_give_back(executor, &x, b);
+              (SweepRule){{{solve_columns, SPAN_ALL, .is_stored = true},
+                           {fetch_rows_of_triangle, .span = SPAN_AFTER_STEP}},
+                          triangle,
+                          .backward = triangle->triangle.side == LOWER});
+    borrow_give_back(executor, &x, b);
     executor->scratch = before;
 }
 
@@ -133,39 +135,40 @@ int64_t find_zero_on_diagonal(Executor *executor, const Matrix *triangle)
     return search.info;
 }
 
-// A11 = L11 L11^H and L21 = A21 inverse(L11^H). Every rank factors A11, and their kernels may round
-// differently, so they agree on whether it failed.
-static bool cholesky_columns(Sweep *sweep, Range step)
+// A11 = L11 L11^H and L21 = A21 inverse(L11^H), where every maker factors A11. To agree on a
+// breakdown all ranks must wait for each other, so they do that ever more rarely, and at the end.
+// Until then, a maker that has met one publishes zeros.
+static void cholesky_columns(Sweep *sweep, Range step)
 {
-    int64_t *info = sweep->panel.data;
-    View l11 = sweep->diagonal.view;
-    sweep_fetch_diagonal(sweep, &sweep->target, step);
-    sweep_fetch_share(sweep, COLUMN_PANEL, &sweep->target, step);
-    int64_t done = decompose_cholesky(&sweep->tools, l11);
-    *info = first_failure(sweep->executor->world, done < l11.cols ? step.first + done + 1 : 0);
-    sweep_store_diagonal(sweep, step);
+    int64_t *info = sweep->rule.data;
+    View l11 = sweep->diagonal.view, l21 = sweep->shares[COLUMN_PANEL].view;
+    fetch_diagonal(sweep, &sweep->target, step);
+    fetch_share(sweep, COLUMN_PANEL, &sweep->target, step);
+    int64_t done =
+        sweep_is_maker(sweep) && *info == 0 ? decompose_cholesky(&sweep->tools, l11) : l11.cols;
+    if (done < l11.cols)
+        *info = step.first + done + 1;
     if (*info == 0)
-        solve_from_right(sweep->tools.product, sweep->shares[COLUMN_PANEL].view, view_adjoint(l11),
-                         UPPER, false, sweep->tools.for_solving);
-    return *info == 0;
-}
-
-// A22 -= L21 L21^H
-static void cholesky_rows(Sweep *sweep, Range step)
-{
-    (void)step;
-    sweep_mirror_share(sweep);
+        solve_from_right(sweep->tools.product, l21, view_adjoint(l11), UPPER, false,
+                         sweep->tools.for_solving);
+    else
+        view_scale(l21, 0, 1);
+    store_diagonal(sweep, step);
+    if (step.end == sweep->extent || (sweep->index & (sweep->index + 1)) == 0)
+        sweep->ends = (*info = first_failure(sweep->executor->world, *info)) > 0;
 }
 
 int64_t factor_cholesky(Executor *executor, const Matrix *a)
 {
     Scratch before = executor->scratch;
     Matrix lower = matrix_as_lower(a), hermitian = matrix_as(&lower, FORM_HERMITIAN, LOWER);
-    Matrix initial = executor_keep(executor, &hermitian), l = sweep_borrow(executor, &lower);
+    Matrix initial = executor_keep(executor, &hermitian), l = borrow_cyclic(executor, &lower);
     int64_t info = 0;
     sweep_run(executor, &l,
-              (PanelStep){cholesky_columns, cholesky_rows, .factors = true, .data = &info});
-    sweep_give_back(executor, &l, &lower);
+              (SweepRule){{{cholesky_columns, SPAN_AFTER_STEP, .is_stored = true},
+                           {mirror_share, .span = SPAN_AFTER_STEP}},
+                          .data = &info});
+    borrow_give_back(executor, &l, &lower);
     Matrix adjoint = matrix_adjoint(&lower);
     if (info == 0)
         level3_verify_factors(executor, &lower, &adjoint, &initial);

@@ -28,6 +28,14 @@ Distribution distribution_normal(Distribution distribution)
     return distribution;
 }
 
+Range distribution_takers(const Distribution *distribution, int owner)
+{
+    int size = distribution->ranges.size, takers = distribution->takers;
+    int first =
+        (distribution->lead == LEAD_IS_OWNER ? owner % size : distribution->lead) / takers * takers;
+    return (Range){first, first + takers};
+}
+
 Axis distribution_axis(const Distribution *distribution, int rank)
 {
     GridDim ranges = distribution->ranges, fast = distribution->fast;
@@ -41,8 +49,11 @@ Axis distribution_axis(const Distribution *distribution, int rank)
     if (ranges.size == 1)
         return axis;
     if (distribution->local_unit > 0) {
-        Range local = range_share(axis_count(axis), distribution->local_unit, ranges.size,
-                                  coordinate_in(ranges, rank));
+        Range takers = distribution_takers(distribution, axis.me), local = {0, 0};
+        int64_t place = coordinate_in(ranges, rank) - takers.first;
+        if (place >= 0 && place < range_length(takers))
+            local = range_share(axis_count(axis), distribution->local_unit, range_length(takers),
+                                place);
         return axis_window(axis,
                            (Range){axis_global(axis, local.first), axis_global(axis, local.end)});
     }
@@ -51,6 +62,30 @@ Axis distribution_axis(const Distribution *distribution, int rank)
     axis.offset = range.first - distribution->before;
     axis.extent = range_length(range);
     return axis_window(axis, (Range){0, distribution->extent});
+}
+
+Holder distribution_holder(const Distribution *distribution, int64_t index)
+{
+    GridDim ranges = distribution->ranges, fast = distribution->fast;
+    Distribution dealt = *distribution;
+    int64_t unit = ranges.size > 1 ? dealt.local_unit : 0, place = 0;
+    if (unit > 0)
+        dealt.ranges = NO_DIM;
+    else
+        place = split_index(dealt.before + dealt.extent + dealt.after, ranges.size,
+                            dealt.before + index);
+    Axis axis = distribution_axis(&dealt, (int)place * ranges.stride);
+    axis.me = axis_owner(axis, index);
+    int64_t local = axis_count_below(axis, index), end = axis_count(axis);
+    if (unit > 0) {
+        Range takers = distribution_takers(distribution, axis.me);
+        place = split_index(ceil_div(end, unit), range_length(takers), local / unit);
+        end = range_share(end, unit, range_length(takers), place).end;
+        place += takers.first;
+    }
+    return (Holder){(int)place * ranges.stride + axis.me % fast.size * fast.stride +
+                        axis.me / fast.size * dealt.slow.stride,
+                    index + axis_run(axis, local, end)};
 }
 
 Distribution distribution_within(Distribution distribution, Range range)

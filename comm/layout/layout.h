@@ -30,9 +30,14 @@ typedef struct {
     // A sub-matrix keeps the whole matrix's ranges, so it counts the indices on each side of it.
     int64_t before, after;
     // When this is not 0, the blocks are dealt first, and each owner's local indices are then cut
-    // into the ranges, at multiples of this.
+    // into the ranges, at multiples of this. The coordinates of `ranges` then form equal sets of
+    // `takers`, and only the set that has the coordinate `lead` gets any indices.
     int64_t local_unit;
+    int takers, lead;
 } Distribution;
+
+// A `lead` that is the owner's own number, as far as there is such a coordinate.
+enum { LEAD_IS_OWNER = -1 };
 
 typedef struct {
     Distribution rows, cols;
@@ -47,6 +52,16 @@ static inline int coordinate_in(GridDim dim, int rank)
 Distribution distribution_normal(Distribution distribution);
 int distribution_owners(const Distribution *distribution);
 Axis distribution_axis(const Distribution *distribution, int rank);
+// The coordinates of `ranges` among which an owner's indices are cut, when there is a local unit.
+Range distribution_takers(const Distribution *distribution, int owner);
+
+// The lowest rank that holds an index, and the end of the indices from there on that it holds too.
+typedef struct {
+    int rank;
+    int64_t end;
+} Holder;
+
+Holder distribution_holder(const Distribution *distribution, int64_t index);
 // The indices in `range`, numbered from 0.
 Distribution distribution_within(Distribution distribution, Range range);
 

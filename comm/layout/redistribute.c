@@ -5,164 +5,107 @@
 
 #include <math.h>
 
-#include "comm/ranks/requests.h"
-#include "kernels/matrix/integers.h"
-#include "kernels/matrix/overlap.h"
-
-enum { MOST_LANES = 4, CHUNK_BYTES = 256 << 10, LONG_CHUNKS = 2, MOST_CHUNKS = 32 };
-
-typedef struct {
-    bool sends;
-    int distance, peer;
-    Overlap overlap;
-    int64_t unposted;         // entries
-    int64_t posted, finished; // chunks
-    int pending[MOST_CHUNKS];
-    RowRun *runs;
-    char *buffers;
-} Lane;
+#include "comm/layout/lanes.h"
+#include "comm/layout/letters.h"
+#include "comm/ranks/failure.h"
+#include "instrument/region.h"
 
 typedef struct {
-    const World *world;
-    Line line;
-    Matrix to, from;
-    Update update;
-    Selection selection;
-    Requests requests;
-    int lanes_each_way, chunks;
-    int64_t chunk, sent_bytes; // a chunk is in entries
-    Lane lanes[2 * MOST_LANES];
-} Move;
+    Move move;
+    Lanes lanes;
+    Letters letters;
+} Redistribution;
 
-// Lays out the lanes. Each array of sizes has that for a receiving lane, then for a sending one.
-static void arrange(Move *move, int ranks, const int64_t runs_bytes[2],
-                    const int64_t buffer_bytes[2], Arena *arena)
+static void arrange(Redistribution *job, int ranks, int members, const int64_t rows[WAYS],
+                    const int64_t bytes[WAYS], Arena *arena)
 {
-    move->lanes_each_way = (int)clamp64(ranks - 1, 1, MOST_LANES);
-    for (int index = 0; index < 2 * move->lanes_each_way; index++) {
-        bool sends = index % 2;
-        move->lanes[index] = (Lane){.sends = sends,
-                                    .distance = 1 + index / 2 - move->lanes_each_way,
-                                    .runs = arena_take(arena, runs_bytes[sends]),
-                                    .buffers = arena_take(arena, buffer_bytes[sends])};
-    }
-    requests_arrange(&move->requests, move->world ? move->world->comm : MPI_COMM_NULL,
-                     2 * move->lanes_each_way * MOST_CHUNKS, arena);
+    for (int way = 0; way < WAYS; way++)
+        peers_arrange(&job->move.peers[way], ranks, arena);
+    letters_arrange(&job->letters, rows, arena);
+    lanes_arrange(&job->lanes, members, rows, bytes, arena);
 }
 
 int64_t redistribute_bytes(int ranks, double bytes)
 {
-    int64_t runs = (int64_t)fmin(bytes / sizeof(float), OVERLAP_RUNS) * (int64_t)sizeof(RowRun);
-    int64_t buffers = (int64_t)fmin(bytes, LONG_CHUNKS * CHUNK_BYTES);
+    int64_t most = (int64_t)fmin(bytes, 0x1p60), rows = most / (int64_t)sizeof(float);
+    Redistribution job;
     Arena sizes = {0};
-    arrange(&(Move){0}, ranks, (int64_t[]){runs, runs}, (int64_t[]){buffers, buffers}, &sizes);
+    arrange(&job, ranks, ranks, (int64_t[]){rows, rows}, (int64_t[]){most, most}, &sizes);
     return sizes.used;
 }
 
-static char *buffer_of(const Move *move, const Lane *lane, int64_t chunk)
+// Copying goes faster without a triangle, so one that holds the whole matrix is dropped.
+static Triangle triangle_moved(const Move *move)
 {
-    return lane->buffers + chunk % move->chunks * move->chunk * ELEMENTS[move->to.view.type].size;
+    Triangle triangle =
+        move->from.triangle.side != WHOLE ? matrix_stored(&move->from) : move->to.triangle;
+    int64_t corner = triangle.side == LOWER ? matrix_cols(&move->to) : matrix_rows(&move->to);
+    return triangle.gap <= 1 - corner ? (Triangle){WHOLE, 0} : triangle;
 }
 
-// False when the lane has no more peers.
-static bool next_peer(const Move *move, Lane *lane)
+static bool advance(Redistribution *job)
 {
-    int rank = move->line.me, ranks = move->line.size;
-    if (lane->distance + move->lanes_each_way >= ranks)
-        return false;
-    lane->distance += move->lanes_each_way;
-    lane->peer = line_rank(
-        move->line, (rank + (lane->sends ? lane->distance : ranks - lane->distance)) % ranks);
-    lane->overlap = overlap_begin(lane->sends ? move->from.part : move->to.part,
-                                  matrix_part(lane->sends ? &move->to : &move->from, lane->peer),
-                                  move->selection, lane->runs);
-    lane->unposted = lane->overlap.left;
-    lane->posted = lane->finished = 0;
+    bool wrote = letters_write(&job->letters), read = letters_read(&job->letters);
+    if (!requests_poll(&job->lanes.requests))
+        return wrote || read;
+    lanes_advance(&job->lanes);
     return true;
 }
 
-static void post_chunk(Move *move, Lane *lane)
+void redistribute(const Mover *mover, const Matrix *to, Scalar keep, Scalar weight,
+                  const Matrix *from)
 {
-    int64_t count = min64(move->chunk, lane->unposted);
-    int64_t bytes = count * ELEMENTS[move->to.view.type].size;
-    char *buffer = buffer_of(move, lane, lane->posted);
-    int *pending = &lane->pending[lane->posted++ % move->chunks];
-    lane->unposted -= count;
-    if (!lane->sends) {
-        requests_receive(&move->requests, buffer, bytes, lane->peer, REDISTRIBUTE_TAG, pending);
-        return;
+    Redistribution job;
+    Move *move = &job.move;
+    *move = (Move){&mover->courier, from->transposed ? matrix_transposed(to) : *to,
+                   from->transposed ? matrix_transposed(from) : *from,
+                   .update = {keep, weight, to->view.conjugate != from->view.conjugate}};
+    move->selection = (Selection){triangle_moved(move), move->to.transposed};
+    int64_t bytes[] = {view_bytes(to->view), view_bytes(from->view)};
+    arrange(&job, mover->courier.world->size, mover->line.size,
+            (int64_t[]){bytes[RECEIVES] ? move->to.view.rows : 0,
+                        bytes[SENDS] ? move->from.view.rows : 0},
+            bytes, &(Arena){mover->memory, 0});
+    for (int way = 0; way < WAYS; way++)
+        peers_find(&move->peers[way], mover->line, way == SENDS,
+                   way == SENDS ? move->from.part : move->to.part,
+                   way == SENDS ? &move->to : &move->from);
+    // What other ranks wait for comes before this rank's own entries.
+    lanes_begin(&job.lanes, move, mover->eager);
+    lanes_advance(&job.lanes);
+    letters_begin(&job.letters, move);
+    while (letters_write(&job.letters))
+        continue;
+    overlap_copy(move->to.part, move->to.view, &move->update, move->from.part, move->from.view,
+                 move->selection, mover->courier.threads);
+    for (int64_t turn = 0; job.lanes.requests.count > 0 || !letters_are_done(&job.letters);
+         turn++) {
+        if (advance(&job)) {
+            turn = 0;
+            continue;
+        }
+        polling_begin();
+        wait_pause(turn);
+        polling_end(0);
     }
-    overlap_collect(&lane->overlap, move->from.view, buffer, count);
-    requests_send(&move->requests, buffer, bytes, lane->peer, REDISTRIBUTE_TAG, pending);
-    move->sent_bytes += bytes;
 }
 
-static void advance(Move *move, Lane *lane)
+void redistribute_block(const Mover *mover, const Matrix *to, const Matrix *whole, Range rows,
+                        Range cols)
 {
-    do {
-        for (; lane->finished < lane->posted && !lane->pending[lane->finished % move->chunks];
-             lane->finished++)
-            if (!lane->sends)
-                overlap_place(&lane->overlap, move->to.view, &move->update,
-                              buffer_of(move, lane, lane->finished),
-                              min64(move->chunk, lane->overlap.left));
-        while (lane->unposted > 0 && lane->posted < lane->finished + move->chunks)
-            post_chunk(move, lane);
-    } while (lane->finished == lane->posted && next_peer(move, lane));
-}
-
-static void advance_lanes(Move *move)
-{
-    for (int index = 0; index < 2 * move->lanes_each_way; index++)
-        advance(move, &move->lanes[index]);
-}
-
-int64_t redistribute(const Mover *mover, const Matrix *to, Scalar keep, Scalar weight,
-                     const Matrix *from)
-{
-    Move move = {.world = mover->world,
-                 .line = mover->line,
-                 .to = from->transposed ? matrix_transposed(to) : *to,
-                 .from = from->transposed ? matrix_transposed(from) : *from,
-                 .update = {keep, weight, to->view.conjugate != from->view.conjugate},
-                 .chunks = mover->eager ? MOST_CHUNKS : LONG_CHUNKS,
-                 .chunk =
-                     (mover->eager ? EAGER_BYTES : CHUNK_BYTES) / ELEMENTS[to->view.type].size};
-    int64_t new_bytes = view_bytes(to->view), old_bytes = view_bytes(from->view);
-    move.selection =
-        (Selection){from->triangle.side != WHOLE ? matrix_stored(&move.from) : move.to.triangle,
-                    move.to.transposed};
-    arrange(&move, mover->line.size,
-            (int64_t[]){new_bytes ? overlap_runs_bytes(move.to.part) : 0,
-                        old_bytes ? overlap_runs_bytes(move.from.part) : 0},
-            (int64_t[]){min64(new_bytes, LONG_CHUNKS * CHUNK_BYTES),
-                        min64(old_bytes, LONG_CHUNKS * CHUNK_BYTES)},
-            &(Arena){mover->memory, 0});
-    advance_lanes(&move);
-    overlap_copy(move.to.part, move.to.view, &move.update, move.from.part, move.from.view,
-                 move.selection, mover->threads);
-    for (; move.requests.count > 0; advance_lanes(&move))
-        requests_await(&move.requests);
-    return move.sent_bytes;
-}
-
-int64_t redistribute_block(const Mover *mover, const Matrix *to, const Matrix *whole, Range rows,
-                           Range cols)
-{
-    Matrix stored = matrix_block(whole, mover->world->rank, rows, cols);
+    Matrix stored = matrix_block(whole, mover->courier.world->rank, rows, cols);
     Mask diagonal = {stored.triangle, to->part},
          rest = {triangle_complement(matrix_stored(&stored)), to->part};
-    int64_t sent = redistribute(mover, to, 0, 1, &stored);
+    redistribute(mover, to, 0, 1, &stored);
     if (matrix_is_mirrored(whole)) {
         Matrix mirror = matrix_mirror(whole);
-        mirror = matrix_block(&mirror, mover->world->rank, rows, cols);
-        sent += redistribute(mover, to, 0, 1, &mirror);
+        mirror = matrix_block(&mirror, mover->courier.world->rank, rows, cols);
+        redistribute(mover, to, 0, 1, &mirror);
     } else if (whole->triangle.side != WHOLE) {
-        mask_scale(&rest, to->view, 0, mover->threads);
+        mask_scale(&rest, to->view, 0, mover->courier.threads);
     }
     if (whole->form == FORM_HERMITIAN)
         mask_set_diagonal(&diagonal, to->view, true, 0);
     else if (whole->form == FORM_UNIT || whole->form == FORM_IDENTITY)
         mask_set_diagonal(&diagonal, to->view, false, 1);
-    return sent;
 }

@@ -5,9 +5,18 @@
 #include <string.h>
 
 #include "kernels/matrix/integers.h"
+#include "kernels/matrix/team.h"
 #include "kernels/product/pack.h"
 
 enum { RELEASE_KEY = -1 };
+
+// Pieces that MPI sends must each lie in one stretch. Where one group is the whole line none is
+// sent, so owners put their blocks straight into the order of k, and no rank has to copy the panel
+// again.
+static bool interleaves_in_ring(const Ring *ring)
+{
+    return ring->groups->count == 1 && panel_needs_interleaving(&ring->shape);
+}
 
 int64_t broadcast_arrange(Broadcast *broadcast, const PanelShape *shape, const Groups *groups,
                           Route route, Requests *requests, Operand operand, Arena *arena)
@@ -26,7 +35,8 @@ int64_t broadcast_arrange(Broadcast *broadcast, const PanelShape *shape, const G
     ring->shape.slots = (int)clamp64(panel_steps(shape), 1, shape->slots);
     for (int slot = 0; slot < ring->shape.slots; slot++)
         ring->slots[slot].piece = arena_take(arena, ring->most_pieces * (int64_t)sizeof(Piece));
-    broadcast->merged = arena_take(arena, panel_private_bytes(shape));
+    broadcast->merged =
+        arena_take(arena, interleaves_in_ring(ring) ? 0 : panel_private_bytes(shape));
     broadcast->relays = broadcast->place == 0 && groups->count > 1;
     return broadcast->relays ? relay_arrange(&broadcast->relay, ring, route, requests,
                                              FIRST_MULTIPLY_TAG + (int)operand, arena)
@@ -106,6 +116,51 @@ void broadcast_progress(Broadcast *broadcast)
     }
 }
 
+static void pack_into(Panel target, View source, int threads)
+{
+    if (target.slivers.data)
+        pack_parallel(target.slivers, source, threads);
+    else
+        view_copy_parallel(target.view, source, threads);
+}
+
+typedef struct {
+    const Broadcast *broadcast;
+    const Slot *slot;
+    Panel whole;
+} Interleaving;
+
+// The rows of a panel that a thread copies.
+static Range rows_of_thread(const PanelShape *shape, int thread, int threads)
+{
+    return range_share(shape->extent, panel_share_unit(shape), threads, thread);
+}
+
+static void pack_own_blocks(void *context, int thread, int threads)
+{
+    const Interleaving *job = context;
+    const PanelShape *shape = &job->broadcast->ring.shape;
+    Range step = panel_range(shape, job->slot->step), own = axis_local_range(shape->k, step);
+    Range rows = rows_of_thread(shape, thread, threads);
+    Panel whole = panel_rows(job->whole, rows.first, range_length(rows));
+    for (int64_t col = own.first, count; col < own.end && range_length(rows) > 0; col += count) {
+        count = axis_run(shape->k, col, own.end);
+        Panel target = panel_columns(whole, axis_global(shape->k, col) - step.first, count);
+        View source =
+            view_block(job->broadcast->source, rows.first, col, range_length(rows), count);
+        if (target.slivers.data)
+            pack(target.slivers, source, NULL);
+        else
+            view_copy(target.view, source);
+    }
+}
+
+static Panel whole_panel(const Ring *ring, const Slot *slot, char *data)
+{
+    return piece_panel(&ring->shape, data, ring->shape.extent,
+                       range_length(panel_range(&ring->shape, slot->step)));
+}
+
 static void pack_piece(Broadcast *broadcast, Slot *slot, int index)
 {
     const Ring *ring = &broadcast->ring;
@@ -113,15 +168,19 @@ static void pack_piece(Broadcast *broadcast, Slot *slot, int index)
     const Piece *piece = &slot->piece[index];
     int64_t first = axis_count_below(shape->k, panel_range(shape, slot->step).first);
     View source =
-        view_block(broadcast->source, 0, shape->published ? 0 : first, piece->extent, piece->depth);
-    Panel target =
-        piece_panel(shape, slot_data(ring, slot) + piece->offset, piece->extent, piece->depth);
+        view_block(broadcast->source, 0, shape->makers ? 0 : first, piece->extent, piece->depth);
+    int64_t header_bytes = (index == 0) * shape->header_bytes;
+    Panel target = piece_panel(shape, slot_data(ring, slot) + piece->offset + header_bytes,
+                               piece->extent, piece->depth);
     assert(slot_is_free(ring, slot));
     double begin = clock_now();
-    if (target.slivers.data)
-        pack_parallel(target.slivers, source, broadcast->threads);
+    if (header_bytes > 0)
+        memcpy(slot_data(ring, slot), broadcast->header, (size_t)header_bytes);
+    if (interleaves_in_ring(ring))
+        team_run("pack", team_size_for(view_bytes(source), broadcast->threads), pack_own_blocks,
+                 &(Interleaving){broadcast, slot, whole_panel(ring, slot, slot_data(ring, slot))});
     else
-        view_copy_parallel(target.view, source, broadcast->threads);
+        pack_into(target, source, broadcast->threads);
     announce_piece(ring, slot, index, begin);
     slot->timing.blocked += clock_now() - begin;
     if (ring->groups->count < shape->k.owners)
@@ -177,7 +236,8 @@ static void count_traffic(Broadcast *broadcast, int owner, const Piece *piece)
 {
     const Ring *ring = &broadcast->ring;
     const Groups *groups = ring->groups;
-    int64_t bytes = piece->extent * piece->depth * ELEMENTS[ring->shape.type].size;
+    int64_t bytes = piece->extent * piece->depth * ELEMENTS[ring->shape.type].size +
+                    (piece->offset == 0) * ring->shape.header_bytes;
     bool mine = owner == groups->line.me,
          fetches = broadcast->place == 0 && !in_my_group(ring, owner);
     if (!mine)
@@ -197,20 +257,22 @@ static void open_slot(Broadcast *broadcast, int64_t step)
     const PanelShape *shape = &ring->shape;
     Slot *slot = slot_of(ring, step);
     *slot = (Slot){.step = step,
-                   .first_owner = shape->published ? 0 : panel_first_owner(shape, step),
-                   .pieces = shape->published ? shape->k.owners : panel_pieces(shape, step),
+                   .first_owner =
+                       shape->makers ? broadcast->first_maker : panel_first_owner(shape, step),
+                   .pieces = shape->makers ? shape->makers : panel_pieces(shape, step),
                    .piece = slot->piece,
                    .timing = {.begin = INFINITY}};
     slot->packed = piece_of(ring, slot, shape->k.me) >= slot->pieces;
     for (int64_t index = 0, offset = 0; index < slot->pieces; index++) {
         int owner = owner_of(ring, slot, (int)index);
-        int64_t depth = shape->published ? broadcast->source.cols : piece_depth(shape, step, owner);
+        int64_t depth = shape->makers ? broadcast->source.cols : piece_depth(shape, step, owner);
         int64_t extent =
-            shape->published
-                ? range_length(range_share(broadcast->published_extent, panel_share_unit(shape),
-                                           slot->pieces, owner))
-                : shape->extent;
-        slot->piece[index] = (Piece){offset, piece_bytes(shape, extent, depth), extent, depth};
+            shape->makers ? range_length(range_share(broadcast->published_extent,
+                                                     panel_share_unit(shape), slot->pieces, index))
+                          : shape->extent;
+        slot->piece[index] =
+            (Piece){offset, piece_bytes(shape, extent, depth) + (index == 0) * shape->header_bytes,
+                    extent, depth};
         offset += slot->piece[index].bytes;
         assert(offset <= ring->slot_bytes);
         count_traffic(broadcast, owner, &slot->piece[index]);
@@ -233,11 +295,12 @@ void broadcast_start(Broadcast *broadcast, int64_t end)
     }
 }
 
-void broadcast_publish(Broadcast *broadcast, View share, int64_t extent)
+void broadcast_publish(Broadcast *broadcast, View share, int64_t extent, int first_maker)
 {
     assert(broadcast->started == 0 || slot_of(&broadcast->ring, broadcast->started - 1)->packed);
     broadcast->source = share;
     broadcast->published_extent = extent;
+    broadcast->first_maker = first_maker;
     broadcast_start(broadcast, broadcast->started + 1);
 }
 
@@ -277,24 +340,35 @@ static Panel block_of_piece(const Ring *ring, const Slot *slot, int64_t first, i
         column, count);
 }
 
-static Panel merged_panel(Broadcast *broadcast, Slot *slot, Range range)
+static void copy_all_blocks(void *context, int thread, int threads)
+{
+    const Interleaving *job = context;
+    const Ring *ring = &job->broadcast->ring;
+    const PanelShape *shape = &ring->shape;
+    Range step = panel_range(shape, job->slot->step), rows = rows_of_thread(shape, thread, threads);
+    for (int64_t k = step.first, count; k < step.end && range_length(rows) > 0; k += count) {
+        count = min64(step.end - k, shape->k.block - (k + shape->k.shift) % shape->k.block);
+        panel_copy(
+            panel_rows(panel_columns(job->whole, k - step.first, count), rows.first,
+                       range_length(rows)),
+            panel_rows(block_of_piece(ring, job->slot, k, count), rows.first, range_length(rows)));
+    }
+}
+
+static Panel merged_panel(Broadcast *broadcast, Slot *slot)
 {
     const Ring *ring = &broadcast->ring;
     const PanelShape *shape = &ring->shape;
     broadcast_complete(broadcast, slot->step);
-    if (!panel_needs_interleaving(shape))
-        return piece_panel(shape, slot_data(ring, slot), shape->extent, range_length(range));
+    if (!panel_needs_interleaving(shape) || interleaves_in_ring(ring))
+        return whole_panel(ring, slot, slot_data(ring, slot));
     Panel merged =
-        piece_panel(shape, broadcast->merged + slot->step % shape->held * ring->slot_bytes,
-                    shape->extent, range_length(range));
+        whole_panel(ring, slot, broadcast->merged + slot->step % shape->held * ring->slot_bytes);
     if (slot->merged)
         return merged;
     double begin = clock_now();
-    for (int64_t k = range.first, count; k < range.end; k += count) {
-        count = min64(range.end - k, shape->k.block - (k + shape->k.shift) % shape->k.block);
-        panel_copy(panel_columns(merged, k - range.first, count),
-                   block_of_piece(ring, slot, k, count));
-    }
+    team_run("pack", team_size_for(view_bytes(merged.view), broadcast->threads), copy_all_blocks,
+             &(Interleaving){broadcast, slot, merged});
     slot->merged = true;
     slot->timing.end = clock_now();
     slot->timing.blocked += slot->timing.end - begin;
@@ -311,7 +385,7 @@ Panel broadcast_get(Broadcast *broadcast, Range range)
     Panel panel;
     assert(slot->step == range.first / ring->shape.panel);
     if (ring->shape.merge) {
-        panel = merged_panel(broadcast, slot, range);
+        panel = merged_panel(broadcast, slot);
     } else {
         await_piece(broadcast, slot, piece_of(ring, slot, axis_owner(ring->shape.k, range.first)));
         panel = block_of_piece(ring, slot, range.first, range.end - range.first);
@@ -323,12 +397,20 @@ Panel broadcast_get(Broadcast *broadcast, Range range)
 Panel broadcast_get_published(Broadcast *broadcast, int64_t step)
 {
     Slot *slot = slot_of(&broadcast->ring, step);
+    const PanelShape *shape = &broadcast->ring.shape;
     int64_t extent = 0;
     broadcast_complete(broadcast, step);
     for (int piece = 0; piece < slot->pieces; piece++)
         extent += slot->piece[piece].extent;
-    return piece_panel(&broadcast->ring.shape, slot_data(&broadcast->ring, slot), extent,
+    return piece_panel(shape, slot_data(&broadcast->ring, slot) + shape->header_bytes, extent,
                        slot->piece[0].depth);
+}
+
+char *broadcast_get_header(Broadcast *broadcast, int64_t step)
+{
+    Slot *slot = slot_of(&broadcast->ring, step);
+    await_piece(broadcast, slot, 0);
+    return slot_data(&broadcast->ring, slot);
 }
 
 Distance broadcast_distance(const Broadcast *broadcast, int64_t k)

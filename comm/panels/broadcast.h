@@ -21,9 +21,12 @@ typedef struct Broadcast {
     Requests *requests;
     struct Broadcast *partner; // the other operand's, kept moving while this one waits
     char *merged;
-    uint64_t key;             // names the line and the multiply to the profiler
-    View source;              // this rank's part, `extent` x its share of k
-    int64_t published_extent; // the rows of the latest published panel; `source` is a share
+    uint64_t key; // names the line and the multiply to the profiler
+    View source;  // this rank's part, `extent` x its share of k
+    // The rows and the first maker of the latest published panel, of which `source` is a share.
+    int64_t published_extent;
+    int first_maker;
+    const char *header; // what this rank would put before a published panel
     // Counts of steps. A step is started when it gets a slot, released when this rank's products no
     // longer read it, and finished when this rank's MPI sends no longer read it either.
     int64_t started, released, finished;
@@ -44,7 +47,7 @@ void broadcast_begin(Broadcast *broadcast, const World *world, View source, Broa
 void broadcast_start(Broadcast *broadcast, int64_t end);
 // Starts the next step of a published panel of `extent` rows. `share` is this rank's share of them,
 // and must last until the step is complete.
-void broadcast_publish(Broadcast *broadcast, View share, int64_t extent);
+void broadcast_publish(Broadcast *broadcast, View share, int64_t extent, int first_maker);
 // Packs pieces whose slot has come free. Main thread only, outside parallel regions.
 void broadcast_pack(Broadcast *broadcast);
 // Acts on completed messages and on what the group has done. Never blocks.
@@ -53,8 +56,9 @@ void broadcast_progress(Broadcast *broadcast);
 void broadcast_complete(Broadcast *broadcast, int64_t step);
 // Waits for the columns `range`: one block of a step, or all of a merged one.
 Panel broadcast_get(Broadcast *broadcast, Range range);
-// Waits for the whole of a published panel.
+// These wait for the whole of a published panel, and for its header.
 Panel broadcast_get_published(Broadcast *broadcast, int64_t step);
+char *broadcast_get_header(Broadcast *broadcast, int64_t step);
 // Where column `k` comes from.
 Distance broadcast_distance(const Broadcast *broadcast, int64_t k);
 // Declares that this rank no longer reads its oldest step, and returns that step's timing.

@@ -39,7 +39,7 @@ int64_t panel_share_unit(const PanelShape *shape)
 
 int64_t panel_largest_share(const PanelShape *shape)
 {
-    return range_share(shape->extent, panel_share_unit(shape), shape->k.owners, 0).end;
+    return range_share(shape->extent, panel_share_unit(shape), shape->makers, 0).end;
 }
 
 int64_t piece_bytes(const PanelShape *shape, int64_t extent, int64_t depth)
@@ -48,16 +48,15 @@ int64_t piece_bytes(const PanelShape *shape, int64_t extent, int64_t depth)
     if (shape->sliver > 0)
         return ceil_div(extent, shape->sliver) *
                slivers_make(NULL, shape->sliver, depth, size).sliver_step;
-    return round_up((shape->published ? extent : view_padded_rows(shape->type, extent)) * depth *
-                        size,
+    return round_up((shape->makers ? extent : view_padded_rows(shape->type, extent)) * depth * size,
                     PIECE_UNIT);
 }
 
 Panel piece_panel(const PanelShape *shape, char *data, int64_t extent, int64_t depth)
 {
     Panel panel =
-        panel_of(shape->published ? view_transpose(view_dense(data, shape->type, depth, extent))
-                                  : view_padded(data, shape->type, extent, depth));
+        panel_of(shape->makers ? view_transpose(view_dense(data, shape->type, depth, extent))
+                               : view_padded(data, shape->type, extent, depth));
     if (shape->sliver > 0)
         panel.slivers = slivers_make(data, shape->sliver, depth, ELEMENTS[shape->type].size);
     return panel;
@@ -65,23 +64,22 @@ Panel piece_panel(const PanelShape *shape, char *data, int64_t extent, int64_t d
 
 bool panel_travels(const PanelShape *shape)
 {
-    return shape->slots > 0 && (shape->published || shape->k.owners > 1);
+    return shape->slots > 0 && (shape->makers || shape->k.owners > 1);
 }
 
 int panel_most_pieces(const PanelShape *shape)
 {
-    return shape->published
-               ? shape->k.owners
-               : (int)min64(shape->k.owners, ceil_div(shape->panel, shape->k.block) + 1);
+    return shape->makers ? shape->makers
+                         : (int)min64(shape->k.owners, ceil_div(shape->panel, shape->k.block) + 1);
 }
 
 int64_t panel_slot_bytes(const PanelShape *shape)
 {
     // Each sliver of each piece may be rounded up to a unit.
     int64_t slivers =
-        shape->sliver > 0 && !shape->published ? ceil_div(shape->extent, shape->sliver) : 1;
+        shape->sliver > 0 && !shape->makers ? ceil_div(shape->extent, shape->sliver) : 1;
     return piece_bytes(shape, shape->extent, min64(shape->panel, shape->k.extent)) +
-           panel_most_pieces(shape) * slivers * PIECE_UNIT;
+           panel_most_pieces(shape) * slivers * PIECE_UNIT + shape->header_bytes;
 }
 
 int64_t panel_ring_bytes(const PanelShape *shape)

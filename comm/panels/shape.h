@@ -2,7 +2,7 @@
 //
 // A panel is `extent` x a step's range of k. Each owner of some of that range contributes one
 // piece, which holds its columns in local order. A panel that is published as it is made is instead
-// cut across its rows, and every member of the line contributes a share of them.
+// cut across its rows, and some members of the line, its makers, each contribute a share of them.
 #ifndef COMM_PANELS_SHAPE_H
 #define COMM_PANELS_SHAPE_H
 
@@ -19,11 +19,12 @@ typedef struct {
     int64_t extent; // this rank's rows of op(A), or its columns of op(B)
     Axis k;
     int64_t panel;
-    int64_t sliver; // rows in a packed sliver; 0 for plain column-major pieces
-    int slots;      // panels in flight
-    bool merge;     // blocks are too short to multiply one by one, so a panel is used whole
-    int held;       // panels that the product reads at once
-    bool published;
+    int64_t sliver;       // rows in a packed sliver; 0 for plain column-major pieces
+    int slots;            // panels in flight
+    bool merge;           // blocks are too short to multiply one by one, so a panel is used whole
+    int held;             // panels that the product reads at once
+    int makers;           // of a published panel, or else 0
+    int64_t header_bytes; // that the first maker puts before its share, for all of the line
 } PanelShape;
 
 int64_t panel_steps(const PanelShape *shape);

@@ -70,7 +70,7 @@ Workspace cost_workspace(const Plan *plan, const Machine *machine)
         Line line = grid_line(&plan->grid, operand, 0);
         int64_t group_size =
             plan->shared ? clamp64(machine->ranks_per_node / line.stride, 1, line.size) : 1;
-        workspace.own += (double)panel_private_bytes(&shape);
+        workspace.own += group_size < line.size ? (double)panel_private_bytes(&shape) : 0;
         workspace.rings += (double)panel_ring_bytes(&shape);
         workspace.ring_share += (double)panel_ring_bytes(&shape) / (double)group_size;
     }
@@ -225,16 +225,16 @@ static double panel_seconds(const Plan *plan, const Machine *machine, const Link
                 restarts * SECONDS_PER_RESTART) /
                machine->threads;
     }
+    bool interleaves = panel_needs_interleaving(&shape) && cost_groups(plan, load, operand) > 1;
     // A plain piece is packed again by everyone, and B's has to be transposed on the way.
-    double copies = (double)axis_count(shape.k) / (double)max64(1, shape.k.extent) +
-                    panel_needs_interleaving(&shape) +
+    double copies = (double)axis_count(shape.k) / (double)max64(1, shape.k.extent) + interleaves +
                     (shape.sliver == 0 ? (operand == OPERAND_B ? 1.5 : 0.5) : 0);
     double seconds =
         (copies * bytes / COPY_RATE + (bytes + again) / READ_RATE) / machine->threads +
         (double)panel_steps(&shape) * machine->within_node.latency * ceil(log2(group_size));
-    if (panel_needs_interleaving(&shape) && shape.sliver > 0)
+    if (interleaves && shape.sliver > 0)
         seconds += SECONDS_PER_COPY * (double)ceil_div(shape.extent, shape.sliver) *
-                   (double)ceil_div(shape.k.extent, shape.k.block);
+                   (double)ceil_div(shape.k.extent, shape.k.block) / machine->threads;
     // MPI moves data within a node on the rank's own core, so that cannot be hidden.
     return seconds + !plan->shared * bytes * (group_size - 1) / shape.k.owners /
                          machine->within_node.bandwidth;

@@ -25,7 +25,7 @@ Position grid_position(const Grid *grid, int rank)
 Line grid_line_along(GridDim dim, int rank)
 {
     int me = coordinate_in(dim, rank);
-    return (Line){rank - me * dim.stride, dim.stride, dim.size, me};
+    return (Line){rank - me * dim.stride, dim.stride, dim.size, me, NULL};
 }
 
 Line grid_line(const Grid *grid, Operand operand, int rank)

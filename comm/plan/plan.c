@@ -33,7 +33,8 @@ PanelShape plan_panel_shape(const Plan *plan, const Blocking *blocking, Operand 
                         .slots = plan->idle ? 0 : plan->slots,
                         .merge = plan->merge,
                         .held = plan->tail,
-                        .published = plan->published};
+                        .makers = plan->makers[operand],
+                        .header_bytes = of_a * plan->header_bytes};
 }
 
 SumShape plan_sum_shape(const Plan *plan, Position at)

@@ -13,10 +13,13 @@ typedef struct {
     ElementType type;
     bool idle;            // nothing to multiply: C is empty, or alpha or k is 0
     bool moves[OPERANDS]; // the operand is redistributed to the grid's layout, or C from it
-    bool published;       // panels are made step by step, as in a factorization
     bool shared;          // panels pass through shared memory within a node
     bool packed;          // micro-kernels, not BLIS's public gemm
     bool packed_panels;   // panels travel in micro-kernel layout
+    // Where panels are made step by step, as in a factorization: how many ranks of a line make each
+    // of A's, and each of B's. Otherwise 0.
+    int makers[2];
+    int64_t header_bytes; // of such a panel of A
     int strassen;
     int64_t strassen_side; // see ProductSpec
     int64_t panel;         // the depth of a step, along k

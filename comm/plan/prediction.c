@@ -7,9 +7,6 @@
 #include "comm/ranks/world.h"
 #include "kernels/matrix/integers.h"
 
-// The shares of the micro-kernel's rate that a panel's triangular solve and its factorization
-// reach.
-static const double SOLVING_SHARE = 0.55, PIVOTING_SHARE = 0.4;
 // A swapped entry is a cache miss.
 static const double SECONDS_PER_SWAP = 2.5e-9;
 
@@ -40,7 +37,7 @@ static double bytes_of(const Matrix *matrix)
     return (double)matrix_rows(matrix) * (double)matrix_cols(matrix) * size_of(matrix->view.type);
 }
 
-static void add_time(Prediction *prediction, TimeCost time)
+void prediction_add_time(Prediction *prediction, TimeCost time)
 {
     prediction->time.compute += time.compute;
     prediction->time.network += time.network;
@@ -48,41 +45,46 @@ static void add_time(Prediction *prediction, TimeCost time)
     prediction->time.messages += time.messages;
 }
 
-// Bytes that the ranks along `dim` exchange, in rounds that no product hides.
-typedef struct {
-    GridDim dim;
-    double bytes, rounds;
-    double busy;  // how many of a line's ranks send or receive nearly all of the bytes
-    double peers; // that a rank hears from in a round
-} Transfer;
-
-static void add_transfer(Prediction *prediction, Transfer transfer)
+void prediction_add_bytes(Prediction *prediction, double bytes, double abroad)
 {
     const Machine *machine = prediction->machine;
-    GridDim dim = transfer.dim;
-    if (dim.size == 1)
-        return;
-    double together = (double)clamp64(machine->ranks_per_node / dim.stride, 1, dim.size);
-    double abroad = 1 - (together - 1) / (dim.size - 1), own = transfer.bytes / machine->ranks;
-    const Link *link = abroad > 0 ? &machine->between_nodes : &machine->within_node;
-    double link_bytes = abroad * own * machine->ranks_per_node,
-           messages = transfer.rounds * transfer.peers;
-    double network =
-        CONTENTION * link_bytes * dim.size / fmax(transfer.busy, together) / link->bandwidth +
-        transfer.rounds * link->latency;
-    double core = (1 - abroad) * own / machine->within_node.bandwidth +
-                  2 * MESSAGE_OVERHEAD * messages * link->latency;
-    // The cores handle the bytes while the link carries others.
-    add_time(
-        prediction,
-        (TimeCost){core, network, core + fmax(network, abroad * own * link->core_cost), messages});
-    prediction->network_bytes += transfer.bytes;
-    prediction->link_bytes += link_bytes;
+    double through_mpi = prediction->shares ? abroad : 1;
+    prediction->network_bytes += bytes * through_mpi;
+    prediction->shared_bytes += bytes * (1 - through_mpi);
+    prediction->link_bytes += bytes * abroad * machine->ranks_per_node / machine->ranks;
 }
 
-static void add_work(Prediction *prediction, double seconds)
+double ranks_together(const Machine *machine, GridDim dim)
 {
-    add_time(prediction, (TimeCost){.compute = seconds, .total = seconds});
+    return (double)clamp64(machine->ranks_per_node / dim.stride, 1, dim.size);
+}
+
+void predict_trade(Prediction *prediction, Trade trade)
+{
+    const Machine *machine = prediction->machine;
+    GridDim dim = trade.dim;
+    if (dim.size == 1)
+        return;
+    double together = ranks_together(machine, dim), abroad = 1 - (together - 1) / (dim.size - 1);
+    double own = trade.bytes / machine->ranks, skew = dim.size / fmax(trade.busy, together);
+    const Link *link = abroad > 0 ? &machine->between_nodes : &machine->within_node;
+    double messages = trade.rounds * trade.peers * (prediction->shares ? abroad : 1);
+    double network = CONTENTION * abroad * own * machine->ranks_per_node * skew / link->bandwidth +
+                     trade.rounds * link->latency;
+    double core =
+        (1 - abroad) * own /
+            (prediction->shares ? COPY_RATE * machine->threads : machine->within_node.bandwidth) +
+        2 * MESSAGE_OVERHEAD * trade.rounds * trade.peers * link->latency;
+    // The cores handle the bytes while the link carries others.
+    prediction_add_time(
+        prediction,
+        (TimeCost){core, network, core + fmax(network, abroad * own * link->core_cost), messages});
+    prediction_add_bytes(prediction, trade.bytes, abroad);
+}
+
+void predict_work(Prediction *prediction, double seconds)
+{
+    prediction_add_time(prediction, (TimeCost){.compute = seconds, .total = seconds});
 }
 
 static GridDim all_ranks(const Prediction *prediction)
@@ -95,9 +97,10 @@ static GridDim all_ranks(const Prediction *prediction)
 static void add_scatter(Prediction *prediction, GridDim dim, double bytes, double rounds,
                         double owners)
 {
-    add_work(prediction, bytes / prediction->machine->ranks / COPY_RATE);
-    add_transfer(prediction, (Transfer){dim, bytes * (1 - 1.0 / dim.size), rounds, owners,
-                                        fmin(owners, dim.size - 1)});
+    predict_work(prediction,
+                 bytes / prediction->machine->ranks / prediction->machine->threads / COPY_RATE);
+    predict_trade(prediction, (Trade){dim, bytes * (1 - 1.0 / dim.size), rounds, owners,
+                                      fmin(owners, dim.size - 1)});
 }
 
 static bool lie_alike(Distribution first, Distribution second)
@@ -127,28 +130,29 @@ void predict_scaling(Prediction *prediction, const Matrix *matrix)
 {
     const Machine *machine = prediction ? prediction->machine : NULL;
     if (machine)
-        add_work(prediction, bytes_of(matrix) / machine->ranks / machine->threads / COPY_RATE);
+        predict_work(prediction, bytes_of(matrix) / machine->ranks / machine->threads / COPY_RATE);
 }
 
 // A swap moves two entries of each column, and a random pivot lies on any process row.
-static void add_swaps(Prediction *prediction, const Matrix *matrix, double entries, double rounds,
+void predict_swapping(Prediction *prediction, const Matrix *matrix, double entries, double rounds,
                       double busy)
 {
     GridDim down = matrix->layout.rows.fast;
     const Machine *machine = prediction->machine;
-    add_work(prediction,
-             entries * SECONDS_PER_SWAP / machine->ranks / (down.size > 1 ? 1 : machine->threads));
-    add_transfer(prediction,
-                 (Transfer){down, entries * size_of(matrix->view.type) * (1 - 1.0 / down.size),
-                            rounds, fmin(busy, down.size), down.size - 1});
+    predict_work(prediction, entries * SECONDS_PER_SWAP / machine->ranks / machine->threads *
+                                 fmax(1, down.size / busy));
+    predict_trade(prediction,
+                  (Trade){down, entries * size_of(matrix->view.type) * (1 - 1.0 / down.size),
+                          rounds, fmin(busy, down.size), fmin(busy, down.size - 1)});
 }
 
 void predict_swaps(Prediction *prediction, const Matrix *matrix, int64_t swaps)
 {
     double moved = (double)min64(2 * swaps, matrix_rows(matrix));
     if (is_timed(prediction))
-        add_swaps(prediction, matrix,
-                  fmin(moved, 1.5 * (double)swaps) * (double)matrix_cols(matrix), 1, INFINITY);
+        predict_swapping(prediction, matrix,
+                         fmin(moved, 1.5 * (double)swaps) * (double)matrix_cols(matrix), 1,
+                         INFINITY);
 }
 
 static int node_of(const Machine *machine, int rank)
@@ -157,9 +161,9 @@ static int node_of(const Machine *machine, int rank)
 }
 
 // Every member of a line needs every other's pieces of an operand. Each group takes those from
-// other groups by MPI, once. `share` is how much of the plan's operand is sent.
-static void add_broadcast(Prediction *prediction, const Plan *plan, const LinkLoad *load,
-                          Operand operand, double share)
+// other groups by MPI, once.
+void predict_broadcast(Prediction *prediction, const Plan *plan, const LinkLoad *load,
+                       Operand operand, double share)
 {
     const Machine *machine = prediction->machine;
     int *last_line_on_node = calloc((size_t)machine->ranks, sizeof(int));
@@ -183,7 +187,7 @@ static void add_broadcast(Prediction *prediction, const Plan *plan, const LinkLo
     prediction->groups[operand] = cost_groups(plan, load, operand);
 }
 
-static LinkLoad load_of(const Plan *plan, const Machine *machine)
+LinkLoad prediction_load(const Plan *plan, const Machine *machine)
 {
     return traffic_link_load(plan, machine, machine->ranks + machine->ranks_per_node);
 }
@@ -195,7 +199,7 @@ void predict_multiply(Prediction *prediction, const Plan *plan, const Matrix ope
     if (!is_timed(prediction))
         return;
     Plan aligned = plan_aligned(plan);
-    LinkLoad load = load_of(&aligned, prediction->machine);
+    LinkLoad load = prediction_load(&aligned, prediction->machine);
     double multiplied = 1;
     for (int operand = 0; operand < OPERANDS; operand++) {
         const Matrix *matrix = &operands[operand];
@@ -204,7 +208,7 @@ void predict_multiply(Prediction *prediction, const Plan *plan, const Matrix ope
         double stored = share_stored(matrix);
         bool mirrored = operand != OPERAND_C && matrix_is_mirrored(matrix);
         multiplied *= mirrored ? 1 : stored;
-        add_broadcast(prediction, &aligned, &load, operand, 1);
+        predict_broadcast(prediction, &aligned, &load, operand, 1);
         if (plan->moves[operand])
             add_move(prediction, &layout, &matrix->layout, bytes_of(matrix) * stored);
         if (mirrored)
@@ -212,94 +216,7 @@ void predict_multiply(Prediction *prediction, const Plan *plan, const Matrix ope
         aligned.moves[operand] = false;
     }
     aligned.skipped = 1 - multiplied;
-    add_time(prediction, cost_time(&aligned, prediction->machine, &load));
-}
-
-// The busiest rank's share of some indices is on average half a block more than an even one.
-static double busiest_share(double extent, int64_t block, int owners)
-{
-    return fmin(extent, extent / owners + (double)block * (1 - 1.0 / owners) / 2);
-}
-
-// How many process rows, or columns, hold a step's indices.
-static double owners_of(const Distribution *distribution, double depth)
-{
-    return fmin(distribution->fast.size, ceil(depth / (double)distribution->cycle.block));
-}
-
-// A step fetches the shares of its two panels, makes them, and broadcasts them while the update of
-// the step before goes on. Only the broadcasts are hidden.
-void predict_sweep(Prediction *prediction, const Plan *plan, const Matrix *target, bool factors,
-                   bool pivots)
-{
-    enum { SAMPLES = 64 };
-    if (!is_timed(prediction))
-        return;
-    const Machine *machine = prediction->machine;
-    Plan aligned = plan_aligned(plan);
-    LinkLoad load = load_of(&aligned, machine);
-    const Distribution *down = &target->layout.rows, *across = &target->layout.cols;
-    Operand column_panel = target->transposed ? OPERAND_B : OPERAND_A;
-    double k = (double)plan->grid.k, depth = (double)plan->panel, steps = ceil(k / depth),
-           samples = fmin(steps, SAMPLES), repeats = steps / samples, size = size_of(plan->type);
-    double seconds_per_term = element_flops(plan->type, 1, 1, 1) / machine->flop_rate;
-    // Cholesky mirrors its column panel, and updates only a triangle.
-    bool mirrors = factors && !pivots;
-    // On slow links, LU first gathers each panel on one process column.
-    bool gathers = pivots && machine->ranks > machine->ranks_per_node &&
-                   machine->between_nodes.bandwidth < SLOW_BYTES_PER_SECOND;
-    GridDim all = all_ranks(prediction), electors = gathers ? down->fast : all;
-    double stored = mirrors ? 0.5 : 1, sent[2] = {0};
-    for (int sample = 0; sample < samples; sample++) {
-        double end = fmin(k, depth * (repeats * (sample + 0.5) + 0.5));
-        double rows = (double)down->extent - factors * end, cols = (double)across->extent - end;
-        double own_rows = busiest_share(rows, down->cycle.block, down->fast.size),
-               own_cols = busiest_share(cols, across->cycle.block, across->fast.size);
-        const double shares[] = {rows / (double)down->extent / samples,
-                                 cols / (double)across->extent / samples};
-        double update = stored * own_rows * own_cols * (depth + CALL_DEPTH) * seconds_per_term +
-                        (own_rows + own_cols) * depth * size / READ_RATE +
-                        2 * (rows + cols) / machine->ranks * depth * size / COPY_RATE;
-        double solved = depth * depth / 2 * (pivots ? cols : rows) / machine->ranks;
-        double pivoted =
-            factors * depth * depth / 2 * (pivots * rows / machine->ranks + depth * 2 / 3);
-        double link = 0, core = 0;
-        for (int kind = 0; kind < 2; kind++) {
-            const Flow *flow = &load.flows[column_panel ^ kind];
-            double bytes = shares[kind] * flow->fetched;
-            sent[kind] += shares[kind];
-            link += CONTENTION * bytes / machine->between_nodes.bandwidth;
-            core += bytes / fmax(1, flow->lines) * machine->between_nodes.core_cost;
-        }
-        double work = repeats * update / machine->threads + core;
-        add_time(prediction, (TimeCost){work, link, fmax(work, link), 0});
-        add_work(prediction, repeats * seconds_per_term / machine->threads *
-                                 (solved / SOLVING_SHARE + pivoted / PIVOTING_SHARE));
-        double panel = repeats * depth * size, holders = owners_of(across, depth);
-        if (gathers)
-            add_transfer(prediction, (Transfer){across->fast, panel * rows * (1 - 1 / holders),
-                                                repeats, 1, holders - 1});
-        add_scatter(prediction, across->fast, panel * rows, repeats, gathers ? 1 : holders);
-        add_scatter(prediction, mirrors ? all : down->fast, panel * cols, repeats,
-                    mirrors ? all.size : owners_of(down, depth));
-        if (pivots)
-            add_swaps(prediction, target, repeats * 2 * depth * cols, repeats,
-                      2 * owners_of(down, depth));
-    }
-    for (int kind = 0; kind < 2; kind++) {
-        add_broadcast(prediction, &aligned, &load, column_panel ^ kind, sent[kind]);
-        prediction->time.messages += steps * (prediction->groups[column_panel ^ kind] - 1);
-    }
-    // Every rank gets the diagonal block, and each column's pivot is elected in rounds of four.
-    add_transfer(
-        prediction,
-        (Transfer){all, (pivots ? 1 : 0.5) * k * depth * size * (all.size - 1), 2 * steps,
-                   fmax(down->fast.size, owners_of(down, depth) * owners_of(across, depth)), 1});
-    double rounds = (pivots ? k : factors * steps) * ceil(log2(electors.size) / 2),
-           rivals = fmin(3, electors.size - 1);
-    add_transfer(prediction,
-                 (Transfer){electors, pivots * rounds * rivals * electors.size * depth * size,
-                            rounds, electors.size, rivals});
+    prediction_add_time(prediction, cost_time(&aligned, prediction->machine, &load));
 }
 
 void predict_workspace(Prediction *prediction, const Plan *plan, const Machine *planned_for,

@@ -8,6 +8,7 @@
 
 typedef struct {
     const Machine *machine; // has the rates to time by; NULL when only the workspace is wanted
+    bool shares;            // the ranks of a node hand each other data through shared memory
     TimeCost time;
     // Values that reach a rank from another, summed over ranks; and those on the busiest link.
     double network_bytes, shared_bytes, link_bytes;
@@ -23,13 +24,35 @@ typedef struct {
 void predict_workspace(Prediction *prediction, const Plan *plan, const Machine *planned_for,
                        double scratch);
 void predict_multiply(Prediction *prediction, const Plan *plan, const Matrix operands[OPERANDS]);
-// A sweep that `factors` has fewer rows in each step, and one that `pivots` is LU.
-void predict_sweep(Prediction *prediction, const Plan *plan, const Matrix *target, bool factors,
-                   bool pivots);
 void predict_move(Prediction *prediction, const Layout *to, const Matrix *from);
 void predict_swaps(Prediction *prediction, const Matrix *matrix, int64_t swaps);
 void predict_scaling(Prediction *prediction, const Matrix *matrix);
 // The fewest bytes that any classical multiply of these sizes with balanced work must move.
 double predict_least_bytes(const Plan *plan);
+
+// The terms that those are made of, which need a prediction that is timed.
+void prediction_add_time(Prediction *prediction, TimeCost time);
+// `abroad` is the share of the bytes that go to another node.
+void prediction_add_bytes(Prediction *prediction, double bytes, double abroad);
+void predict_work(Prediction *prediction, double seconds);
+// How many ranks of a line are on one node.
+double ranks_together(const Machine *machine, GridDim dim);
+LinkLoad prediction_load(const Plan *plan, const Machine *machine);
+// Counts the bytes for that `share` of an aligned plan's operand, but no time.
+void predict_broadcast(Prediction *prediction, const Plan *plan, const LinkLoad *load,
+                       Operand operand, double share);
+// `busy` process rows hold one of the two rows of every swap.
+void predict_swapping(Prediction *prediction, const Matrix *matrix, double entries, double rounds,
+                      double busy);
+
+// Bytes that the ranks along `dim` exchange, in rounds that no product hides.
+typedef struct {
+    GridDim dim;
+    double bytes, rounds;
+    double busy;  // how many of a line's ranks send or receive nearly all of the bytes
+    double peers; // that a rank hears from in a round
+} Trade;
+
+void predict_trade(Prediction *prediction, Trade trade);
 
 #endif

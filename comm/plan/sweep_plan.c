@@ -3,19 +3,102 @@
 #include <math.h>
 
 #include "comm/layout/redistribute.h"
+#include "comm/panels/ring.h"
 #include "comm/plan/cost.h"
 
-enum { DEPTH_UNIT = 16, FANOUT = 8, CHUNK_BYTES = 1 << 20 };
+enum { DEPTH_UNIT = 16, CHUNK_BYTES = 32 << 10, LARGEST_CHUNK = 1 << 20 };
 
 // Panels cost in proportion to depth / extent, and the updates' passes over memory to 1 / depth.
-// Between nodes, every step also sends a square of its depth to all ranks, which must stay small
-// beside a rank's part of the panels.
-static int64_t best_depth(const Machine *machine, int64_t extent)
+// Between nodes, and with pivots, the time for one panel to follow another counts too, so a step
+// must stay short beside a rank's part. Its diagonal block must also be small beside a node's part
+// of its panels, though with many cores on a node latency matters more than those bytes.
+static int64_t best_depth(const Machine *machine, const Grid *grid, bool pivots)
 {
-    double depth = 4 * sqrt((double)extent);
-    if (machine->ranks > machine->ranks_per_node)
-        depth = fmin(depth, fmax(2 * DEPTH_UNIT, (double)extent / sqrt(machine->ranks) / 12));
-    return round_up((int64_t)depth, DEPTH_UNIT);
+    enum { SHORT = 32, HIDES_LATENCY = 128, DEPTH_FOR_A_CORE = 16 };
+    double k = (double)grid->k, depth = 4 * sqrt(k),
+           nodes = (double)machine->ranks / machine->ranks_per_node;
+    bool between_nodes = nodes > 1,
+         is_slow = machine->between_nodes.bandwidth < SLOW_BYTES_PER_SECOND;
+    int64_t least =
+        clamp64(!is_slow * DEPTH_FOR_A_CORE * machine->ranks_per_node * machine->threads, SHORT,
+                HIDES_LATENCY);
+    if (between_nodes || pivots)
+        depth = fmin(depth, fmax(HIDES_LATENCY, k / sqrt(machine->ranks) / 4));
+    if (between_nodes)
+        depth = fmin(depth, fmax((double)least, k / sqrt(nodes) / 12));
+    // Whole blocks lie on fewer nodes.
+    int64_t block = grid->cols.size > 1 ? grid->n_cycle.block : grid->m_cycle.block;
+    int64_t rounded = min64(round_up((int64_t)depth, DEPTH_UNIT), machine->blocking.depth);
+    return between_nodes && block <= rounded ? rounded / block * block : rounded;
+}
+
+static int divisor_from(int64_t least, int number)
+{
+    int divisor = (int)clamp64(least, 1, number);
+    while (number % divisor != 0)
+        divisor++;
+    return divisor;
+}
+
+// The ranks of a line that make a panel are those on the nodes that hold it. Other nodes then get
+// each entry once, and can finish the step before meanwhile.
+static int count_makers(const Plan *plan, const Machine *machine, GridDim line, Cycle cycle)
+{
+    return divisor_from(max64(machine->ranks_per_node / line.stride, plan->panel / cycle.block),
+                        line.size);
+}
+
+int64_t sweep_header_bytes(const Plan *plan)
+{
+    return round_up(plan->panel * (int64_t)sizeof(int64_t), CACHE_LINE) +
+           round_up(view_padded_rows(plan->type, plan->panel) * plan->panel *
+                        ELEMENTS[plan->type].size,
+                    CACHE_LINE);
+}
+
+// A chain passes a panel through each link once, but its last node waits for a chunk at every hop.
+// A tree sends from its root twice, which does no harm when the lines' roots are on different
+// nodes.
+static Route choose_route(const Plan *plan, const Machine *machine, Operand operand,
+                          bool roots_differ)
+{
+    Line line = grid_line(&plan->grid, operand, 0);
+    PanelShape shape = plan_panel_shape(plan, &machine->blocking, operand, (Position){0});
+    int64_t groups =
+        line.size / clamp64(plan->shared * machine->ranks_per_node / line.stride, 1, line.size);
+    bool is_long =
+        (groups - 2) * CHUNK_BYTES > shape.extent * plan->panel * ELEMENTS[plan->type].size;
+    return (Route){roots_differ || is_long ? 2 : 1, groups > 2 ? CHUNK_BYTES : LARGEST_CHUNK};
+}
+
+static void choose_makers(Plan *plan, const Machine *machine, SweepShape shape)
+{
+    const Grid *grid = &plan->grid;
+    int *makers = plan->makers;
+    makers[OPERAND_A] =
+        shape.columns ? grid->cols.size : count_makers(plan, machine, grid->cols, grid->n_cycle);
+    makers[OPERAND_B] =
+        shape.columns ? grid->rows.size : count_makers(plan, machine, grid->rows, grid->m_cycle);
+    // A maker needs the whole diagonal block, so none is wanted that would have no rows.
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B && !shape.columns; operand++) {
+        PanelShape panel = plan_panel_shape(plan, &machine->blocking, operand, (Position){0});
+        makers[operand] = divisor_from(
+            min64(makers[operand],
+                  ceil_div(axis_most(operand == OPERAND_A ? grid_m_axis(grid, (Position){0})
+                                                          : grid_n_axis(grid, (Position){0})),
+                           panel_share_unit(&panel))),
+            panel.k.owners);
+    }
+    // Each maker of an LU panel repeats the diagonal block's work and takes part in every election,
+    // which pays only for a share that is well taller than that block.
+    if (shape.pivots)
+        makers[OPERAND_A] = divisor_from(
+            min64(makers[OPERAND_A], ceil_div(grid->m / grid->rows.size, 2 * plan->panel)),
+            grid->cols.size);
+    plan->header_bytes =
+        shape.pivots && makers[OPERAND_A] < grid->cols.size ? sweep_header_bytes(plan) : 0;
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++)
+        plan->routes[operand] = choose_route(plan, machine, operand, operand == shape.mirrored);
 }
 
 int64_t sweep_moving_bytes(const Plan *plan, int ranks)
@@ -43,29 +126,28 @@ static void count_memory(Plan *plan, const Machine *machine)
     plan->node_bytes = machine->ranks_per_node * own + plan->ring_bytes;
 }
 
-Plan sweep_plan(const Problem *problem, ElementType type, const Layout *target, int64_t extent,
-                int64_t depth)
+Plan sweep_plan(const Problem *problem, ElementType type, const Layout *target, SweepShape shape)
 {
     const Machine *machine = problem->machine;
     const Settings *settings = &problem->settings;
+    int64_t extent = shape.widening * shape.extent, depth = shape.widening * shape.columns;
     Plan plan = {.grid = {target->rows.extent, target->cols.extent, extent, target->rows.fast,
                           target->cols.fast, NO_DIM, .m_cycle = target->rows.cycle,
                           .n_cycle = target->cols.cycle},
                  .type = type,
-                 .published = true,
-                 .slots = 2,
-                 .tail = 1,
-                 .routes = {{FANOUT, CHUNK_BYTES}, {FANOUT, CHUNK_BYTES}, {FANOUT, CHUNK_BYTES}}};
+                 .slots = machine->ranks > 2 ? MAX_SLOTS : 2,
+                 .tail = 1};
     plan_apply_settings(&plan, settings, machine);
     plan.strassen = 0;
     plan.packed_panels = plan.packed && machine->same_kernel_everywhere;
     bool is_given = depth > 0 || settings->panel != AUTO;
     if (depth == 0)
-        depth = min64(is_given ? settings->panel : best_depth(machine, extent),
+        depth = min64(is_given ? settings->panel : best_depth(machine, &plan.grid, shape.pivots),
                       machine->blocking.depth);
     for (;; depth = round_up(depth / 2, DEPTH_UNIT)) {
         plan.panel = plan.run = min64(depth, extent);
         plan.grid.k_cycles[OPERAND_A] = plan.grid.k_cycles[OPERAND_B] = (Cycle){plan.panel, 0};
+        choose_makers(&plan, machine, shape);
         count_memory(&plan, machine);
         plan.memory_load = plan.node_bytes / fmax(1, problem->memory);
         if (plan.memory_load <= 1 || depth <= DEPTH_UNIT || is_given)

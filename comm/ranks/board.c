@@ -8,9 +8,6 @@
 #include "kernels/matrix/integers.h"
 #include "kernels/matrix/simd.h"
 
-// Checking a post takes about a nanosecond, so this many checks count as one turn for wait_pause.
-enum { LOOKS_IN_A_TURN = 64 };
-
 // Rounds use a rank's two posts in turn. No rank can be two rounds ahead of another, so a post is
 // never replaced while it is being read.
 typedef struct {
@@ -19,6 +16,7 @@ typedef struct {
         int64_t numbers[BOARD_NUMBERS];
     } posts[2];
     int64_t process;
+    int domain;
 } Entry;
 
 static Entry *entry_of(const Board *board, int rank)
@@ -33,25 +31,31 @@ static int64_t this_process(void)
     return id;
 }
 
+bool node_segment_open(Segment *segment, MPI_Comm node, int rank, int size, int64_t bytes_each)
+{
+    *segment = rank == 0 ? segment_create(size * bytes_each) : (Segment){0};
+    int64_t id = segment->id;
+    all_broadcast(&id, sizeof id, 0, node);
+    if (rank > 0)
+        *segment = segment_map(id, size * bytes_each);
+    // A page lies in the NUMA domain of the rank that first touches it.
+    bool mapped = all_true(segment->id != 0 && segment_populate(segment->data + rank * bytes_each,
+                                                                bytes_each, size * bytes_each),
+                           node);
+    segment_remove_name(segment);
+    return mapped;
+}
+
 bool board_open(Board *board, MPI_Comm node, int rank, int size)
 {
-    int64_t bytes = size * (int64_t)sizeof(Entry);
     *board = (Board){.rank = rank, .size = size};
     if (size == 1 || size > MOST_RANKS_ON_A_BOARD)
         return size == 1;
-    if (rank == 0)
-        board->segment = segment_create(bytes);
-    int64_t id = board->segment.id;
-    id = id != 0 && segment_populate(board->segment.data, bytes, bytes) ? id : 0;
-    all_broadcast(&id, sizeof id, 0, node);
-    if (rank > 0)
-        board->segment = segment_map(id, bytes);
-    bool mapped = id != 0 && board->segment.id != 0;
-    if (mapped)
-        entry_of(board, rank)->process = this_process();
-    mapped = all_true(mapped, node);
-    segment_remove_name(&board->segment);
-    return mapped;
+    if (!node_segment_open(&board->segment, node, rank, size, sizeof(Entry)))
+        return false;
+    entry_of(board, rank)->process = this_process();
+    entry_of(board, rank)->domain = memory_domain_here();
+    return true;
 }
 
 void board_close(Board *board)
@@ -67,10 +71,9 @@ int64_t board_process(const Board *board, int rank)
     return entry_of(board, rank)->process;
 }
 
-static bool has_posted(const Board *board, int rank)
+int board_domain(const Board *board, int rank)
 {
-    return atomic_load_explicit(&entry_of(board, rank)->posts[board->round % 2].round,
-                                memory_order_acquire) == board->round;
+    return entry_of(board, rank)->domain;
 }
 
 void board_exchange(Board *board, const int64_t *numbers, int count)
@@ -83,12 +86,11 @@ void board_exchange(Board *board, const int64_t *numbers, int count)
     for (int i = 0; i < count; i++)
         mine->posts[round % 2].numbers[i] = numbers[i];
     atomic_store_explicit(&mine->posts[round % 2].round, round, memory_order_release);
-    polling_begin();
-    for (int rank = 0; rank < board->size; rank++)
-        for (int64_t looks = 1; !has_posted(board, rank); looks++)
-            if (looks % LOOKS_IN_A_TURN == 0)
-                wait_pause(looks / LOOKS_IN_A_TURN);
-    polling_end(0);
+    for (int rank = 0; rank < board->size; rank++) {
+        atomic_int_fast64_t *theirs = &entry_of(board, rank)->posts[round % 2].round;
+        if (atomic_load_explicit(theirs, memory_order_acquire) != round)
+            wait_until(theirs, round);
+    }
 }
 
 const int64_t *board_numbers(const Board *board, int rank)

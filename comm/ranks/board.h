@@ -15,11 +15,15 @@ typedef struct {
     int64_t round;
 } Board;
 
-// Collective over `node`. False on all of its ranks when they cannot share memory.
+// Both are collective over `node`, and false on all of its ranks when they cannot share memory. The
+// first makes one segment with a part for each rank, and leaves unmapping it to the caller.
+bool node_segment_open(Segment *segment, MPI_Comm node, int rank, int size, int64_t bytes_each);
 bool board_open(Board *board, MPI_Comm node, int rank, int size);
 void board_close(Board *board);
 // A number that stands for a rank's process, and is the same on every board that the rank is on.
 int64_t board_process(const Board *board, int rank);
+// The NUMA domain that a rank ran in when the board was opened.
+int board_domain(const Board *board, int rank);
 
 // Collective over the node. Posts up to BOARD_NUMBERS, and waits until every rank has.
 void board_exchange(Board *board, const int64_t *numbers, int count);

@@ -5,7 +5,7 @@
 
 #include "instrument/region.h"
 
-enum { SPINS_BEFORE_YIELDING = 16, TURNS_BETWEEN_PROBES = 32, NOBODY = -1 };
+enum { SPINS_BEFORE_YIELDING = 2, TURNS_BETWEEN_PROBES = 32, NOBODY = -1 };
 
 typedef struct {
     jmp_buf exit;
@@ -108,4 +108,15 @@ void wait_pause(int64_t turn)
         polling_end(0);
         longjmp(current->exit, 1);
     }
+}
+
+void wait_until(atomic_int_fast64_t *counter, int64_t value)
+{
+    // A look takes about a nanosecond, so this many of them take as long as yielding the core.
+    enum { LOOKS_IN_A_TURN = 128 };
+    polling_begin();
+    for (int64_t looks = 1; atomic_load_explicit(counter, memory_order_acquire) != value; looks++)
+        if (looks % LOOKS_IN_A_TURN == 0)
+            wait_pause(SPINS_BEFORE_YIELDING + looks / LOOKS_IN_A_TURN);
+    polling_end(0);
 }

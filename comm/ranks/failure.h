@@ -4,6 +4,7 @@
 #define COMM_RANKS_FAILURE_H
 
 #include <mpi.h>
+#include <stdatomic.h>
 #include <stdint.h>
 
 #include "instrument/base/status.h"
@@ -25,5 +26,7 @@ bool mpi_has_failed(void);
 void wait_drives(void (*progress)(void *data), void *data);
 // One turn of a polling loop, between polling_begin and polling_end.
 void wait_pause(int64_t turn);
+// Waits until another rank of the node has given the counter this value.
+void wait_until(atomic_int_fast64_t *counter, int64_t value);
 
 #endif

@@ -5,9 +5,11 @@
 
 #include "kernels/matrix/arena.h"
 
-// Evenly spaced ranks, such as a process row or column. Its members are numbered from 0.
+// Some ranks, which are its members and are numbered from 0. Unless they are listed they are evenly
+// spaced, as a process row or column is.
 typedef struct {
     int first, stride, size, me;
+    const int *listed;
 } Line;
 
 // Groups are numbered in the order of their first members, and the first member leads its group.
@@ -54,7 +56,7 @@ static inline int groups_member(const Groups *groups, int group, int place)
 
 static inline int line_rank(Line line, int member)
 {
-    return line.first + member * line.stride;
+    return line.listed ? line.listed[member] : line.first + member * line.stride;
 }
 
 // Where a member stands in its group.

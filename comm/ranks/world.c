@@ -13,6 +13,7 @@ static void arrange_tables(World *world, int **node_ids, Arena *arena)
     groups_arrange(&world->nodes, world->size, arena);
     for (int line = 0; line < 3; line++)
         groups_arrange(&world->lines[line], world->size, arena);
+    world->places = arena_take(arena, ints);
     *node_ids = arena_take(arena, ints);
     world->scratch = arena_take(arena, max64(4 * ints, 2 * PROBE_MESSAGE));
 }
@@ -37,9 +38,13 @@ bool world_open(World *world, MPI_Comm comm)
         return false;
     arrange_tables(world, &node_ids, &(Arena){world->tables.data, 0});
     all_gather(&world->node_id, sizeof world->node_id, node_ids, comm);
-    groups_form(&world->nodes, (Line){0, 1, world->size, world->rank}, node_ids, world->scratch);
-    for (int index = 0; index < world->nodes.count; index++)
+    groups_form(&world->nodes, (Line){0, 1, world->size, .me = world->rank}, node_ids,
+                world->scratch);
+    for (int index = 0; index < world->nodes.count; index++) {
         world->largest_node = (int)max64(world->largest_node, groups_size(&world->nodes, index));
+        for (int place = 0; place < groups_size(&world->nodes, index); place++)
+            world->places[groups_member(&world->nodes, index, place)] = place;
+    }
     return true;
 }
 
@@ -71,7 +76,7 @@ static bool links_are_slow(const World *world)
     return all_true(total / nodes->count * SLOW_BYTES_PER_SECOND > PROBE_MESSAGE, world->comm);
 }
 
-void world_connect(World *world)
+void world_connect(World *world, int threads)
 {
     world->id = unique_id();
     all_broadcast(&world->id, sizeof world->id, 0, world->comm);
@@ -79,6 +84,11 @@ void world_connect(World *world)
     if (!all_true(board_open(&world->board, world->node, world->node_rank, world->node_size),
                   world->comm))
         board_close(&world->board);
+    if (world->board.size > 0 &&
+        !all_true(outboxes_open(&world->outboxes, world->node, world->node_rank, world->node_size,
+                                threads),
+                  world->comm))
+        outboxes_close(&world->outboxes);
     world->slow_links = world->nodes.count > 1 && links_are_slow(world);
 }
 
@@ -100,5 +110,6 @@ void world_close(World *world)
 {
     world_free_node(world);
     board_close(&world->board);
+    outboxes_close(&world->outboxes);
     buffer_free(&world->tables);
 }

@@ -72,6 +72,21 @@ static void arrange_workspace(Engine *engine, const ProductSpec *spec, Arena *ar
     requests_arrange(&engine->requests, world->comm, messages, arena);
 }
 
+// Otherwise the leader's NUMA domain would serve every read of the group.
+static void spread_over_readers(const World *world, const Groups *groups, char *ring, int64_t bytes)
+{
+    Domains domains = {0};
+    bool differ = false;
+    for (int place = 0; place < groups_size(groups, groups_mine(groups)); place++) {
+        int rank = line_rank(groups->line, groups_member(groups, groups_mine(groups), place));
+        int domain = board_domain(&world->board, world->places[rank]);
+        domains.bits[domain / 64] |= (uint64_t)1 << domain % 64;
+        differ |= domain != board_domain(&world->board, world->node_rank);
+    }
+    if (differ)
+        segment_spread(ring, bytes, &domains);
+}
+
 // A leader's segment starts with its ring for A and ends with its ring for B, so that a group finds
 // one without knowing the size of the other.
 static Need place_ring(Engine *engine, Operand operand, int64_t bytes)
@@ -79,12 +94,13 @@ static Need place_ring(Engine *engine, Operand operand, int64_t bytes)
     const World *world = engine->world;
     const Groups *groups = &world->lines[operand];
     int leader = line_rank(groups->line, groups_member(groups, groups_mine(groups), 0));
-    Segment segment = shared_segment(&engine->shared, world, groups_place(&world->nodes, leader));
+    Segment segment = shared_segment(&engine->shared, world, world->places[leader]);
     bool leads = leader == world->rank;
     if (segment.bytes < (leads ? engine->ring_bytes : bytes))
         return NEED_SEGMENTS;
     char *ring = segment.data + (operand == OPERAND_A ? 0 : segment.bytes - bytes);
     if (leads && bytes > engine->populated[operand]) {
+        spread_over_readers(world, groups, ring, bytes);
         if (!segment_populate(ring, bytes, bytes - engine->populated[operand]))
             return NEED_MPI_TRANSPORT;
         engine->populated[operand] = bytes;

@@ -49,6 +49,7 @@ void executor_predict(Executor *executor, Algorithm algorithm, void *data, Predi
 {
     measure(executor, algorithm, data);
     executor->prediction = prediction;
+    prediction->shares = executor->planner.problem.settings.transport != TRANSPORT_MPI;
     go_through(executor, PREDICTING, algorithm, data);
 }
 
@@ -205,15 +206,24 @@ bool executor_arrange(Executor *executor, const Plan *plan, uint64_t key, int64_
     return runs;
 }
 
+Courier executor_courier(const Executor *executor)
+{
+    World *world = executor->world;
+    gridmul_timings *total = &executor->account->total;
+    bool shares =
+        world->outboxes.size > 0 && executor->planner.problem.settings.transport != TRANSPORT_MPI;
+    return (Courier){world, shares ? &world->outboxes : NULL, executor->threads,
+                     &total->network_bytes, &total->shared_bytes};
+}
+
 Mover executor_mover(const Executor *executor, char *memory)
 {
     const World *world = executor->world;
-    return (Mover){world, world->nodes.line, world->slow_links, executor->threads, memory};
+    return (Mover){executor_courier(executor), world->nodes.line, world->slow_links, memory};
 }
 
-void executor_count_move(Executor *executor, double begin, int64_t sent_bytes)
+void executor_count_move(Executor *executor, double begin)
 {
-    executor->account->total.network_bytes += sent_bytes;
     executor->account->total.moving_seconds += clock_now() - begin;
 }
 
@@ -231,9 +241,14 @@ void executor_move(Executor *executor, const Matrix *to, Scalar keep, Scalar wei
         return;
     Mover mover = executor_mover(executor, executor->engine->workspace.data);
     // Short messages would pile up at a rank that gathers, which takes from a few ranks at a time.
-    mover.eager &= !layout_is_on_one_rank(&to->layout) && !layout_is_on_one_rank(&from->layout);
+    // MPI can copy a whole part in one go, so spreading and gathering use it within a node too.
+    if (layout_is_on_one_rank(&to->layout) || layout_is_on_one_rank(&from->layout)) {
+        mover.eager = false;
+        mover.courier.outboxes = NULL;
+    }
     double begin = clock_now();
-    executor_count_move(executor, begin, redistribute(&mover, to, keep, weight, from));
+    redistribute(&mover, to, keep, weight, from);
+    executor_count_move(executor, begin);
 }
 
 void executor_expand(Executor *executor, const Matrix *to, const Matrix *whole)
@@ -242,9 +257,8 @@ void executor_expand(Executor *executor, const Matrix *to, const Matrix *whole)
         return;
     Mover mover = executor_mover(executor, executor->engine->workspace.data);
     double begin = clock_now();
-    executor_count_move(executor, begin,
-                        redistribute_block(&mover, to, whole, (Range){0, matrix_rows(to)},
-                                           (Range){0, matrix_cols(to)}));
+    redistribute_block(&mover, to, whole, (Range){0, matrix_rows(to)}, (Range){0, matrix_cols(to)});
+    executor_count_move(executor, begin);
 }
 
 void executor_compute(Executor *executor, void (*function)(void *data), void *data)

@@ -85,8 +85,9 @@ bool executor_plans(const Executor *executor);
 // workspace, or with the plan laid out after the first `kept`. `key` stands for the plan.
 bool executor_reserve(Executor *executor, int64_t bytes);
 bool executor_arrange(Executor *executor, const Plan *plan, uint64_t key, int64_t kept);
+Courier executor_courier(const Executor *executor);
 Mover executor_mover(const Executor *executor, char *memory);
 // Counts a redistribution that has just ended.
-void executor_count_move(Executor *executor, double begin, int64_t sent_bytes);
+void executor_count_move(Executor *executor, double begin);
 
 #endif

@@ -29,8 +29,8 @@ static void poll_during_product(void *context, double flops)
 static void start_steps(Pipeline *pipeline, int64_t first, int64_t end)
 {
     Engine *engine = pipeline->engine;
-    for (int64_t step = first; step < min64(end, pipeline->steps) && !engine->plan.published;
-         step++)
+    for (int64_t step = first;
+         step < min64(end, pipeline->steps) && !engine->plan.makers[OPERAND_A]; step++)
         for (int operand = OPERAND_A; operand <= OPERAND_B; operand++) {
             broadcast_start(&engine->broadcasts[operand], step + 1);
             if (engine->plan.slots == 1)

@@ -53,11 +53,9 @@ static void copy_inputs(Executor *executor, const Slab *slab, Staged *staged)
         Matrix *copy = &staged->gemm.of[operand];
         Range k = slab->ranges[ALONG_K];
         double begin = clock_now();
-        executor_count_move(
-            executor, begin,
-            operand == OPERAND_A
-                ? redistribute_block(&mover, copy, whole, slab->ranges[ALONG_M], k)
-                : redistribute_block(&mover, copy, whole, k, slab->ranges[ALONG_N]));
+        redistribute_block(&mover, copy, whole, operand == OPERAND_A ? slab->ranges[ALONG_M] : k,
+                           operand == OPERAND_A ? k : slab->ranges[ALONG_N]);
+        executor_count_move(executor, begin);
         if (!matrix_is_mirrored(whole))
             copy->triangle = slab->gemm.of[operand].triangle;
     }
@@ -80,8 +78,8 @@ static void multiply_slab(Executor *executor, const Slab *slab, Staged *staged)
         return;
     Mover mover = executor_mover(executor, staged->for_moving);
     double begin = clock_now();
-    executor_count_move(executor, begin,
-                        redistribute(&mover, c, slab->gemm.beta, 1, &gemm->of[OPERAND_C]));
+    redistribute(&mover, c, slab->gemm.beta, 1, &gemm->of[OPERAND_C]);
+    executor_count_move(executor, begin);
 }
 
 int64_t staging_multiply(Executor *executor, const Gemm *gemm)

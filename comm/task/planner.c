@@ -12,7 +12,7 @@ static const double UNLIMITED = 0x1p62;
 // shares of a triangle even.
 static int64_t best_block(const Grid *grid)
 {
-    enum { LONGEST = 64, SHORTEST = 8, ROUNDS = 16 };
+    enum { LONGEST = 64, SHORTEST = 8, ROUNDS = 8 };
     int64_t block = LONGEST, owners = max64(grid->rows.size, grid->cols.size);
     while (block > SHORTEST && block * owners * ROUNDS > max64(grid->m, grid->n))
         block /= 2;
@@ -50,13 +50,9 @@ static Prediction go_through(const TaskPlan *plan, const Machine *machine, const
     gridmul_context *context = calloc(1, sizeof *context);
     if (!context)
         return (Prediction){.steps = NAN};
-    // A link that is not timed may prove slow, and LU then needs room for a whole panel.
-    bool has_links = machine->ranks > machine->ranks_per_node;
     context->world = (World){.size = machine->ranks,
                              .largest_node = machine->ranks_per_node,
-                             .nodes.count = (int)ceil_div(machine->ranks, machine->ranks_per_node),
-                             .slow_links = has_links && (!timed || timed->between_nodes.bandwidth <
-                                                                       SLOW_BYTES_PER_SECOND)};
+                             .nodes.count = (int)ceil_div(machine->ranks, machine->ranks_per_node)};
     context->is_imagined = true;
     context->machines[type] = *machine;
     context->blockings[type] = machine->blocking;
@@ -86,7 +82,7 @@ Prediction task_predict(const TaskPlan *plan, const Machine *machine)
     Prediction prediction =
         isnan(plan->steps) ? (Prediction){.steps = NAN} : go_through(plan, machine, machine);
     if (isnan(prediction.steps))
-        return (Prediction){machine, {NAN, NAN, NAN, NAN}, NAN, NAN, NAN, .steps = NAN};
+        return (Prediction){machine, false, {NAN, NAN, NAN, NAN}, NAN, NAN, NAN, .steps = NAN};
     return prediction;
 }
 

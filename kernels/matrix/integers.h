@@ -44,6 +44,14 @@ static inline int64_t split_start(int64_t extent, int64_t parts, int64_t index)
     return extent / parts * index + min64(index, extent % parts);
 }
 
+// The part that holds `index`.
+static inline int64_t split_index(int64_t extent, int64_t parts, int64_t index)
+{
+    int64_t shorter = extent / parts, longer_parts = extent % parts;
+    return index < longer_parts * (shorter + 1) ? index / (shorter + 1)
+                                                : (index - longer_parts) / shorter;
+}
+
 // The size of the fewest equal chunks, none above `limit`, that cover `extent`.
 static inline int64_t even_chunk(int64_t extent, int64_t limit)
 {

@@ -56,9 +56,18 @@ static int64_t count_in_triangle(Part mine, Part theirs, Triangle triangle)
     return count;
 }
 
-int64_t overlap_runs_bytes(Part mine)
+int64_t overlap_runs_bytes(int64_t rows)
 {
-    return min64(axis_count(mine.rows), OVERLAP_RUNS) * (int64_t)sizeof(RowRun);
+    return min64(rows, OVERLAP_RUNS) * (int64_t)sizeof(RowRun);
+}
+
+static int64_t overlap_count(Part mine, Part theirs, Triangle triangle)
+{
+    int64_t cols = common_count(mine.cols, theirs.cols);
+    if (cols == 0)
+        return 0;
+    return triangle.side == WHOLE ? cols * common_count(mine.rows, theirs.rows)
+                                  : count_in_triangle(mine, theirs, triangle);
 }
 
 static void enter_columns(Overlap *overlap, int64_t from)
@@ -100,11 +109,7 @@ static void enter_band(Overlap *overlap)
 Overlap overlap_begin(Part mine, Part theirs, Selection selection, RowRun *runs)
 {
     Overlap overlap = {.mine = mine, .theirs = theirs, .selection = selection, .runs = runs};
-    int64_t cols = common_count(mine.cols, theirs.cols);
-    if (cols > 0)
-        overlap.left = selection.triangle.side == WHOLE
-                           ? cols * common_count(mine.rows, theirs.rows)
-                           : count_in_triangle(mine, theirs, selection.triangle);
+    overlap.left = overlap_count(mine, theirs, selection.triangle);
     if (overlap.left > 0)
         enter_band(&overlap);
     return overlap;
@@ -132,25 +137,15 @@ static int64_t full_columns(const Overlap *overlap)
                : min64(full.end, overlap->cols.end) - overlap->cols.first;
 }
 
-// The other end of a move: a message, or else the source itself.
+typedef enum { COLLECTS, PLACES, SKIPS } Action;
+
+// The other end is a message, or else the source itself.
 typedef struct {
+    View mine;
+    const Update *update;
     char *dense;
     View theirs;
-} Other;
-
-static void transpose_columns(Overlap *overlap, View mine, const Update *update, Other other,
-                              int64_t cols)
-{
-    View dense = view_dense(other.dense, mine.type, overlap->band_rows, cols);
-    int64_t row = 0;
-    for (const RowRun *run = overlap->runs; run < overlap->runs + overlap->run_count;
-         row += run++->length)
-        view_update(view_block(mine, run->mine, overlap->col, run->length, cols), update,
-                    other.dense ? view_block(dense, row, 0, run->length, cols)
-                                : view_block(other.theirs, run->theirs, overlap->their_col,
-                                             run->length, cols));
-    pass_columns(overlap, cols);
-}
+} Ends;
 
 SPECIALISED void copy_run(char *to, const char *from, int64_t bytes)
 {
@@ -161,25 +156,56 @@ SPECIALISED void copy_run(char *to, const char *from, int64_t bytes)
         memcpy(to, from, (size_t)bytes);
 }
 
+SPECIALISED bool only_copies(const Ends *ends, Action action)
+{
+    return action == COLLECTS || (ends->mine.row_stride == 1 && update_only_copies(ends->update));
+}
+
+// Moves all of the band's rows in the next columns.
+SPECIALISED void move_columns(Overlap *overlap, const Ends *ends, int64_t cols, Action action)
+{
+    const RowRun *runs = overlap->runs, *end = runs + overlap->run_count;
+    int64_t size = ELEMENTS[ends->mine.type].size, row = 0;
+    View dense = view_dense(ends->dense, ends->mine.type, overlap->band_rows, cols);
+    for (int64_t col = 0; action != SKIPS && only_copies(ends, action) && col < cols; col++) {
+        char *mine = view_at(ends->mine, 0, overlap->col + col);
+        char *theirs = ends->dense ? view_at(dense, 0, col)
+                                   : view_at(ends->theirs, 0, overlap->their_col + col);
+        row = 0;
+        for (const RowRun *run = runs; run < end; row += run++->length) {
+            char *here = mine + run->mine * size,
+                 *there = theirs + (ends->dense ? row : run->theirs) * size;
+            copy_run(action == COLLECTS ? there : here, action == COLLECTS ? here : there,
+                     run->length * size);
+        }
+    }
+    for (const RowRun *run = runs; action == PLACES && !only_copies(ends, action) && run < end;
+         row += run++->length)
+        view_update(view_block(ends->mine, run->mine, overlap->col, run->length, cols),
+                    ends->update,
+                    ends->dense ? view_block(dense, row, 0, run->length, cols)
+                                : view_block(ends->theirs, run->theirs, overlap->their_col,
+                                             run->length, cols));
+    pass_columns(overlap, cols);
+}
+
 // Moves what is left of the current run, but at most `count` entries, and returns how many.
-SPECIALISED int64_t move_run(Overlap *overlap, View mine, const Update *update, Other other,
-                             int64_t count, bool collects)
+SPECIALISED int64_t move_run(Overlap *overlap, const Ends *ends, int64_t count, Action action)
 {
     const RowRun *run = &overlap->runs[overlap->run];
+    View mine = ends->mine;
     Range inside = triangle_rows(overlap->selection.triangle, overlap->cols.first);
     int64_t first = max64(overlap->done_in_run, inside.first - run->global);
     int64_t end = min64(run->length, inside.end - run->global);
     int64_t length = clamp64(end - first, 0, count), bytes = length * ELEMENTS[mine.type].size;
-    if (length > 0) {
-        char *place = view_at(mine, run->mine + first, overlap->col);
-        char *there = other.dense ? other.dense
-                                  : view_at(other.theirs, run->theirs + first, overlap->their_col);
-        if (collects)
-            copy_run(there, place, bytes);
-        else if (mine.row_stride == 1 && update_only_copies(update))
-            copy_run(place, there, bytes);
+    if (length > 0 && action != SKIPS) {
+        char *here = view_at(mine, run->mine + first, overlap->col);
+        char *there = ends->dense ? ends->dense
+                                  : view_at(ends->theirs, run->theirs + first, overlap->their_col);
+        if (only_copies(ends, action))
+            copy_run(action == COLLECTS ? there : here, action == COLLECTS ? here : there, bytes);
         else
-            view_update(view_block(mine, run->mine + first, overlap->col, length, 1), update,
+            view_update(view_block(mine, run->mine + first, overlap->col, length, 1), ends->update,
                         view_dense(there, mine.type, length, 1));
     }
     overlap->done_in_run = first + length < end ? first + length : 0;
@@ -188,38 +214,75 @@ SPECIALISED int64_t move_run(Overlap *overlap, View mine, const Update *update, 
     return length;
 }
 
-SPECIALISED void advance(Overlap *overlap, View mine, const Update *update, Other other,
-                         int64_t count, bool collects)
+SPECIALISED void advance(Overlap *overlap, Ends ends, int64_t count, Action action)
 {
     overlap->left -= count;
     for (int64_t moved; count > 0; count -= moved) {
         int64_t cols = 0;
-        if (!collects && overlap->selection.transposes && overlap->run + overlap->done_in_run == 0)
+        if (overlap->run + overlap->done_in_run == 0)
             cols = min64(count / overlap->band_rows, full_columns(overlap));
-        moved = cols > 0 ? cols * overlap->band_rows
-                         : move_run(overlap, mine, update, other, count, collects);
+        moved = cols > 0 ? cols * overlap->band_rows : move_run(overlap, &ends, count, action);
         if (cols > 0)
-            transpose_columns(overlap, mine, update, other, cols);
-        if (other.dense)
-            other.dense += moved * ELEMENTS[mine.type].size;
+            move_columns(overlap, &ends, cols, action);
+        if (ends.dense)
+            ends.dense += moved * ELEMENTS[ends.mine.type].size;
     }
 }
 
-void overlap_collect(Overlap *overlap, View mine, char *dense, int64_t count)
+static void advance_as(Overlap *overlap, const Ends *ends, int64_t count, Action action)
 {
-    advance(overlap, mine, NULL, (Other){.dense = dense}, count, true);
+    if (action == COLLECTS)
+        advance(overlap, *ends, count, COLLECTS);
+    else if (action == PLACES)
+        advance(overlap, *ends, count, PLACES);
+    else
+        advance(overlap, *ends, count, SKIPS);
+}
+
+typedef struct {
+    const Overlap *overlap;
+    Ends ends;
+    int64_t count;
+    Action action;
+} Stretch;
+
+// Each thread walks to its own share of the entries, on a copy of the position.
+static void advance_share(void *context, int thread, int threads)
+{
+    const Stretch *job = context;
+    RowRun runs[OVERLAP_RUNS];
+    Overlap overlap = *job->overlap;
+    Ends ends = job->ends;
+    Range share = range_share(job->count, 1, threads, thread);
+    overlap.runs = memcpy(runs, overlap.runs, (size_t)overlap.run_count * sizeof *runs);
+    advance_as(&overlap, &ends, share.first, SKIPS);
+    if (ends.dense)
+        ends.dense += share.first * ELEMENTS[ends.mine.type].size;
+    advance_as(&overlap, &ends, range_length(share), job->action);
+}
+
+static void advance_in_team(Overlap *overlap, Ends ends, int64_t count, Action action, int threads)
+{
+    threads = team_size_for(count * ELEMENTS[ends.mine.type].size, threads);
+    if (threads > 1)
+        team_run("copy", threads, advance_share, &(Stretch){overlap, ends, count, action});
+    advance_as(overlap, &ends, count, threads > 1 ? SKIPS : action);
+}
+
+void overlap_collect(Overlap *overlap, View mine, char *dense, int64_t count, int threads)
+{
+    advance_in_team(overlap, (Ends){mine, .dense = dense}, count, COLLECTS, threads);
 }
 
 void overlap_place(Overlap *overlap, View mine, const Update *update, const char *dense,
-                   int64_t count)
+                   int64_t count, int threads)
 {
-    advance(overlap, mine, update, (Other){.dense = (char *)dense}, count, false);
+    advance_in_team(overlap, (Ends){mine, update, .dense = (char *)dense}, count, PLACES, threads);
 }
 
 typedef struct {
     Part to_part, from_part;
-    View to, from;
-    const Update *update;
+    Ends ends;
     Selection selection;
 } Copy;
 
@@ -228,13 +291,13 @@ static void copy_share(void *context, int thread, int threads)
     const Copy *job = context;
     RowRun runs[OVERLAP_RUNS];
     Part part = job->to_part;
-    int64_t first = split_start(job->to.cols, threads, thread);
-    int64_t end = split_start(job->to.cols, threads, thread + 1);
-    part.cols =
-        axis_window(part.cols, (Range){axis_global(part.cols, first), axis_global(part.cols, end)});
+    Ends ends = job->ends;
+    Range share = range_share(ends.mine.cols, 1, threads, thread);
+    part.cols = axis_window(
+        part.cols, (Range){axis_global(part.cols, share.first), axis_global(part.cols, share.end)});
+    ends.mine = view_block(ends.mine, 0, share.first, ends.mine.rows, range_length(share));
     Overlap overlap = overlap_begin(part, job->from_part, job->selection, runs);
-    advance(&overlap, view_block(job->to, 0, first, job->to.rows, end - first), job->update,
-            (Other){.theirs = job->from}, overlap.left, false);
+    advance_as(&overlap, &ends, overlap.left, PLACES);
 }
 
 void overlap_copy(Part to_part, View to, const Update *update, Part from_part, View from,
@@ -243,5 +306,5 @@ void overlap_copy(Part to_part, View to, const Update *update, Part from_part, V
     int64_t bytes = min64(view_bytes(to), view_bytes(from));
     if (bytes > 0)
         team_run("copy", team_size_for(bytes, threads), copy_share,
-                 &(Copy){to_part, from_part, to, from, update, selection});
+                 &(Copy){to_part, from_part, {to, update, .theirs = from}, selection});
 }

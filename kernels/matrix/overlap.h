@@ -31,12 +31,13 @@ typedef struct {
     int64_t col, their_col; // its local indices
 } Overlap;
 
-int64_t overlap_runs_bytes(Part mine);
+// The room that `runs` needs, for a part of that many rows.
+int64_t overlap_runs_bytes(int64_t rows);
 Overlap overlap_begin(Part mine, Part theirs, Selection selection, RowRun *runs);
 // Both go through the next `count` entries of `mine`.
-void overlap_collect(Overlap *overlap, View mine, char *dense, int64_t count);
+void overlap_collect(Overlap *overlap, View mine, char *dense, int64_t count, int threads);
 void overlap_place(Overlap *overlap, View mine, const Update *update, const char *dense,
-                   int64_t count);
+                   int64_t count, int threads);
 // Places all entries, when the source is at hand.
 void overlap_copy(Part to_part, View to, const Update *update, Part from_part, View from,
                   Selection selection, int threads);

@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/mempolicy.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "kernels/matrix/sanitizer.h"
@@ -91,6 +94,21 @@ bool segment_populate(char *memory, int64_t bytes, int64_t new_bytes)
     for (int64_t offset = 0; unsupported && offset < bytes; offset += page)
         (void)((volatile char *)memory)[offset];
     return unsupported;
+}
+
+int memory_domain_here(void)
+{
+    unsigned domain = 0;
+    getcpu(NULL, &domain);
+    return (int)(domain % MOST_DOMAINS);
+}
+
+void segment_spread(char *memory, int64_t bytes, const Domains *domains)
+{
+    int64_t before = (int64_t)((uintptr_t)memory % (uintptr_t)sysconf(_SC_PAGESIZE));
+    // The kernel reads one bit fewer than it is told to.
+    syscall(SYS_mbind, memory - before, before + bytes, MPOL_INTERLEAVE, domains->bits,
+            MOST_DOMAINS + 1L, 0L);
 }
 
 void segment_empty(const Segment *segment)

@@ -28,6 +28,16 @@ void segment_unmap(Segment *segment);
 // Maps pages, of which `new_bytes` do not exist yet. False when /dev/shm has no room for them: a
 // first touch would then be a SIGBUS.
 bool segment_populate(char *memory, int64_t bytes, int64_t new_bytes);
+// The NUMA domain that the calling thread runs in.
+int memory_domain_here(void);
+// A set of NUMA domains, with a bit for each.
+enum { MOST_DOMAINS = 1024 };
+typedef struct {
+    uint64_t bits[MOST_DOMAINS / 64];
+} Domains;
+// Pages of this memory that do not exist yet will go to these domains in turn, if the system
+// allows.
+void segment_spread(char *memory, int64_t bytes, const Domains *domains);
 // Frees the pages at once, for every rank that maps them.
 void segment_empty(const Segment *segment);
 

@@ -27,7 +27,7 @@ typedef struct {
     void *context;
 } Poll;
 
-enum { FLOPS_BETWEEN_POLLS = 25000000 };
+enum { FLOPS_BETWEEN_POLLS = 4000000 };
 
 // Only one thread polls, so it reports its own flops times `threads` as those of the whole team.
 static inline void poll_if_due(Poll poll, double *unreported, int threads)

@@ -1,7 +1,8 @@
 // A plain ScaLAPACK program that times routines, to be run with and without the drop-in.
-// Usage: routine_peer ROWS BLOCK d|z REPEAT ROUTINE:N[:K] ...
-// K is the other side of a product or a solve, and N by default. Each call gets fresh matrices. It
-// prints "seconds" and the median time of each routine, after one untimed call.
+// Usage: routine_peer ROWS[r] BLOCK d|z REPEAT ROUTINE:N[:K] ...
+// With r, ranks fill the grid row by row. K is the other side of a product or a solve, and N by
+// default. Each call gets fresh matrices. It prints "seconds" and the median time of each routine,
+// after one untimed call, and on stderr "sums" and a weighted sum of each one's results.
 #include <dlfcn.h>
 #include <math.h>
 #include <string.h>
@@ -117,6 +118,8 @@ static void run(const char *name, Operands *of)
         CALL("potrf", "potrf", is(name, "potrf") ? "L" : "U", n, WHOLE(of->square), &info);
     else if (is(name, "trtri"))
         CALL("trtri", "trtri", "L", "N", n, WHOLE(of->square), &info);
+    else if (is(name, "lauum"))
+        CALL("lauum", "lauum", "L", n, WHOLE(of->square));
     else if (is(name, "potri"))
         CALL("potri", "potri", "L", n, WHOLE(of->square), &info);
     else if (is(name, "sygst"))
@@ -152,7 +155,19 @@ static void run(const char *name, Operands *of)
     }
 }
 
-static double time_routine(const char *name, int repeat)
+// Sizes are summed, since the signs of eigenvectors are free.
+static double weighted_sum(Matrix matrix)
+{
+    double sum = 0;
+    for (size_t index = 0; index < (size_t)matrix.rows * (size_t)matrix.cols; index++)
+        sum +=
+            (double)(1 + index % 7) *
+            hypot(matrix.data[reals * index], (reals - 1) * matrix.data[reals * index + reals - 1]);
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    return sum;
+}
+
+static double time_routine(const char *name, int repeat, double *sum)
 {
     const char *sizes = strchr(name, ':') + 1, *second = strchr(sizes, ':');
     int n = number(sizes), k = second ? number(second + 1) : n;
@@ -181,6 +196,9 @@ static double time_routine(const char *name, int repeat)
         MPI_Barrier(MPI_COMM_WORLD);
         samples[round > 0 ? round - 1 : 0] = now() - begin;
     }
+    // An eigensolver may leave anything in its input.
+    *sum = weighted_sum(of.result) + weighted_sum(of.wide) + weighted_sum(of.coarse) +
+           (strncmp(name, "syev", 4) == 0 ? 0 : weighted_sum(of.square));
     void *arrays[] = {of.random.data, of.square.data, of.regular.data, of.tall.data, of.wide.data,
                       of.result.data, of.coarse.data, of.integers,     vectors};
     for (size_t index = 0; index < sizeof arrays / sizeof *arrays; index++)
@@ -191,22 +209,26 @@ static double time_routine(const char *name, int repeat)
 int main(int argc, char **argv)
 {
     int ranks;
-    double seconds[MOST_SAMPLES];
+    double seconds[MOST_SAMPLES], sums[MOST_SAMPLES];
     if (argc < 6 || argc > MOST_SAMPLES)
         return 2;
     MPI_Init(&argc, &argv);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     Cblacs_get(0, 0, &context);
-    Cblacs_gridinit(&context, "Col", number(argv[1]), ranks / number(argv[1]));
+    Cblacs_gridinit(&context, strchr(argv[1], 'r') ? "Row" : "Col", number(argv[1]),
+                    ranks / number(argv[1]));
     Cblacs_gridinfo(context, &grid[0], &grid[1], &grid[2], &grid[3]);
     block = number(argv[2]);
     reals = argv[3][0] == 'z' ? 2 : 1;
     for (int word = 5; word < argc; word++)
-        seconds[word] = time_routine(argv[word], number(argv[4]));
+        seconds[word] = time_routine(argv[word], number(argv[4]), &sums[word]);
     for (int word = 5; word < argc && is_first_rank(); word++)
         printf("%s%.9f%s", word == 5 ? "seconds " : "", seconds[word],
                word + 1 < argc ? " " : "\n");
     fflush(stdout);
+    for (int word = 5; word < argc && is_first_rank(); word++)
+        fprintf(stderr, "%s%.12g%s", word == 5 ? "sums " : "", sums[word],
+                word + 1 < argc ? " " : "\n");
     Cblacs_gridexit(context);
     MPI_Finalize();
     return 0;

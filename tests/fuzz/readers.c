@@ -7,7 +7,7 @@
 
 #include "app/config/ini.h"
 #include "app/io/matrix_file.h"
-#include "app/job/run_plan.h"
+#include "app/plan/run_plan.h"
 #include "instrument/base/text.h"
 #include "instrument/html/page.h"
 #include "instrument/record/record.h"

@@ -10,7 +10,8 @@
 int flock(int descriptor, int operation)
 {
     (void)descriptor, (void)operation;
-    errno = getenv("FLOCK_ERRNO") ? (int)strtol(getenv("FLOCK_ERRNO"), NULL, 10) : ENOSYS;
+    const char *number = getenv("FLOCK_ERRNO");
+    errno = number ? (int)strtol(number, NULL, 10) : ENOSYS;
     return -1;
 }
 

@@ -90,7 +90,7 @@ static SharedContext *claim_and_prune(MPI_Group ranks)
             found = shared;
             found->grids++;
         }
-        if (shared->grids > 0 || ++unused <= UNUSED_CONTEXTS_KEPT) {
+        if (shared == found || shared->grids > 0 || ++unused <= UNUSED_CONTEXTS_KEPT) {
             link = &shared->older;
             continue;
         }

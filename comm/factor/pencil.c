@@ -1,4 +1,4 @@
-#include "comm/factor/compose.h"
+#include "comm/factor/pencil.h"
 
 #include <math.h>
 
@@ -6,7 +6,7 @@
 #include "comm/summa/level3.h"
 
 // A block this small is treated as a full matrix, in a copy.
-enum { LEAF = 256, SPLIT_UNIT = 128 };
+enum { LEAF = 256 };
 
 static Matrix diagonal_block(const Executor *executor, const Matrix *matrix, Range range)
 {
@@ -35,57 +35,6 @@ static void copy_triangle_back(Executor *executor, const Matrix *a, const Matrix
 static void multiply(Executor *executor, Scalar alpha, Matrix a, Matrix b, Scalar beta, Matrix c)
 {
     level3_multiply(executor, &(Gemm){alpha, beta, {a, b, c}}, false);
-}
-
-static int64_t first_half(int64_t size)
-{
-    return round_up(size / 2, size > 4 * SPLIT_UNIT ? SPLIT_UNIT : SPLIT_UNIT / 4);
-}
-
-// For a lower A, X21 = -(X22 A21) inverse(A11). As in LAPACK, that makes X A - I small.
-void invert_triangle(Executor *executor, const Matrix *a)
-{
-    int64_t n = matrix_rows(a);
-    if (n <= LEAF) {
-        Scratch before = executor->scratch;
-        Matrix x = full_like(executor, a);
-        Matrix identity =
-            matrix_identity(a->view.type, n, executor->world->rank, executor->world->size);
-        executor_expand(executor, &x, &identity);
-        solve_right(executor, 1, a, &x);
-        copy_triangle_back(executor, a, &x);
-        executor->scratch = before;
-        return;
-    }
-    Range halves[] = {{0, first_half(n)}, {first_half(n), n}};
-    Range rows = halves[a->triangle.side == LOWER], cols = halves[a->triangle.side != LOWER];
-    Matrix beside = diagonal_block(executor, a, rows), above = diagonal_block(executor, a, cols);
-    Matrix corner = full_block(executor, a, rows, cols);
-    invert_triangle(executor, &beside);
-    multiply(executor, -1, beside, corner, 0, corner);
-    solve_right(executor, 1, &above, &corner);
-    invert_triangle(executor, &above);
-}
-
-void square_triangle(Executor *executor, const Matrix *a)
-{
-    Matrix l = matrix_as_lower(a);
-    int64_t n = matrix_rows(a);
-    if (n <= LEAF) {
-        Scratch before = executor->scratch;
-        Matrix full = full_like(executor, &l);
-        executor_expand(executor, &full, &l);
-        multiply(executor, 1, matrix_adjoint(&full), full, 0, matrix_as(&l, FORM_HERMITIAN, LOWER));
-        executor->scratch = before;
-        return;
-    }
-    Range first = {0, first_half(n)}, second = {first.end, n};
-    Matrix l11 = diagonal_block(executor, &l, first), l22 = diagonal_block(executor, &l, second);
-    Matrix l21 = full_block(executor, &l, second, first);
-    square_triangle(executor, &l11);
-    multiply(executor, 1, matrix_adjoint(&l21), l21, 1, matrix_as(&l11, FORM_HERMITIAN, LOWER));
-    multiply(executor, 1, matrix_adjoint(&l22), l21, 0, l21);
-    square_triangle(executor, &l22);
 }
 
 static void reduce_leaf(Executor *executor, const Matrix *a, const Matrix *l, bool inverts)
