@@ -7,6 +7,15 @@
 #include "comm/plan/cache.h"
 #include "comm/summa/account.h"
 
+// What the drop-in has decided for calls of one shape.
+typedef struct {
+    uint64_t key;
+    double seconds; // that it has left such calls to ScaLAPACK for, by prediction, before deciding
+    bool is_made, is_ours;
+} Choice;
+
+enum { CACHED_CHOICES = 1024 };
+
 struct gridmul_context {
     World world;
     GridDim dims[3]; // the caller's rows, columns and layers
@@ -23,6 +32,7 @@ struct gridmul_context {
     Plan plan;        // with has_plan, every multiply follows this, with no limit on memory
     uint64_t verification_seed;
     PlanCache plans;
+    Choice choices[CACHED_CHOICES];
     // Of the latest call.
     Status status;
     int64_t info;  // LAPACK's, after a breakdown

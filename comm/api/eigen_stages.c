@@ -2,7 +2,6 @@
 #include "comm/api/operands.h"
 #include "comm/eigen/checks.h"
 #include "comm/eigen/divide.h"
-#include "comm/eigen/reflectors.h"
 
 bool check_sytrd(Call *call)
 {
@@ -32,9 +31,11 @@ bool check_ormtr(Call *call)
 void run_ormtr(Call *call)
 {
     const Arguments *given = call->arguments;
-    apply_reflectors(&call->executor,
-                     &(Reflectors){call->gemm.of[OPERAND_A], given->tridiagonal.tau},
-                     given->side == 'L', given->transa != 'N', &call->gemm.of[OPERAND_C]);
+    const Matrix *c = &call->gemm.of[OPERAND_C];
+    Reduced q = {call->gemm.of[OPERAND_A], given->tridiagonal.tau, 1};
+    Matrix initial = executor_keep(&call->executor, c);
+    apply_reduction(&call->executor, &q, given->side == 'L', given->transa != 'N', c);
+    verify_reduction(&call->executor, &q, given->side == 'L', given->transa != 'N', &initial, c);
 }
 
 bool check_stedc(Call *call)

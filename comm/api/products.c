@@ -1,5 +1,6 @@
 // gemm and the level 3 products with structure.
 #include "comm/api/operands.h"
+#include "comm/factor/triangular.h"
 #include "comm/summa/level3.h"
 
 static bool take_scalars(Call *call, bool real_alpha, bool real_beta)
@@ -76,7 +77,10 @@ void run_product(Call *call)
 {
     const gridmul_context *context = call->context;
     if (call->arguments->purpose != TO_VERIFY) {
-        level3_multiply(&call->executor, &call->gemm, adds_mirror(call));
+        if (call->routine == TRMM)
+            multiply_triangular(&call->executor, &call->gemm);
+        else
+            level3_multiply(&call->executor, &call->gemm, adds_mirror(call));
         return;
     }
     Claim claim = level3_claim(&call->gemm, &call->initial);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "comm/eigen/reflectors.h"
+#include "comm/factor/nearness.h"
 #include "comm/ranks/collectives.h"
 #include "comm/summa/level3.h"
 #include "instrument/region.h"
@@ -129,12 +129,12 @@ void verify_tridiagonal(Executor *executor, const Matrix *initial, const Matrix 
         return;
     Scratch before = executor->scratch;
     Diagonals t = {result.d, result.e, initial->triangle.side == UPPER};
-    Reflectors q = {*reduced, result.tau};
+    Reduced q = {*reduced, result.tau, 1};
     executor->verifies = false;
     Matrix x = random_vector(executor, initial), expected = times(executor, initial, &x);
-    apply_reflectors(executor, &q, true, true, &x);
+    apply_reduction(executor, &q, true, true, &x);
     Matrix found = times_tridiagonal(executor, t, &x);
-    apply_reflectors(executor, &q, true, false, &found);
+    apply_reduction(executor, &q, true, false, &found);
     executor_compute(executor, compare, &(VectorPair){executor, t, expected, found, "Q T Q^H"});
     executor->verifies = true;
     executor->scratch = before;
@@ -157,5 +157,17 @@ void verify_eigenpairs(Executor *executor, const double *d, const double *e, con
                      &(VectorPair){executor, .x = x, again, "the orthogonality of Z"});
     executor_compute(executor, compare, &(VectorPair){executor, t, expected, found, "T Z - Z D"});
     executor->verifies = true;
+    executor->scratch = before;
+}
+
+void verify_reduction(Executor *executor, const Reduced *q, bool from_left, bool adjoint,
+                      const Matrix *initial, const Matrix *c)
+{
+    if (!executor->verifies)
+        return;
+    Scratch before = executor->scratch;
+    Matrix copy = executor_keep(executor, c);
+    apply_reduction(executor, q, from_left, !adjoint, &copy);
+    verify_nearness(executor, &copy, initial, "Q^H Q C - C");
     executor->scratch = before;
 }

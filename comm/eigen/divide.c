@@ -296,6 +296,23 @@ static void solve(Solver *solver, double *d, const double *e)
     }
 }
 
+// The merges of a random matrix deflate little. Every rank makes each of their secular vectors, and
+// each level has four all-reduces.
+static void predict_merges(Prediction *prediction, ElementType type, int64_t order)
+{
+    const double seconds_per_entry = 5e-10, seconds_per_root = 6e-9, n = (double)order;
+    const Machine *machine = prediction ? prediction->machine : NULL;
+    if (machine)
+        predict_work(
+            prediction,
+            (element_flops(type, order, order, order) / 2 / machine->flop_rate / machine->ranks +
+             n * n * (seconds_per_entry + seconds_per_root / machine->ranks)) /
+                    machine->threads +
+                2 * log2(machine->ranks) *
+                    (operation_overhead(machine) +
+                     8 * n / machine->within_node.bandwidth * log2(machine->ranks)));
+}
+
 static void arrange(Solver *solver, Arena *arena)
 {
     const Executor *executor = solver->executor;
@@ -339,6 +356,7 @@ void divide_and_conquer(Executor *executor, const double *d, const double *e, do
     solver.q = executor_matrix(executor, vectors, by_rows);
     solver.copy = executor_matrix(executor, vectors, by_rows);
     arrange(&solver, &sizes);
+    predict_merges(executor->prediction, vectors->view.type, order);
     if (executor_reserve(executor, sizes.used) && order > 0) {
         arrange(&solver, &(Arena){executor->engine->workspace.data, 0});
         solve(&solver, memcpy(values, d, (size_t)order * sizeof *d), e);

@@ -12,6 +12,7 @@
 
 #include "comm/eigen/vectors.h"
 #include "comm/factor/fetch.h"
+#include "comm/factor/reflectors.h"
 #include "kernels/eigen/two_sided.h"
 #include "kernels/factor/columns.h"
 #include "kernels/factor/householder.h"
@@ -330,12 +331,33 @@ void reduce_to_tridiagonal(Executor *executor, const Matrix *a, Tridiagonal resu
     arrange(&job, executor, a, &sizes);
     arrange(&job, executor, a, &(Arena){executor_bytes(executor, sizes.used), 0});
     sweep_run(executor, a,
-              (SweepRule){{{reduce_columns, SPAN_FROM_STEP, .waits = true},
+              (SweepRule){{{reduce_columns, SPAN_FROM_STEP, SUMMED, a, .waits = true},
                            {mirror_pairs, SPAN_FROM_STEP, .waits = true}},
+                          matrix_rows(a),
+                          -1,
                           .backward = a->triangle.side == UPPER,
                           .columns = STEP,
                           .has_pairs = true,
                           .data = &job});
     executor_compute(executor, store_tridiagonal, &job);
     executor->scratch = before;
+}
+
+void apply_reduction(Executor *executor, const Reduced *q, bool from_left, bool adjoint,
+                     const Matrix *c)
+{
+    int rank = executor->world->rank;
+    int64_t order = matrix_rows(&q->a), width = min64(order, q->bandwidth);
+    bool lower = q->a.triangle.side == LOWER;
+    Range ranges[] = {{0, order - width}, {width, order}}, rows = ranges[lower],
+          cols = ranges[!lower];
+    Matrix whole = matrix_as(&q->a, FORM_PLAIN, WHOLE),
+           stored = matrix_block(&whole, rank, rows, cols);
+    Matrix part = matrix_block(c, rank, from_left ? rows : (Range){0, matrix_rows(c)},
+                               from_left ? (Range){0, matrix_cols(c)} : rows);
+    apply_reflectors(
+        executor,
+        &(Reflectors){matrix_as(&stored, FORM_UNIT, q->a.triangle.side),
+                      q->tau ? q->tau + cols.first * ELEMENTS[c->view.type].size : NULL},
+        from_left, adjoint, &part);
 }

@@ -17,4 +17,15 @@ typedef struct {
 // them.
 void reduce_to_tridiagonal(Executor *executor, const Matrix *a, Tridiagonal result);
 
+// A Q whose reflectors lie beside a band, in the triangle of `a`.
+typedef struct {
+    Matrix a;
+    const char *tau;   // by column of `a`, on every rank
+    int64_t bandwidth; // 1 for a tridiagonal matrix
+} Reduced;
+
+// c = Q c or c Q, and with `adjoint` the same for Q^H.
+void apply_reduction(Executor *executor, const Reduced *q, bool from_left, bool adjoint,
+                     const Matrix *c);
+
 #endif

@@ -60,6 +60,24 @@ void fetch_share(Sweep *sweep, PanelKind kind, const Matrix *matrix, Range step)
                &sweep->shares[kind], &block);
 }
 
+void fetch_expanded_share(Sweep *sweep, PanelKind kind, const Matrix *matrix, Range step)
+{
+    Matrix block = panel_block(sweep, kind, matrix, step);
+    const Matrix *share = &sweep->shares[kind];
+    fetch_share(sweep, kind, matrix, step);
+    mask_scale(&(Mask){triangle_complement(matrix_stored(&block)), share->part}, share->view, 0, 1);
+    if (block.form == FORM_UNIT)
+        mask_set_diagonal(&(Mask){block.triangle, share->part}, share->view, false, 1);
+}
+
+void sweep_sum(Sweep *sweep, GridDim dim, const Matrix *to, const Matrix *from)
+{
+    Mover mover = executor_mover(sweep->executor, sweep->for_moving);
+    mover.line = grid_line_along(dim, sweep->executor->world->rank);
+    mover.sums = true;
+    redistribute(&mover, to, 1, 1, from);
+}
+
 void mirror_share(Sweep *sweep, Range step)
 {
     Matrix conjugate = sweep->shares[COLUMN_PANEL];

@@ -14,6 +14,10 @@ void store_diagonal(Sweep *sweep, Range step);
 Matrix panel_block(const Sweep *sweep, PanelKind kind, const Matrix *matrix, Range step);
 // share = the stored entries of that block
 void fetch_share(Sweep *sweep, PanelKind kind, const Matrix *matrix, Range step);
+// The same, with the zeros and ones of a triangular matrix written out.
+void fetch_expanded_share(Sweep *sweep, PanelKind kind, const Matrix *matrix, Range step);
+// to += the sum of the copies of `from` along `dim`
+void sweep_sum(Sweep *sweep, GridDim dim, const Matrix *to, const Matrix *from);
 // row panel = the adjoint of the column panel
 void mirror_share(Sweep *sweep, Range step);
 

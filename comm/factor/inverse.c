@@ -45,9 +45,10 @@ void invert_triangle(Executor *executor, const Matrix *a)
     Matrix identity =
         matrix_identity(a->view.type, matrix_rows(a), executor->world->rank, executor->world->size);
     sweep_run(executor, &x,
-              (SweepRule){{{invert_columns, .span = SPAN_THROUGH_STEP},
-                           {take_rows, .span = SPAN_AFTER_STEP}},
-                          &x,
+              (SweepRule){{{invert_columns, SPAN_THROUGH_STEP, SOLVED, .source = &x},
+                           {take_rows, SPAN_AFTER_STEP, .source = &x}},
+                          matrix_rows(a),
+                          -1,
                           .backward = a->triangle.side == LOWER});
     borrow_give_back(executor, &x, a);
     level3_verify_factors(executor, a, &initial, &identity);
@@ -58,9 +59,7 @@ void invert_triangle(Executor *executor, const Matrix *a)
 static void take_columns(Sweep *sweep, Range step)
 {
     Matrix v = panel_block(sweep, COLUMN_PANEL, &sweep->target, step);
-    const Matrix *share = &sweep->shares[COLUMN_PANEL];
-    fetch_share(sweep, COLUMN_PANEL, &sweep->target, step);
-    mask_scale(&(Mask){triangle_complement(v.triangle), share->part}, share->view, 0, 1);
+    fetch_expanded_share(sweep, COLUMN_PANEL, &sweep->target, step);
     zero_block(sweep, &v);
 }
 
@@ -71,9 +70,10 @@ void square_triangle(Executor *executor, const Matrix *a)
     Matrix initial = executor_keep(executor, &upper), u = borrow_cyclic(executor, &upper);
     Matrix adjoint = matrix_adjoint(&initial), result = matrix_as(&upper, FORM_HERMITIAN, UPPER);
     sweep_run(executor, &u,
-              (SweepRule){{{take_columns, .span = SPAN_THROUGH_STEP},
+              (SweepRule){{{take_columns, SPAN_THROUGH_STEP, .source = &u},
                            {mirror_share, .span = SPAN_THROUGH_STEP}},
-                          .adds = true});
+                          matrix_rows(a),
+                          .alpha = 1});
     borrow_give_back(executor, &u, &upper);
     executor_make_diagonal_real(executor, a);
     level3_verify_factors(executor, &initial, &adjoint, &result);

@@ -97,15 +97,16 @@ int64_t factor_lu(Executor *executor, const Matrix *a, int64_t *pivots)
     consensus_arrange(&lu.pivoting.consensus, executor->world,
                       &(Arena){executor_bytes(executor, sizes.used), 0});
     lu.for_swaps = executor_bytes(executor, swaps_workspace_bytes(executor, &target));
-    int64_t step =
-        sweep_run(executor, &target,
-                  (SweepRule){{{factor_columns, SPAN_AFTER_STEP, .is_stored = true},
-                               {solve_rows, SPAN_AFTER_STEP, .is_stored = true, .waits = true}},
-                              &target,
-                              .pivots = true,
-                              .data = &lu});
-    // The columns of L get all of their later swaps at once, while each is in cache.
     int64_t k = min64(matrix_rows(a), matrix_cols(a));
+    int64_t step = sweep_run(
+        executor, &target,
+        (SweepRule){
+            {{factor_columns, SPAN_AFTER_STEP, PIVOTED, &target, .is_stored = true},
+             {solve_rows, SPAN_AFTER_STEP, SOLVED, &target, .is_stored = true, .waits = true}},
+            k,
+            -1,
+            .data = &lu});
+    // The columns of L get all of their later swaps at once, while each is in cache.
     for (int64_t first = 0; step > 0 && first + step < k; first += step)
         swap_columns(executor, &lu, &target, (Range){first, first + step},
                      (Range){first + step, k});

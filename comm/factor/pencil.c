@@ -34,7 +34,11 @@ static void copy_triangle_back(Executor *executor, const Matrix *a, const Matrix
 
 static void multiply(Executor *executor, Scalar alpha, Matrix a, Matrix b, Scalar beta, Matrix c)
 {
-    level3_multiply(executor, &(Gemm){alpha, beta, {a, b, c}}, false);
+    Gemm gemm = {alpha, beta, {a, b, c}};
+    if (gemm_is_in_place(&gemm))
+        multiply_triangular(executor, &gemm);
+    else
+        level3_multiply(executor, &gemm, false);
 }
 
 static void reduce_leaf(Executor *executor, const Matrix *a, const Matrix *l, bool inverts)

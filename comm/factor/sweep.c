@@ -23,20 +23,17 @@ static Matrix oriented(const Matrix *matrix, PanelKind kind)
 static Range step_at(const Sweep *sweep, int64_t index)
 {
     Range step = range_common((Range){index * sweep->depth, (index + 1) * sweep->depth},
-                              (Range){0, sweep->extent});
-    return sweep->rule.backward ? (Range){sweep->extent - step.end, sweep->extent - step.first}
-                                : step;
+                              (Range){0, sweep->rule.extent});
+    return sweep->rule.backward
+               ? (Range){sweep->rule.extent - step.end, sweep->rule.extent - step.first}
+               : step;
 }
 
 Range sweep_span(const Sweep *sweep, PanelKind kind, Range step)
 {
-    Span span = sweep->rule.panels[kind].span;
-    bool backward = sweep->rule.backward;
-    Range all = {0, kind == ROW_PANEL ? matrix_cols(&sweep->target) : matrix_rows(&sweep->target)};
-    int64_t edge = (span == SPAN_FROM_STEP) != backward ? step.first : step.end;
-    if (span == SPAN_ALL)
-        return all;
-    return (span == SPAN_THROUGH_STEP) != backward ? (Range){0, edge} : (Range){edge, all.end};
+    return span_range(sweep->rule.panels[kind].span, sweep->rule.backward, step,
+                      kind == ROW_PANEL ? matrix_cols(&sweep->target)
+                                        : matrix_rows(&sweep->target));
 }
 
 static Range local_span(const Sweep *sweep, PanelKind kind, Range step)
@@ -46,23 +43,28 @@ static Range local_span(const Sweep *sweep, PanelKind kind, Range step)
                             sweep_span(sweep, kind, step));
 }
 
-// The entries of such row panels are held by ranks on or near the grid's diagonal.
-static bool is_mirrored(const Sweep *sweep)
+// How a matrix spreads the indices that the steps go over.
+static const Distribution *along_steps(const Matrix *matrix, PanelKind kind)
 {
-    const Matrix *source = sweep->rule.row_source;
-    return !source || source->layout.rows.fast.stride != sweep->target.layout.rows.fast.stride;
+    return kind == ROW_PANEL ? &matrix->layout.rows : &matrix->layout.cols;
+}
+
+static bool is_mirrored(const Sweep *sweep, PanelKind kind)
+{
+    const Matrix *source = sweep->rule.panels[kind].source;
+    return !source ||
+           along_steps(source, kind)->fast.stride != along_steps(&sweep->target, kind)->fast.stride;
 }
 
 // The coordinate, along the lines that a panel passes through, of the ranks that hold its start.
+// The column panel's makers work together, so they are the same in every line.
 static int lead_of(const Sweep *sweep, PanelKind kind, Range step)
 {
-    if (kind == COLUMN_PANEL)
-        return axis_owner(sweep->target.part.cols, step.first);
-    if (is_mirrored(sweep))
-        return LEAD_IS_OWNER;
-    return coordinate_in(
-        sweep->target.layout.rows.fast,
-        distribution_holder(&sweep->rule.row_source->layout.rows, step.first).rank);
+    const Matrix *source = sweep->rule.panels[kind].source;
+    GridDim line = along_steps(&sweep->target, kind)->fast;
+    if (is_mirrored(sweep, kind))
+        return kind == ROW_PANEL ? LEAD_IS_OWNER : (int)(sweep->index % line.size);
+    return coordinate_in(line, distribution_holder(along_steps(source, kind), step.first).rank);
 }
 
 static Range makers_in_line(const Sweep *sweep, PanelKind kind)
@@ -72,7 +74,7 @@ static Range makers_in_line(const Sweep *sweep, PanelKind kind)
                                kind == ROW_PANEL ? part.cols.me : part.rows.me);
 }
 
-// Process rows that have none of the target's rows make nothing, unless they need the pivots. Those
+// Process rows that have none of the target's rows solve nothing. Those
 // that have some follow each other.
 static void find_makers(Sweep *sweep, Range step)
 {
@@ -81,7 +83,7 @@ static void find_makers(Sweep *sweep, Range step)
     Axis rows = sweep->target.part.rows;
     Range cols = makers_in_line(sweep, COLUMN_PANEL);
     int first = axis_owner(rows, 0), height = down.size;
-    if (!sweep->rule.pivots)
+    if (sweep->rule.panels[COLUMN_PANEL].work == SOLVED)
         height = (int)min64(height, ceil_div(rows.shift % rows.block + rows.extent, rows.block));
     Line line = {.size = height * (int)range_length(cols), .me = -1, .listed = sweep->maker_ranks};
     sweep->root = (int)(lead_of(sweep, COLUMN_PANEL, step) - cols.first) * height +
@@ -122,6 +124,23 @@ static void shape_panels(Sweep *sweep, Range step)
                       (Layout){rows, along_k}, rank);
     }
     find_makers(sweep, step);
+}
+
+static void copy_out(View to, Panel from, int threads)
+{
+    if (from.slivers.data)
+        unpack_parallel(to, from.slivers, threads);
+    else
+        view_copy_parallel(to, from.view, threads);
+}
+
+View sweep_await_columns(Sweep *sweep, char *to)
+{
+    Panel panel = broadcast_get_published(
+        &sweep->pipeline.engine->broadcasts[operand_of(sweep, COLUMN_PANEL)], sweep->index);
+    View copy = view_padded(to, panel.view.type, panel.view.rows, panel.view.cols);
+    copy_out(copy, panel, sweep->executor->threads);
+    return copy;
 }
 
 void sweep_await_pivots(Sweep *sweep)
@@ -172,12 +191,9 @@ static void store(Sweep *sweep, PanelKind kind, Panel panel, int64_t index)
     for (int64_t col = cols.first, count; col < cols.end; col += count) {
         count = axis_run(target.part.cols, col, cols.end);
         View place = view_block(target.view, first_row, col, panel.view.rows, count);
-        Panel columns =
-            panel_columns(panel, axis_global(target.part.cols, col) - step.first, count);
-        if (columns.slivers.data)
-            unpack_parallel(place, columns.slivers, sweep->executor->threads);
-        else
-            view_copy_parallel(place, columns.view, sweep->executor->threads);
+        copy_out(place,
+                 panel_columns(panel, axis_global(target.part.cols, col) - step.first, count),
+                 sweep->executor->threads);
     }
     count_panel(sweep, index, begin);
 }
@@ -192,12 +208,11 @@ static void update(Sweep *sweep, int64_t index, const Panel panels[PANEL_KINDS],
         return;
     Panel down = panels[COLUMN_PANEL],
           across = panel_rows(panels[ROW_PANEL], cols.first, range_length(cols));
-    Scalar sign = sweep->rule.adds ? 1 : -1;
     if (sweep->target.transposed)
-        pipeline_product(&sweep->pipeline, index, 0, sign, across, down, 1,
+        pipeline_product(&sweep->pipeline, index, step.first, sweep->rule.alpha, across, down, 1,
                          (Band){in_target, rows});
     else
-        pipeline_product(&sweep->pipeline, index, 0, sign, down, across, 1,
+        pipeline_product(&sweep->pipeline, index, step.first, sweep->rule.alpha, down, across, 1,
                          (Band){rows, in_target});
 }
 
@@ -207,7 +222,8 @@ static int64_t columns_first(const Sweep *sweep, int64_t index)
 {
     Range next = range_common(step_at(sweep, index + 1),
                               sweep_span(sweep, ROW_PANEL, step_at(sweep, index)));
-    return sweep->rule.panels[COLUMN_PANEL].waits
+    const PanelRule *rule = &sweep->rule.panels[COLUMN_PANEL];
+    return rule->waits || !sweep->updates_source
                ? 0
                : range_length(axis_local_range(sweep->target.part.cols, next));
 }
@@ -252,9 +268,11 @@ static void arrange(Sweep *sweep, const Plan *plan, Arena *arena)
                         plan->type, rows, depth);
     }
     spec.kernel = *executor->kernel;
+    spec.b_comes_packed = false;
+    if (sweep->rule.arrange)
+        sweep->rule.arrange(sweep->rule.data, &spec, arena);
     spec.rows = sweep->memory[COLUMN_PANEL].rows;
     spec.cols = depth;
-    spec.b_comes_packed = false;
     product_arrange(&sweep->product, &spec, arena);
     sweep->tools =
         (PanelTools){&sweep->product, arena_take(arena, solve_workspace_bytes(&spec, depth)),
@@ -265,35 +283,58 @@ static void arrange(Sweep *sweep, const Plan *plan, Arena *arena)
     sweep->for_moving = arena_take(arena, sweep_moving_bytes(plan, executor->world->size));
 }
 
+static SweepShape shape_of(const Sweep *sweep, uint64_t *key)
+{
+    const SweepRule *rule = &sweep->rule;
+    SweepShape shape = {.extent = rule->extent,
+                        rule->columns,
+                        1 + rule->has_pairs,
+                        rule->backward,
+                        rule->arrange,
+                        rule->data};
+    for (PanelKind kind = COLUMN_PANEL; kind < PANEL_KINDS; kind++) {
+        SweptPanel panel = {rule->panels[kind].span, rule->panels[kind].work,
+                            operand_of(sweep, kind), is_mirrored(sweep, kind)};
+        shape.panels[kind] = panel;
+        *key = key_mix(*key, 4U * panel.work + 2U * panel.operand + panel.is_mirrored);
+    }
+    return shape;
+}
+
+// Tells the pipeline which of the update's matrices is a triangle.
+static Gemm update_of(const Sweep *sweep, const Matrix *stored)
+{
+    Gemm gemm = {sweep->rule.alpha, 1, .of[OPERAND_C] = *stored};
+    const Matrix *source = sweep->rule.panels[ROW_PANEL].source;
+    if (sweep->rule.skips_zeros)
+        gemm.of[operand_of(sweep, ROW_PANEL)].triangle =
+            sweep->target.transposed ? triangle_transposed(source->triangle) : source->triangle;
+    return gemm;
+}
+
 int64_t sweep_run(Executor *executor, const Matrix *target, SweepRule rule)
 {
     Sweep sweep = {executor, rule, *target,
-                   .extent = rule.panels[COLUMN_PANEL].span == SPAN_ALL
-                                 ? matrix_cols(target)
-                                 : min64(matrix_rows(target), matrix_cols(target))};
+                   .updates_source = rule.panels[COLUMN_PANEL].source == target};
     Matrix stored = target->transposed ? matrix_transposed(target) : *target;
-    if (!executor_plans(executor) || matrix_rows(target) == 0 || sweep.extent == 0)
+    if (!executor_plans(executor) || matrix_rows(target) == 0 || matrix_cols(target) == 0 ||
+        rule.extent == 0)
         return 0;
-    SweepShape shape = {
-        sweep.extent,       rule.columns,
-        1 + rule.has_pairs, {rule.panels[COLUMN_PANEL].span, rule.panels[ROW_PANEL].span},
-        rule.pivots,        is_mirrored(&sweep) ? operand_of(&sweep, ROW_PANEL) : OPERANDS};
-    Plan plan = sweep_plan(&executor->planner.problem, stored.view.type, &stored.layout, shape);
+    uint64_t key = key_of_words(executor->planner.key + stored.view.type, &stored.layout,
+                                sizeof stored.layout);
+    SweepShape shape = shape_of(&sweep, &key);
+    Plan plan = sweep_plan(&executor->planner.problem, stored.view.type, &stored.layout, &shape);
     Arena sizes = {0};
     sweep.depth = plan.panel / shape.widening;
     arrange(&sweep, &plan, &sizes);
     executor->spare = 0;
-    uint64_t key = key_of_words(
-        key_mix(executor->planner.key + plan.type,
-                (uint64_t)(plan.grid.k << 14 | plan.panel << 3 | target->transposed << 2 |
-                           is_mirrored(&sweep) << 1 | rule.pivots)),
-        &stored.layout, sizeof stored.layout);
     predict_sweep(executor->prediction, &plan, target, &shape);
-    if (!executor_arrange(executor, &plan, key, sizes.used))
+    if (!executor_arrange(executor, &plan, key_mix(key, (uint64_t)(plan.grid.k << 11 | plan.panel)),
+                          sizes.used))
         return sweep.depth;
+    Gemm update = update_of(&sweep, &stored);
     arrange(&sweep, &plan, &(Arena){executor->engine->workspace.data, 0});
-    pipeline_open(&sweep.pipeline, executor->engine, executor->account,
-                  &(Gemm){-1, 1, .of[OPERAND_C] = stored});
+    pipeline_open(&sweep.pipeline, executor->engine, executor->account, &update);
     executor->engine->broadcasts[OPERAND_A].header = sweep.for_diagonal;
     wait_drives(pipeline_poll, &sweep.pipeline);
     sweep_steps(&sweep);

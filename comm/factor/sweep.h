@@ -4,9 +4,10 @@
 //     panel(0); publish(0)
 //     for k: update(k, the columns of k + 1); panel(k + 1); publish(k + 1); update(k, the rest)
 //
-// where an update is a block of the target -= column panel * row panel. A panel is made in shares,
-// by the ranks of each process row, or column, that are on the nodes that hold it. These are its
-// makers. So a step's depth need not be the caller's block, and other nodes go on with the update.
+// where an update is a block of the target += column panel * row panel, times a factor. A panel is
+// made in shares, by the ranks of each process row, or column, that are on the nodes that hold it.
+// These are its makers. So a step's depth need not be the caller's block, and other nodes go on
+// with the update.
 #ifndef COMM_FACTOR_SWEEP_H
 #define COMM_FACTOR_SWEEP_H
 
@@ -23,19 +24,22 @@ typedef void (*MakePanel)(Sweep *sweep, Range step);
 typedef struct {
     MakePanel make;
     Span span;
-    bool is_stored; // it replaces its entries of the target
-    bool waits;     // it needs the whole update of the step before
+    PanelWork work;
+    const Matrix *source; // where its entries lie; NULL for a row panel that mirrors the other
+    bool is_stored;       // it replaces its entries of the target
+    bool waits;           // it needs the whole update of the step before
 } PanelRule;
 
 // What a routine gives the sweep.
 typedef struct {
     PanelRule panels[PANEL_KINDS]; // the column panel is made first
-    const Matrix *row_source;      // has the row panels; NULL if they mirror the column panels
+    int64_t extent;                // the indices that the steps go over
+    Scalar alpha;                  // target += alpha * column panel * row panel
     bool backward;
-    bool adds;       // the update is added, and not subtracted
-    bool pivots;     // the pivots and the diagonal block travel with the column panel
-    int64_t columns; // of a step, if the plan is not to choose
-    bool has_pairs;  // each column of a step makes two of each panel
+    bool skips_zeros;       // of the row panels' source, which is a triangle
+    int64_t columns;        // of a step, if the plan is not to choose
+    bool has_pairs;         // each column of a step makes two of each panel
+    ArrangeRoutine arrange; // or NULL
     void *data;
 } SweepRule;
 
@@ -43,8 +47,9 @@ struct Sweep {
     Executor *executor;
     SweepRule rule;
     Matrix target;
-    int64_t extent, depth; // of all steps, and of one
-    bool ends;             // making a column panel may set this, on every rank alike
+    bool updates_source; // the column panels are the target's own
+    int64_t depth;       // of a step
+    bool ends;           // making a column panel may set this, on every rank alike
 
     // Of the step whose panels are being made.
     int64_t index;
@@ -77,7 +82,9 @@ static inline bool sweep_all_are_makers(const Sweep *sweep)
 // An operation. The target must come from borrow_cyclic. Returns how many columns a step has, or 0
 // if there are no steps.
 int64_t sweep_run(Executor *executor, const Matrix *target, SweepRule rule);
-// For a row panel that waits. Gives the pivots and the diagonal block to a rank that is no maker.
+// For a row panel that waits: this rank's rows of the step's whole column panel, copied into `to`.
+View sweep_await_columns(Sweep *sweep, char *to);
+// Also for such a panel. Gives the pivots and the diagonal block to a rank that is no maker.
 void sweep_await_pivots(Sweep *sweep);
 // The target's rows in a step's column panel, or its columns in the row panel.
 Range sweep_span(const Sweep *sweep, PanelKind kind, Range step);

@@ -9,7 +9,7 @@ enum { SHORTEST_LEAF = 256, MOST_LEAVES = 32, LEAF_OVER_SIDES = 8 };
 // X1 = B1 inverse(T11)
 static void solve_columns(Sweep *sweep, Range step)
 {
-    const Matrix *triangle = sweep->rule.row_source;
+    const Matrix *triangle = sweep->rule.panels[ROW_PANEL].source;
     fetch_share(sweep, COLUMN_PANEL, &sweep->target, step);
     fetch_diagonal(sweep, triangle, step);
     solve_from_right(sweep->tools.product, sweep->shares[COLUMN_PANEL].view, sweep->diagonal.view,
@@ -20,47 +20,98 @@ static void solve_columns(Sweep *sweep, Range step)
 // B2 -= X1 T12
 static void fetch_rows_of_triangle(Sweep *sweep, Range step)
 {
-    fetch_share(sweep, ROW_PANEL, sweep->rule.row_source, step);
+    fetch_expanded_share(sweep, ROW_PANEL, sweep->rule.panels[ROW_PANEL].source, step);
 }
 
-static void sweep_solve(Executor *executor, const Matrix *triangle, const Matrix *b)
+static void sweep_solve(Executor *executor, Scalar alpha, const Matrix *triangle, const Matrix *x)
 {
-    Scratch before = executor->scratch;
-    Matrix x = borrow_cyclic(executor, b);
-    sweep_run(executor, &x,
-              (SweepRule){{{solve_columns, SPAN_ALL, .is_stored = true},
-                           {fetch_rows_of_triangle, .span = SPAN_AFTER_STEP}},
-                          triangle,
+    sweep_run(executor, x,
+              (SweepRule){{{solve_columns, SPAN_ALL, SOLVED, x, .is_stored = true},
+                           {fetch_rows_of_triangle, SPAN_AFTER_STEP, .source = triangle}},
+                          matrix_cols(x),
+                          -alpha,
                           .backward = triangle->triangle.side == LOWER});
-    borrow_give_back(executor, &x, b);
-    executor->scratch = before;
 }
 
-// X1 = B1 inverse(T11);  X2 = (B2 - X1 T12) inverse(T22)
-static void solve_by_halves(Executor *executor, const Matrix *triangle, const Matrix *b,
-                            int64_t leaf)
+// [B1 B2] = [0 B2] + alpha B1 [T11 T12], where B2 is done but for the terms of the steps to come.
+static void take_columns(Sweep *sweep, Range step)
 {
-    int64_t n = matrix_cols(b), middle = round_up(n / 2, SHORTEST_LEAF / 4);
+    Matrix b1 = panel_block(sweep, COLUMN_PANEL, &sweep->target, step);
+    fetch_share(sweep, COLUMN_PANEL, &sweep->target, step);
+    executor_scale(sweep->executor, &b1, 0);
+}
+
+static void sweep_multiply(Executor *executor, Scalar alpha, const Matrix *triangle,
+                           const Matrix *b)
+{
+    sweep_run(executor, b,
+              (SweepRule){{{take_columns, SPAN_ALL, .source = b},
+                           {fetch_rows_of_triangle, SPAN_THROUGH_STEP, .source = triangle}},
+                          matrix_cols(b),
+                          alpha,
+                          triangle->triangle.side == UPPER,
+                          .skips_zeros = true});
+}
+
+// X1 = B1 inverse(T11);  X2 = (B2 - X1 T12) inverse(T22). A product goes the other way round:
+// B2 = B2 T22 + B1 T12;  B1 = B1 T11.
+static void by_halves(Executor *executor, bool solves, Scalar alpha, const Matrix *triangle,
+                      const Matrix *b, int64_t leaf)
+{
+    int64_t n = matrix_cols(b), middle = round_up(n / 2, min64(leaf, SHORTEST_LEAF / 4));
     if (n <= leaf) {
-        sweep_solve(executor, triangle, b);
+        Scratch before = executor->scratch;
+        Matrix x = borrow_cyclic(executor, b);
+        (solves ? sweep_solve : sweep_multiply)(executor, alpha, triangle, &x);
+        borrow_give_back(executor, &x, b);
+        executor->scratch = before;
         return;
     }
     int rank = executor->world->rank;
-    Range halves[] = {{0, middle}, {middle, n}}, rows = {0, matrix_rows(b)};
-    Range first = halves[triangle->triangle.side == LOWER],
-          second = halves[triangle->triangle.side != LOWER];
-    Matrix whole = matrix_as(triangle, FORM_PLAIN, WHOLE);
-    Matrix t11 = matrix_block(triangle, rank, first, first),
-           t22 = matrix_block(triangle, rank, second, second);
-    Matrix b1 = matrix_block(b, rank, rows, first), b2 = matrix_block(b, rank, rows, second);
-    solve_by_halves(executor, &t11, &b1, leaf);
-    level3_multiply(executor, &(Gemm){-1, 1, {b1, matrix_block(&whole, rank, first, second), b2}},
+    bool lower = triangle->triangle.side == LOWER;
+    Range halves[] = {{0, middle}, {middle, n}}, order[] = {halves[lower], halves[!lower]};
+    Matrix whole = matrix_as(triangle, FORM_PLAIN, WHOLE), t[2], x[2];
+    for (int half = 0; half < 2; half++) {
+        t[half] = matrix_block(triangle, rank, order[half], order[half]);
+        x[half] = matrix_block(b, rank, (Range){0, matrix_rows(b)}, order[half]);
+    }
+    by_halves(executor, solves, alpha, &t[!solves], &x[!solves], leaf);
+    level3_multiply(executor,
+                    &(Gemm){solves ? -alpha : alpha,
+                            1,
+                            {x[0], matrix_block(&whole, rank, order[0], order[1]), x[1]}},
                     false);
-    solve_by_halves(executor, &t22, &b2, leaf);
+    by_halves(executor, solves, alpha, &t[solves], &x[solves], leaf);
 }
 
-// A sweep sends the whole triangle around. With few right-hand sides that is most of its time, so
-// only blocks on the diagonal are swept, and multiplies leave the rest where it lies.
+// A sweep sends the whole triangle around. With few rows of B that is most of its time, so only
+// blocks on the diagonal are swept, and multiplies leave the rest where it lies.
+static int64_t leaf_for(const Matrix *b)
+{
+    return max64(max64(SHORTEST_LEAF, ceil_div(matrix_cols(b), MOST_LEAVES) + SHORTEST_LEAF / 4),
+                 LEAF_OVER_SIDES * matrix_rows(b));
+}
+
+void multiply_triangular(Executor *executor, const Gemm *gemm)
+{
+    Scratch before = executor->scratch;
+    Operand side = gemm_triangular(gemm);
+    const Matrix *b = &gemm->of[OPERAND_C], *triangle = &gemm->of[side];
+    Matrix initial = executor_keep(executor, b),
+           turned[] = {matrix_transposed(triangle), matrix_transposed(b)};
+    const Matrix *x = side == OPERAND_A ? &turned[1] : b;
+    // Leaves of one entry have no zeros, which would turn an inf or NaN of B into a NaN in entries
+    // that do not depend on it.
+    if (gemm->alpha == 0)
+        executor_scale(executor, b, 0);
+    else
+        by_halves(executor, false, gemm->alpha, side == OPERAND_A ? &turned[0] : triangle, x,
+                  executor->meets_non_finite ? 1 : leaf_for(x));
+    Claim claim = level3_claim(gemm, &initial);
+    level3_verify(executor, &claim);
+    executor->scratch = before;
+}
+
 void solve_right(Executor *executor, Scalar alpha, const Matrix *triangle, const Matrix *b)
 {
     Scratch before = executor->scratch;
@@ -68,8 +119,7 @@ void solve_right(Executor *executor, Scalar alpha, const Matrix *triangle, const
     if (alpha == 0)
         return;
     Matrix initial = executor_keep(executor, b);
-    int64_t leaf = max64(SHORTEST_LEAF, ceil_div(matrix_cols(b), MOST_LEAVES) + SHORTEST_LEAF / 4);
-    solve_by_halves(executor, triangle, b, max64(leaf, LEAF_OVER_SIDES * matrix_rows(b)));
+    by_halves(executor, true, 1, triangle, b, leaf_for(b));
     level3_verify_factors(executor, b, triangle, &initial);
     executor->scratch = before;
 }
@@ -154,7 +204,7 @@ static void cholesky_columns(Sweep *sweep, Range step)
     else
         view_scale(l21, 0, 1);
     store_diagonal(sweep, step);
-    if (step.end == sweep->extent || (sweep->index & (sweep->index + 1)) == 0)
+    if (step.end == sweep->rule.extent || (sweep->index & (sweep->index + 1)) == 0)
         sweep->ends = (*info = first_failure(sweep->executor->world, *info)) > 0;
 }
 
@@ -165,8 +215,10 @@ int64_t factor_cholesky(Executor *executor, const Matrix *a)
     Matrix initial = executor_keep(executor, &hermitian), l = borrow_cyclic(executor, &lower);
     int64_t info = 0;
     sweep_run(executor, &l,
-              (SweepRule){{{cholesky_columns, SPAN_AFTER_STEP, .is_stored = true},
+              (SweepRule){{{cholesky_columns, SPAN_AFTER_STEP, FACTORED, &l, .is_stored = true},
                            {mirror_share, .span = SPAN_AFTER_STEP}},
+                          matrix_rows(a),
+                          -1,
                           .data = &info});
     borrow_give_back(executor, &l, &lower);
     Matrix adjoint = matrix_adjoint(&lower);

@@ -1,6 +1,7 @@
-// Solves with a triangular matrix by blocked substitution, in n^2 flops for each right-hand side,
-// and Cholesky's factorization in its right-looking form, in n^3 / 3 flops. Both are panels of the
-// sweep in sweep.h, which does nearly all of those flops as products. All are operations.
+// Products with a triangular matrix and solves by blocked substitution, in n^2 flops for each
+// vector, and Cholesky's factorization in its right-looking form, in n^3 / 3 flops. These are
+// panels of the sweep in sweep.h, which does nearly all of those flops as products. All are
+// operations.
 #ifndef COMM_FACTOR_TRIANGULAR_H
 #define COMM_FACTOR_TRIANGULAR_H
 
@@ -11,6 +12,8 @@ void solve_right(Executor *executor, Scalar alpha, const Matrix *triangle, const
 void solve_left(Executor *executor, Scalar alpha, const Matrix *triangle, const Matrix *b);
 // Either of those, by whether A or B is the triangle.
 void solve_triangular(Executor *executor, const Gemm *gemm);
+// C = alpha * A * B, where one of A and B is a triangle and the other is C itself.
+void multiply_triangular(Executor *executor, const Gemm *gemm);
 // b = inverse(A) * b, for the triangle that factor_cholesky left of A.
 void solve_with_cholesky(Executor *executor, const Matrix *factor, const Matrix *b);
 

@@ -43,7 +43,7 @@ static bool take_peer(Lanes *lanes, Lane *lane)
     do {
         if (*distance == 0)
             return false;
-        lane->peer = peers_rank(peers, *distance);
+        lane->peer = peers_rank(peers, lane->distance = *distance);
         *distance = peers_next(peers, *distance);
     } while (courier_shares_with(move->courier, lane->peer));
     lane->overlap = move_overlap(move, lane->way, lane->peer, lane->runs);
@@ -69,23 +69,37 @@ static void post_chunk(Lanes *lanes, Lane *lane)
     *move->courier->network_bytes += bytes;
 }
 
-static void advance(Lanes *lanes, Lane *lane)
+static void advance(Lanes *lanes, Lane *lane, bool may_place)
 {
     const Move *move = lanes->move;
+    for (; (may_place || lane->way == SENDS) && lane->finished < lane->posted &&
+           !lane->pending[lane->finished % lanes->chunks];
+         lane->finished++)
+        if (lane->way == RECEIVES)
+            overlap_place(&lane->overlap, move->to.view, &move->update,
+                          buffer_of(lanes, lane, lane->finished),
+                          min64(lanes->chunk, lane->overlap.left), move->courier->threads);
     do {
-        for (; lane->finished < lane->posted && !lane->pending[lane->finished % lanes->chunks];
-             lane->finished++)
-            if (lane->way == RECEIVES)
-                overlap_place(&lane->overlap, move->to.view, &move->update,
-                              buffer_of(lanes, lane, lane->finished),
-                              min64(lanes->chunk, lane->overlap.left), move->courier->threads);
         while (lane->unposted > 0 && lane->posted < lane->finished + lanes->chunks)
             post_chunk(lanes, lane);
     } while (lane->finished == lane->posted && take_peer(lanes, lane));
 }
 
-void lanes_advance(Lanes *lanes)
+static Lane *nearest_receiver(Lanes *lanes)
+{
+    Lane *nearest = NULL;
+    for (Lane *lane = lanes->lanes + RECEIVES; lane < lanes->lanes + lanes->count; lane += WAYS)
+        if (lane->finished < lane->posted && (!nearest || lane->distance < nearest->distance))
+            nearest = lane;
+    return nearest;
+}
+
+bool lanes_advance(Lanes *lanes, bool in_order, bool holds_back)
 {
     for (int index = 0; index < lanes->count; index++)
-        advance(lanes, &lanes->lanes[index]);
+        advance(lanes, &lanes->lanes[index], !in_order && !holds_back);
+    for (Lane *lane; !holds_back && (lane = nearest_receiver(lanes)) &&
+                     !lane->pending[lane->finished % lanes->chunks];)
+        advance(lanes, lane, true);
+    return lanes->requests.count > 0 || nearest_receiver(lanes);
 }

@@ -11,7 +11,7 @@
 enum { MOST_LANES = 4, MOST_CHUNKS = 32 };
 
 typedef struct {
-    int way, peer;
+    int way, peer, distance;
     Overlap overlap;
     int64_t unposted;         // entries
     int64_t posted, finished; // chunks
@@ -34,7 +34,8 @@ void lanes_arrange(Lanes *lanes, int ranks, const int64_t rows[WAYS], const int6
                    Arena *arena);
 // With `eager`, messages are short enough to need no handshake.
 void lanes_begin(Lanes *lanes, const Move *move, bool eager);
-// Acts on the messages that have completed. They are all done when no request is left.
-void lanes_advance(Lanes *lanes);
+// Acts on the messages that have completed. With `in_order` it places a peer's entries only after
+// those of nearer peers, and with `holds_back` it places none. False once all are done.
+bool lanes_advance(Lanes *lanes, bool in_order, bool holds_back);
 
 #endif

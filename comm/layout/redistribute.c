@@ -43,13 +43,23 @@ static Triangle triangle_moved(const Move *move)
     return triangle.gap <= 1 - corner ? (Triangle){WHOLE, 0} : triangle;
 }
 
-static bool advance(Redistribution *job)
+static void finish(Redistribution *job, bool sums)
 {
-    bool wrote = letters_write(&job->letters), read = letters_read(&job->letters);
-    if (!requests_poll(&job->lanes.requests))
-        return wrote || read;
-    lanes_advance(&job->lanes);
-    return true;
+    bool lanes_are_busy = true;
+    for (int64_t turn = 0; lanes_are_busy || !letters_are_done(&job->letters); turn++) {
+        bool wrote = letters_write(&job->letters), read = letters_read(&job->letters);
+        bool arrived = requests_poll(&job->lanes.requests);
+        if (arrived || read || turn == 0)
+            lanes_are_busy = lanes_advance(&job->lanes, sums,
+                                           sums && job->letters.ways[RECEIVES].overlap.left > 0);
+        if (wrote || read || arrived || turn == 0) {
+            turn = 0;
+            continue;
+        }
+        polling_begin();
+        wait_pause(turn);
+        polling_end(0);
+    }
 }
 
 void redistribute(const Mover *mover, const Matrix *to, Scalar keep, Scalar weight,
@@ -72,22 +82,13 @@ void redistribute(const Mover *mover, const Matrix *to, Scalar keep, Scalar weig
                    way == SENDS ? &move->to : &move->from);
     // What other ranks wait for comes before this rank's own entries.
     lanes_begin(&job.lanes, move, mover->eager);
-    lanes_advance(&job.lanes);
+    lanes_advance(&job.lanes, false, true);
     letters_begin(&job.letters, move);
     while (letters_write(&job.letters))
         continue;
     overlap_copy(move->to.part, move->to.view, &move->update, move->from.part, move->from.view,
                  move->selection, mover->courier.threads);
-    for (int64_t turn = 0; job.lanes.requests.count > 0 || !letters_are_done(&job.letters);
-         turn++) {
-        if (advance(&job)) {
-            turn = 0;
-            continue;
-        }
-        polling_begin();
-        wait_pause(turn);
-        polling_end(0);
-    }
+    finish(&job, mover->sums);
 }
 
 void redistribute_block(const Mover *mover, const Matrix *to, const Matrix *whole, Range rows,

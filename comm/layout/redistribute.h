@@ -11,7 +11,9 @@ int64_t redistribute_bytes(int ranks, double bytes);
 
 typedef struct {
     Courier courier;
-    Line line;    // entries move among these ranks only
+    Line line; // entries move among these ranks only
+    // Several ranks hold each entry of the source, and all are added, in an order that repeats.
+    bool sums;
     bool eager;   // messages are short enough to need no handshake
     char *memory; // at least as large as redistribute_bytes says
 } Mover;

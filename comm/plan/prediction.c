@@ -54,6 +54,14 @@ void prediction_add_bytes(Prediction *prediction, double bytes, double abroad)
     prediction->link_bytes += bytes * abroad * machine->ranks_per_node / machine->ranks;
 }
 
+double operation_overhead(const Machine *machine)
+{
+    double levels = log2(machine->ranks),
+           nodes = log2((double)machine->ranks / machine->ranks_per_node);
+    return (2 + 0.8 * levels * levels + 2 * (machine->threads > 1)) * machine->within_node.latency +
+           2 * nodes * machine->between_nodes.latency;
+}
+
 double ranks_together(const Machine *machine, GridDim dim)
 {
     return (double)clamp64(machine->ranks_per_node / dim.stride, 1, dim.size);
@@ -97,8 +105,9 @@ static GridDim all_ranks(const Prediction *prediction)
 static void add_scatter(Prediction *prediction, GridDim dim, double bytes, double rounds,
                         double owners)
 {
-    predict_work(prediction,
-                 bytes / prediction->machine->ranks / prediction->machine->threads / COPY_RATE);
+    predict_work(prediction, operation_overhead(prediction->machine) +
+                                 2 * bytes / prediction->machine->ranks /
+                                     prediction->machine->threads / COPY_RATE);
     predict_trade(prediction, (Trade){dim, bytes * (1 - 1.0 / dim.size), rounds, owners,
                                       fmin(owners, dim.size - 1)});
 }
@@ -166,6 +175,8 @@ void predict_broadcast(Prediction *prediction, const Plan *plan, const LinkLoad 
                        Operand operand, double share)
 {
     const Machine *machine = prediction->machine;
+    if (prediction->omits_bytes)
+        return;
     int *last_line_on_node = calloc((size_t)machine->ranks, sizeof(int));
     prediction->network_bytes += last_line_on_node ? 0 : NAN;
     for (int rank = 0; rank < machine->ranks && last_line_on_node; rank++) {
@@ -187,9 +198,11 @@ void predict_broadcast(Prediction *prediction, const Plan *plan, const LinkLoad 
     prediction->groups[operand] = cost_groups(plan, load, operand);
 }
 
-LinkLoad prediction_load(const Plan *plan, const Machine *machine)
+LinkLoad prediction_load(const Prediction *prediction, const Plan *plan)
 {
-    return traffic_link_load(plan, machine, machine->ranks + machine->ranks_per_node);
+    const Machine *machine = prediction->machine;
+    return traffic_link_load(
+        plan, machine, prediction->omits_bytes ? 0 : machine->ranks + machine->ranks_per_node);
 }
 
 void predict_multiply(Prediction *prediction, const Plan *plan, const Matrix operands[OPERANDS])
@@ -199,7 +212,7 @@ void predict_multiply(Prediction *prediction, const Plan *plan, const Matrix ope
     if (!is_timed(prediction))
         return;
     Plan aligned = plan_aligned(plan);
-    LinkLoad load = prediction_load(&aligned, prediction->machine);
+    LinkLoad load = prediction_load(prediction, &aligned);
     double multiplied = 1;
     for (int operand = 0; operand < OPERANDS; operand++) {
         const Matrix *matrix = &operands[operand];
@@ -216,6 +229,7 @@ void predict_multiply(Prediction *prediction, const Plan *plan, const Matrix ope
         aligned.moves[operand] = false;
     }
     aligned.skipped = 1 - multiplied;
+    predict_work(prediction, operation_overhead(prediction->machine));
     prediction_add_time(prediction, cost_time(&aligned, prediction->machine, &load));
 }
 

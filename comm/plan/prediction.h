@@ -8,6 +8,7 @@
 
 typedef struct {
     const Machine *machine; // has the rates to time by; NULL when only the workspace is wanted
+    bool omits_bytes;       // counting them all takes a time that grows with the ranks
     bool shares;            // the ranks of a node hand each other data through shared memory
     TimeCost time;
     // Values that reach a rank from another, summed over ranks; and those on the busiest link.
@@ -35,9 +36,12 @@ void prediction_add_time(Prediction *prediction, TimeCost time);
 // `abroad` is the share of the bytes that go to another node.
 void prediction_add_bytes(Prediction *prediction, double bytes, double abroad);
 void predict_work(Prediction *prediction, double seconds);
+// What an operation takes besides its flops and bytes: its flags, and its ranks' waits for each
+// other.
+double operation_overhead(const Machine *machine);
 // How many ranks of a line are on one node.
 double ranks_together(const Machine *machine, GridDim dim);
-LinkLoad prediction_load(const Plan *plan, const Machine *machine);
+LinkLoad prediction_load(const Prediction *prediction, const Plan *plan);
 // Counts the bytes for that `share` of an aligned plan's operand, but no time.
 void predict_broadcast(Prediction *prediction, const Plan *plan, const LinkLoad *load,
                        Operand operand, double share);

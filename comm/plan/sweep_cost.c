@@ -5,8 +5,13 @@
 // The shares of the micro-kernel's rate that a panel's triangular solve and its factorization
 // reach.
 static const double SOLVING_SHARE = 0.55, FACTORING_SHARE = 0.3;
-// What a step's moves and flags take besides their bytes, and a column's election within a node.
-static const double SECONDS_PER_STEP = 3e-5, SECONDS_PER_ELECTION = 1.5e-6;
+// What an all-reduce for one column takes within a node.
+static const double SECONDS_PER_ELECTION = 1.5e-6;
+
+static double step_overhead(const Machine *machine)
+{
+    return 2 * operation_overhead(machine);
+}
 
 typedef struct {
     Prediction *prediction;
@@ -21,32 +26,47 @@ typedef struct {
 
 // One of a step's two panels.
 typedef struct {
-    Operand operand;
+    SweptPanel panel;
     const Distribution *along, *across; // its own rows, and the step's indices
     double rows, own_rows;              // in all, and on the busiest rank
     double makers, holders;             // in a line
 } Side;
 
-static Side side_of(const Sample *sample, PanelKind kind, double middle)
+static Side side_of(const Sample *sample, PanelKind kind, Range step)
 {
     const Layout *layout = &sample->target->layout;
-    Side side = {(kind == ROW_PANEL) != sample->target->transposed ? OPERAND_B : OPERAND_A,
-                 kind == ROW_PANEL ? &layout->cols : &layout->rows,
+    Side side = {sample->shape->panels[kind], kind == ROW_PANEL ? &layout->cols : &layout->rows,
                  .across = kind == ROW_PANEL ? &layout->rows : &layout->cols};
-    double extent = (double)side.along->extent, half = sample->depth / 2 / sample->shape->widening,
-           owners = side.along->fast.size;
-    const double spans[] = {[SPAN_ALL] = extent,
-                            [SPAN_AFTER_STEP] = extent - middle - half,
-                            [SPAN_FROM_STEP] = extent - middle + half,
-                            [SPAN_THROUGH_STEP] = middle + half};
-    side.rows = fmin(extent, fmax(0, spans[sample->shape->spans[kind]]));
+    double owners = side.along->fast.size;
+    side.rows = (double)max64(0, range_length(span_range(side.panel.span, sample->shape->backward,
+                                                         step, side.along->extent)));
     // The busiest rank has on average half a block more than an even share.
     side.own_rows = fmin(side.rows, side.rows / owners +
                                         (double)side.along->cycle.block * (1 - 1 / owners) / 2);
-    side.makers = sample->plan->makers[side.operand];
+    side.makers = sample->plan->makers[side.panel.operand];
     side.holders =
         fmin(side.across->fast.size, ceil(sample->depth / (double)side.across->cycle.block));
     return side;
+}
+
+// Every rank multiplies its part of the target, and its line adds the results up.
+static void add_summing(const Sample *sample, const Side *side, const Side *other)
+{
+    const Machine *machine = sample->machine;
+    GridDim line = side->across->fast;
+    double width = sample->depth / sample->shape->widening,
+           entries = side->own_rows * other->own_rows / sample->shape->widening;
+    double bytes = sample->repeats * side->rows * width * sample->size * (line.size - 1);
+    // The tridiagonal reduction reads its triangle once for every column, and so has a round for
+    // each.
+    double rounds = sample->shape->panels[COLUMN_PANEL].work == SUMMED ? width : 1;
+    double seconds = entries * fmax((width + CALL_DEPTH) * sample->seconds_per_term,
+                                    rounds * sample->size / READ_RATE);
+    predict_work(sample->prediction,
+                 sample->repeats * (seconds / machine->threads +
+                                    (rounds > 1 ? rounds / 8 : 3) * step_overhead(machine)));
+    predict_trade(sample->prediction,
+                  (Trade){line, bytes, sample->repeats * rounds, line.size, line.size - 1});
 }
 
 // The holders hand the panel to its makers, who pack it.
@@ -60,7 +80,7 @@ static void add_fetching(const Sample *sample, const Side *side)
     double involved = fmax(side->makers, side->holders),
            moved = column * side->rows * (1 - 1 / involved);
     double abroad = involved > together ? 1 - (together - 1) / (involved - 1) : 0;
-    if (side->operand == sample->shape->mirrored) {
+    if (side->panel.is_mirrored) {
         // Across a square grid's diagonal, most of a panel stays on its node.
         bool is_square = line.size == side->along->fast.size;
         abroad = is_square ? fmax(0, 1 - together / side->makers)
@@ -69,7 +89,7 @@ static void add_fetching(const Sample *sample, const Side *side)
                 (1 - 1.0 / (is_square ? side->makers * ranks_together(machine, side->along->fast)
                                       : machine->ranks));
     }
-    double nodes = side->operand == sample->shape->mirrored
+    double nodes = side->panel.is_mirrored
                        ? (double)machine->ranks / machine->ranks_per_node
                        : ceil(fmin(side->makers, side->holders) / together) *
                              side->along->fast.size / ranks_together(machine, side->along->fast);
@@ -88,42 +108,64 @@ static double maker_nodes(const Sample *sample, const Side *column)
            ceil(column->along->fast.size / ranks_together(machine, column->along->fast));
 }
 
-// The makers get the diagonal block, factor it or not, and solve with it or elect their pivots.
-static void add_making(const Sample *sample, const Side sides[PANEL_KINDS])
+// An all-reduce among the makers, of this many bytes, for every column.
+static void add_elections(const Sample *sample, double makers, double nodes, double bytes)
 {
-    const Machine *machine = sample->machine;
-    const Side *column = &sides[COLUMN_PANEL], *solved = &sides[sample->shape->pivots];
-    const Link *link = &machine->between_nodes;
-    double depth = sample->depth, square = depth * depth * sample->size,
-           nodes = maker_nodes(sample, column);
-    double makers = column->makers * column->along->fast.size, levels = ceil(log2(nodes));
-    double terms =
-        solved->own_rows / solved->makers * depth * depth / 2 / SOLVING_SHARE / machine->threads;
-    double network = levels * (link->latency + square / link->bandwidth), messages = levels;
-    double seconds =
-        SECONDS_PER_STEP + (2 + (nodes > 1)) * square / 2 / COPY_RATE / sqrt(machine->threads);
-    if (sample->shape->spans[COLUMN_PANEL] == SPAN_AFTER_STEP)
-        terms += depth * depth *
-                 (sample->shape->pivots ? depth / 3 + column->own_rows / column->makers / 2
-                                        : depth / 6) /
-                 FACTORING_SHARE / sqrt(machine->threads);
-    double bytes = square * (nodes > 1 || sample->plan->header_bytes ? 1 : 0.5) * (makers - 1);
-    prediction_add_bytes(sample->prediction, sample->repeats * bytes,
+    const Link *link = &sample->machine->between_nodes;
+    double radix = 4 * makers / nodes, rounds = ceil(log(nodes) / log(radix) - 1e-9),
+           count = sample->repeats * sample->depth;
+    double trades = rounds * (fmin(radix, nodes) - 1), messages = ceil(trades * nodes / makers);
+    double network = rounds * link->latency + trades * bytes / link->bandwidth;
+    double core = (1 + rounds) * SECONDS_PER_ELECTION * log2(makers / nodes) / 2 +
+                  2 * MESSAGE_OVERHEAD * link->latency * messages;
+    prediction_add_time(sample->prediction, (TimeCost){count * core, count * network,
+                                                       count * (core + network), count * messages});
+    prediction_add_bytes(sample->prediction, count * trades * nodes * bytes, 1);
+}
+
+static void add_diagonal_block(const Sample *sample, double makers, double nodes)
+{
+    const Link *link = &sample->machine->between_nodes;
+    double square = sample->depth * sample->depth * sample->size,
+           levels = sample->repeats * ceil(log2(nodes));
+    bool goes_directly =
+        sample->machine->ranks <= 4 && nodes == 1 && makers == sample->machine->ranks;
+    double network = levels * (link->latency + square / link->bandwidth);
+    double core = sample->repeats * (goes_directly ? 1 : 2) * square / COPY_RATE /
+                  sqrt(sample->machine->threads);
+    bool is_triangle = sample->shape->panels[COLUMN_PANEL].work != PIVOTED;
+    double gathered = !goes_directly * (1 - 1.0 / sample->machine->ranks) * (is_triangle ? 0.5 : 1);
+    prediction_add_time(sample->prediction, (TimeCost){core, network, core + network, levels});
+    prediction_add_bytes(sample->prediction,
+                         sample->repeats * square * (goes_directly && is_triangle ? 0.5 : 1) *
+                             (makers - 1),
                          (nodes - 1) / fmax(1, makers - 1));
-    if (sample->shape->pivots) {
-        double radix = 4 * makers / nodes, rounds = ceil(log(nodes) / log(radix) - 1e-9);
-        double trades = rounds * (fmin(radix, nodes) - 1), row = depth * sample->size;
-        messages += depth * ceil(trades * nodes / makers);
-        network += depth * (rounds * link->latency + trades * row / link->bandwidth);
-        seconds += depth * ((1 + rounds) * SECONDS_PER_ELECTION * (makers > nodes) +
-                            2 * MESSAGE_OVERHEAD * link->latency * ceil(trades * nodes / makers));
-        prediction_add_bytes(sample->prediction, sample->repeats * depth * trades * nodes * row, 1);
-    }
-    seconds += terms * sample->seconds_per_term;
-    prediction_add_time(sample->prediction,
-                        (TimeCost){sample->repeats * seconds, sample->repeats * network,
-                                   sample->repeats * (seconds + network),
-                                   sample->repeats * messages});
+    prediction_add_bytes(sample->prediction, sample->repeats * square * gathered, 1 - 1 / nodes);
+}
+
+static void add_making(const Sample *sample, const Side *side, bool is_column_panel)
+{
+    PanelWork work = side->panel.work;
+    double depth = sample->depth / sample->shape->widening, threads = sample->machine->threads,
+           nodes = maker_nodes(sample, side);
+    double makers =
+        side->makers * fmin(side->along->fast.size,
+                            ceil((double)side->along->extent / (double)side->along->cycle.block));
+    double of_share = side->own_rows / side->makers * depth * depth / 2,
+           of_block = depth * depth * depth / 6;
+    const double terms[] = {[SOLVED] = of_share / SOLVING_SHARE / threads,
+                            [FACTORED] = of_share / SOLVING_SHARE / threads +
+                                         of_block / FACTORING_SHARE / sqrt(threads),
+                            [PIVOTED] = (of_share + 2 * of_block) / FACTORING_SHARE / sqrt(threads),
+                            [REFLECTED] = 3 * of_share / FACTORING_SHARE / sqrt(threads),
+                            [SUMMED] = of_share / SOLVING_SHARE / threads};
+    predict_work(sample->prediction, sample->repeats * (terms[work] * sample->seconds_per_term +
+                                                        step_overhead(sample->machine) / 2));
+    if (is_column_panel && work >= SOLVED && work <= PIVOTED)
+        add_diagonal_block(sample, makers, fmin(nodes, makers));
+    for (int count = (work == PIVOTED) + 2 * (work == REFLECTED); count > 0; count--)
+        add_elections(sample, makers, fmin(nodes, makers),
+                      (work == PIVOTED ? depth : 8) * sample->size);
 }
 
 // The broadcasts of one step go on during the update of the step before.
@@ -133,7 +175,7 @@ static void add_update(const Sample *sample, const Side sides[PANEL_KINDS])
     const Link *link = &machine->between_nodes;
     double own_rows = sides[COLUMN_PANEL].own_rows, own_cols = sides[ROW_PANEL].own_rows;
     bool is_triangle = sample->target->triangle.side != WHOLE &&
-                       sample->shape->spans[COLUMN_PANEL] == sample->shape->spans[ROW_PANEL];
+                       sides[COLUMN_PANEL].panel.span == sides[ROW_PANEL].panel.span;
     double column = sample->depth * sample->size, network = 0, messages = 0;
     double work =
         ((is_triangle ? 0.5 : 1) * own_rows * own_cols *
@@ -141,15 +183,15 @@ static void add_update(const Sample *sample, const Side sides[PANEL_KINDS])
          (own_rows + own_cols) * column / PACK_RATE) /
         machine->threads;
     for (const Side *side = sides; side < sides + PANEL_KINDS; side++) {
-        const Flow *flow = &sample->load.flows[side->operand];
-        Route route = sample->plan->routes[side->operand];
-        int groups = cost_groups(sample->plan, &sample->load, side->operand);
+        const Flow *flow = &sample->load.flows[side->panel.operand];
+        Route route = sample->plan->routes[side->panel.operand];
+        int groups = cost_groups(sample->plan, &sample->load, side->panel.operand);
         double piece = side->rows / side->along->fast.size * column,
                roots = ceil(side->makers * groups / side->across->fast.size);
         if (flow->fetched == 0)
             continue;
         double bytes = piece * flow->lines *
-                       (side->operand == sample->shape->mirrored || roots >= groups
+                       (side->panel.is_mirrored || roots >= groups
                             ? 1 - 1.0 / groups
                             : fmax(1, fmin(route.fanout, groups - 1) / roots));
         network +=
@@ -157,9 +199,11 @@ static void add_update(const Sample *sample, const Side sides[PANEL_KINDS])
         work += piece * link->core_cost;
         messages += ceil(piece / roots / (double)route.chunk) * roots;
     }
-    // LU's row panel cannot look ahead.
+    // The row panels of LU and QR cannot look ahead.
     double total =
-        sample->shape->pivots ? fmax(work, network / 2) + network / 2 : fmax(work, network);
+        sides[COLUMN_PANEL].panel.work == PIVOTED || sides[ROW_PANEL].panel.work == SUMMED
+            ? fmax(work, network / 2) + network / 2
+            : fmax(work, network);
     prediction_add_time(sample->prediction,
                         (TimeCost){sample->repeats * work, sample->repeats * network,
                                    sample->repeats * total, sample->repeats * messages});
@@ -180,27 +224,35 @@ void predict_sweep(Prediction *prediction, const Plan *plan, const Matrix *targe
                      &aligned,
                      target,
                      shape,
-                     prediction_load(&aligned, machine),
+                     prediction_load(prediction, &aligned),
                      (double)plan->grid.k / steps,
                      (double)ELEMENTS[plan->type].size,
                      element_flops(plan->type, 1, 1, 1) / machine->flop_rate,
                      steps / samples};
     Side sides[PANEL_KINDS] = {0};
     for (int index = 0; index < samples; index++) {
+        int64_t width = (int64_t)sample.depth / shape->widening,
+                first = (int64_t)((index + 0.5) / samples * (double)shape->extent) - width / 2;
         for (PanelKind kind = COLUMN_PANEL; kind < PANEL_KINDS; kind++) {
-            sides[kind] = side_of(&sample, kind, (index + 0.5) / samples * (double)shape->extent);
-            sent[kind] += sides[kind].rows / (double)sides[kind].along->extent / samples;
-            add_fetching(&sample, &sides[kind]);
+            sides[kind] = side_of(&sample, kind, (Range){first, first + width});
+            sent[kind] += sides[kind].rows / (double)max64(1, sides[kind].along->extent) / samples;
         }
-        add_making(&sample, sides);
+        for (PanelKind kind = COLUMN_PANEL; kind < PANEL_KINDS; kind++) {
+            if (sides[kind].panel.work == SUMMED)
+                add_summing(&sample, &sides[kind], &sides[!kind]);
+            else
+                add_fetching(&sample, &sides[kind]);
+            add_making(&sample, &sides[kind], kind == COLUMN_PANEL);
+        }
         add_update(&sample, sides);
-        if (shape->pivots)
+        if (shape->panels[COLUMN_PANEL].work == PIVOTED)
             predict_swapping(prediction, target,
                              sample.repeats * 2 * sample.depth * sides[ROW_PANEL].rows,
                              sample.repeats, 2 * sides[ROW_PANEL].holders);
     }
     for (PanelKind kind = COLUMN_PANEL; kind < PANEL_KINDS; kind++)
-        predict_broadcast(prediction, &aligned, &sample.load, sides[kind].operand, sent[kind]);
+        predict_broadcast(prediction, &aligned, &sample.load, sides[kind].panel.operand,
+                          sent[kind]);
     double together = ranks_together(machine, plan->grid.cols), cols = plan->grid.cols.size;
     prediction_add_bytes(prediction,
                          steps * (double)plan->header_bytes * plan->grid.rows.size * (cols - 1),

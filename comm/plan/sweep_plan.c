@@ -9,10 +9,11 @@
 enum { DEPTH_UNIT = 16, CHUNK_BYTES = 32 << 10, LARGEST_CHUNK = 1 << 20 };
 
 // Panels cost in proportion to depth / extent, and the updates' passes over memory to 1 / depth.
-// Between nodes, and with pivots, the time for one panel to follow another counts too, so a step
-// must stay short beside a rank's part. Its diagonal block must also be small beside a node's part
-// of its panels, though with many cores on a node latency matters more than those bytes.
-static int64_t best_depth(const Machine *machine, const Grid *grid, bool pivots)
+// Between nodes, and for panels that are made column by column, the time for one panel to follow
+// another counts too, so a step must stay short beside a rank's part. Its diagonal block must also
+// be small beside a node's part of its panels, though with many cores on a node latency matters
+// more than those bytes.
+static int64_t best_depth(const Machine *machine, const Grid *grid, bool by_columns)
 {
     enum { SHORT = 32, HIDES_LATENCY = 128, DEPTH_FOR_A_CORE = 16 };
     double k = (double)grid->k, depth = 4 * sqrt(k),
@@ -22,7 +23,7 @@ static int64_t best_depth(const Machine *machine, const Grid *grid, bool pivots)
     int64_t least =
         clamp64(!is_slow * DEPTH_FOR_A_CORE * machine->ranks_per_node * machine->threads, SHORT,
                 HIDES_LATENCY);
-    if (between_nodes || pivots)
+    if (between_nodes || by_columns)
         depth = fmin(depth, fmax(HIDES_LATENCY, k / sqrt(machine->ranks) / 4));
     if (between_nodes)
         depth = fmin(depth, fmax((double)least, k / sqrt(nodes) / 12));
@@ -38,14 +39,6 @@ static int divisor_from(int64_t least, int number)
     while (number % divisor != 0)
         divisor++;
     return divisor;
-}
-
-// The ranks of a line that make a panel are those on the nodes that hold it. Other nodes then get
-// each entry once, and can finish the step before meanwhile.
-static int count_makers(const Plan *plan, const Machine *machine, GridDim line, Cycle cycle)
-{
-    return divisor_from(max64(machine->ranks_per_node / line.stride, plan->panel / cycle.block),
-                        line.size);
 }
 
 int64_t sweep_header_bytes(const Plan *plan)
@@ -71,34 +64,30 @@ static Route choose_route(const Plan *plan, const Machine *machine, Operand oper
     return (Route){roots_differ || is_long ? 2 : 1, groups > 2 ? CHUNK_BYTES : LARGEST_CHUNK};
 }
 
-static void choose_makers(Plan *plan, const Machine *machine, SweepShape shape)
+static void choose_makers(Plan *plan, const Machine *machine, const SweptPanel *panel)
 {
     const Grid *grid = &plan->grid;
-    int *makers = plan->makers;
-    makers[OPERAND_A] =
-        shape.columns ? grid->cols.size : count_makers(plan, machine, grid->cols, grid->n_cycle);
-    makers[OPERAND_B] =
-        shape.columns ? grid->rows.size : count_makers(plan, machine, grid->rows, grid->m_cycle);
-    // A maker needs the whole diagonal block, so none is wanted that would have no rows.
-    for (Operand operand = OPERAND_A; operand <= OPERAND_B && !shape.columns; operand++) {
-        PanelShape panel = plan_panel_shape(plan, &machine->blocking, operand, (Position){0});
-        makers[operand] = divisor_from(
-            min64(makers[operand],
-                  ceil_div(axis_most(operand == OPERAND_A ? grid_m_axis(grid, (Position){0})
-                                                          : grid_n_axis(grid, (Position){0})),
-                           panel_share_unit(&panel))),
-            panel.k.owners);
-    }
-    // Each maker of an LU panel repeats the diagonal block's work and takes part in every election,
-    // which pays only for a share that is well taller than that block.
-    if (shape.pivots)
-        makers[OPERAND_A] = divisor_from(
-            min64(makers[OPERAND_A], ceil_div(grid->m / grid->rows.size, 2 * plan->panel)),
-            grid->cols.size);
-    plan->header_bytes =
-        shape.pivots && makers[OPERAND_A] < grid->cols.size ? sweep_header_bytes(plan) : 0;
-    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++)
-        plan->routes[operand] = choose_route(plan, machine, operand, operand == shape.mirrored);
+    bool of_a = panel->operand == OPERAND_A;
+    GridDim line = of_a ? grid->cols : grid->rows;
+    PanelShape shape = plan_panel_shape(plan, &machine->blocking, panel->operand, (Position){0});
+    int64_t rows = axis_most((of_a ? grid_m_axis : grid_n_axis)(grid, (Position){0}));
+    // The ranks on the nodes that hold a panel make it. Other nodes then get each entry once, and
+    // can finish the step before meanwhile.
+    int64_t wanted = max64(machine->ranks_per_node / line.stride,
+                           plan->panel / (of_a ? grid->n_cycle : grid->m_cycle).block);
+    // A maker needs the whole diagonal block, and in LU and QR it takes part in an all-reduce for
+    // every column. That pays only for a share that is well taller than the block.
+    int64_t shortest = panel->work == PIVOTED || panel->work == REFLECTED
+                           ? 2 * plan->panel
+                           : panel_share_unit(&shape);
+    int makers = panel->work == SUMMED
+                     ? line.size
+                     : divisor_from(min64(wanted, ceil_div(rows, shortest)), line.size);
+    plan->makers[panel->operand] = makers;
+    plan->routes[panel->operand] =
+        choose_route(plan, machine, panel->operand, panel->is_mirrored || makers == line.size);
+    if (panel->work == PIVOTED)
+        plan->header_bytes = makers < line.size ? sweep_header_bytes(plan) : 0;
 }
 
 int64_t sweep_moving_bytes(const Plan *plan, int ranks)
@@ -108,7 +97,7 @@ int64_t sweep_moving_bytes(const Plan *plan, int ranks)
 }
 
 // Besides a multiply's workspace, a rank has its shares, three squares, and a product for panels.
-static void count_memory(Plan *plan, const Machine *machine)
+static void count_memory(Plan *plan, const Machine *machine, const SweepShape *sweep)
 {
     Plan aligned = plan_aligned(plan);
     Workspace workspace = cost_workspace(&aligned, machine);
@@ -119,18 +108,24 @@ static void count_memory(Plan *plan, const Machine *machine)
         PanelShape shape = plan_panel_shape(&aligned, &machine->blocking, operand, (Position){0});
         rows += (double)view_padded_rows(plan->type, panel_largest_share(&shape));
     }
+    Arena routine = {0};
+    product.b_comes_packed = false;
+    if (sweep->arrange)
+        sweep->arrange(sweep->data, &product, &routine);
     double own =
-        workspace.own + rows * (double)(plan->panel * ELEMENTS[plan->type].size) +
+        (double)routine.used + workspace.own +
+        rows * (double)(plan->panel * ELEMENTS[plan->type].size) +
         (double)(product_workspace_bytes(&product) + sweep_moving_bytes(plan, machine->ranks));
     plan->ring_bytes = machine->ranks_per_node * workspace.ring_share;
     plan->node_bytes = machine->ranks_per_node * own + plan->ring_bytes;
 }
 
-Plan sweep_plan(const Problem *problem, ElementType type, const Layout *target, SweepShape shape)
+Plan sweep_plan(const Problem *problem, ElementType type, const Layout *target,
+                const SweepShape *shape)
 {
     const Machine *machine = problem->machine;
     const Settings *settings = &problem->settings;
-    int64_t extent = shape.widening * shape.extent, depth = shape.widening * shape.columns;
+    int64_t extent = shape->widening * shape->extent, depth = shape->widening * shape->columns;
     Plan plan = {.grid = {target->rows.extent, target->cols.extent, extent, target->rows.fast,
                           target->cols.fast, NO_DIM, .m_cycle = target->rows.cycle,
                           .n_cycle = target->cols.cycle},
@@ -142,13 +137,17 @@ Plan sweep_plan(const Problem *problem, ElementType type, const Layout *target, 
     plan.packed_panels = plan.packed && machine->same_kernel_everywhere;
     bool is_given = depth > 0 || settings->panel != AUTO;
     if (depth == 0)
-        depth = min64(is_given ? settings->panel : best_depth(machine, &plan.grid, shape.pivots),
+        depth = min64(is_given ? settings->panel
+                               : best_depth(machine, &plan.grid,
+                                            shape->panels[COLUMN_PANEL].work == PIVOTED ||
+                                                shape->panels[COLUMN_PANEL].work == REFLECTED),
                       machine->blocking.depth);
     for (;; depth = round_up(depth / 2, DEPTH_UNIT)) {
         plan.panel = plan.run = min64(depth, extent);
         plan.grid.k_cycles[OPERAND_A] = plan.grid.k_cycles[OPERAND_B] = (Cycle){plan.panel, 0};
-        choose_makers(&plan, machine, shape);
-        count_memory(&plan, machine);
+        for (PanelKind kind = COLUMN_PANEL; kind < PANEL_KINDS; kind++)
+            choose_makers(&plan, machine, &shape->panels[kind]);
+        count_memory(&plan, machine, shape);
         plan.memory_load = plan.node_bytes / fmax(1, problem->memory);
         if (plan.memory_load <= 1 || depth <= DEPTH_UNIT || is_given)
             return plan;

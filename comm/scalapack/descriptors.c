@@ -133,16 +133,6 @@ static bool has_owners(GridPlace at, const gridmul_matrix *matrix)
     return matrix->first_row_owner < at.rows && matrix->first_col_owner < at.cols;
 }
 
-void request_refuse(Request *request)
-{
-    request->c.block_rows = 0;
-}
-
-bool request_is_refused(const Request *request)
-{
-    return request->c.block_rows == 0;
-}
-
 // p?gemr2d's matrices lie on grids of their own, and this rank may be in either, both or neither.
 static void describe_own_grids(const Host *host, const FortranCall *call, Request *request)
 {
@@ -188,7 +178,6 @@ bool request_fits_grid(const Host *host, const FortranCall *call, Request *reque
          !fall_alike(a->block_cols, c->block_cols, a->col_offset - c->col_offset,
                      a->first_col_owner - c->first_col_owner, request->grid.cols)))
         return false;
-    if (!has_rooms)
-        request_refuse(request);
+    request->is_refused = !has_rooms;
     return true;
 }

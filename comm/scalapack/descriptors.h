@@ -10,10 +10,6 @@
 // halves read as blocks of 0.
 bool request_describe(const FortranCall *call, Request *request);
 // The same, once the request has its grid. What only one rank can see to be wrong, such as a short
-// leading dimension, goes to request_refuse.
+// leading dimension, sets `is_refused`.
 bool request_fits_grid(const Host *host, const FortranCall *call, Request *request);
-// Makes the library refuse the call, on every rank.
-void request_refuse(Request *request);
-bool request_is_refused(const Request *request);
-
 #endif

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "comm/scalapack/descriptors.h"
-#include "comm/scalapack/thresholds.h"
 #include "instrument/machine/launcher.h"
 #include "instrument/tally/tally.h"
 #include "kernels/matrix/element.h"
@@ -14,9 +13,9 @@ static PgemmSettings settings;
 static Host host;
 static Handler _Atomic handler;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-// Set during a call that was forwarded because of its matrices. ScaLAPACK then runs the calls that
-// it makes in turn too, so that the result is its own.
-static _Thread_local const char *outer_hazard;
+// Set during a call that was forwarded because of its matrices, or because gridmul would not win.
+// ScaLAPACK then runs the calls that it makes in turn too, so the result and the time are its own.
+static _Thread_local const char *outer_reason;
 
 static const char INVALID[] = "invalid, replicated, or 8-byte integers";
 
@@ -67,27 +66,32 @@ static const char *try_gridmul(const Entry *entry, const FortranCall *call, doub
         return "GRIDMUL_PGEMM is off";
     if (settings.skipped >> call->function & 1)
         return "in GRIDMUL_PGEMM_SKIP";
+    if (outer_reason)
+        return outer_reason;
     if (request->may_decline && request->terms < least_terms)
-        return "too small or thin";
+        return TOO_SMALL;
     if (!host.has_our_mpi || !host.gridinfo || !host.get)
         return ANOTHER_MPI;
-    if (outer_hazard)
-        return outer_hazard;
     if (!valid || host.has_wide_integers || !host_locate(&host, request))
         return INVALID;
-    if (request->may_decline && !request_gains(request))
-        return "too small or thin";
     if (!request_fits_grid(&host, call, request))
         return INVALID;
+    if (!handler)
+        handler = host_open_core();
+    // The question about workspace takes messages, which a call that is forwarded must not pay for.
+    request->only_chooses = call->lwork && request->may_decline;
+    const char *reason = request->only_chooses ? handler(request) : NULL;
+    if (reason)
+        return reason;
+    request->may_decline &= !request->only_chooses;
+    request->only_chooses = false;
     if (call->lwork && !workspace_suffices(call, request, entry->scalapack, forward)) {
-        // The question about workspace has drawn the error that the call itself would.
+        // The question has drawn the error that the call itself would.
         request->is_answered = *call->info != 0;
         if (request->is_answered)
             return INVALID;
-        request_refuse(request);
+        request->is_refused = true;
     }
-    if (!handler)
-        handler = host_open_core();
     return handler(request);
 }
 
@@ -103,10 +107,10 @@ void dispatch(const Entry *entry, const FortranCall *call, double least_terms, F
         tally_begin(&timing, call->name, false);
     const char *reason = try_gridmul(entry, call, least_terms, forward, &request);
     if (reason && !request.is_answered) {
-        const char *before = outer_hazard;
-        outer_hazard = request.has_hazard ? reason : before;
+        const char *before = outer_reason;
+        outer_reason = request.binds_inner_calls ? reason : before;
         forward(dispatch_scalapack(entry, call->name, reason), call);
-        outer_hazard = before;
+        outer_reason = before;
     }
     if (!reason && call->info)
         *call->info = request.info;

@@ -47,7 +47,7 @@
 #define SECOND(first, second, ...) second
 #define VERSION(...) SECOND(__VA_ARGS__, HIDDEN, ~)
 
-#define DEFINE_FUNCTION(name, symbols, routine, ARGUMENTS, rule, least, gains)                     \
+#define DEFINE_FUNCTION(name, symbols, routine, ARGUMENTS, rule, least)                            \
     EACH_SYMBOL(EACH_##symbols, DEFINE_ENTRY, FUNCTION_##name, routine,                            \
                 VERSION(VERSION_OF_##name), ARGUMENTS, least)
 FUNCTION_TABLE(DEFINE_FUNCTION)

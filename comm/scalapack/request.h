@@ -36,10 +36,12 @@ typedef struct {
     int comm;                     // the grid's, as a Fortran handle
     bool can_forward;             // there is a shared ScaLAPACK
     bool may_decline;             // if gridmul would not win
+    bool only_chooses;            // the core is only to say whether it would
+    bool is_refused;              // this rank has found a fault that the others may not have
     PgemmSettings settings;
-    int info;         // of a call that is done
-    bool has_hazard;  // it was declined because of what its matrices hold, or where they lie
-    bool is_answered; // ScaLAPACK has reported its error already
+    int info;               // of a call that is done
+    bool binds_inner_calls; // it was declined, and so must the calls be that ScaLAPACK makes in it
+    bool is_answered;       // ScaLAPACK has reported its error already
 } Request;
 
 // In multiply-adds, of which moving an entry through ScaLAPACK takes as long as this many.
@@ -48,6 +50,7 @@ static inline double request_work(const Request *request)
     return request->terms * (ROUTINES[request->routine].takes & IS_MOVE ? 256 : 1);
 }
 
+#define TOO_SMALL "too small or thin"
 #define ANOTHER_MPI "another MPI or BLACS"
 
 // Collective over the grid. Returns NULL once the call is done, or on every rank why it must be

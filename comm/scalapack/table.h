@@ -5,42 +5,42 @@
 //   its arguments, in ScaLAPACK's order, by the fields of a FortranCall that they go to, where the
 //   matrix that it writes is `c`;
 //   the function in rules.c that knows what else ScaLAPACK asks or implies;
-//   the least multiply-adds, or entries of a move, for which GRIDMUL_PGEMM=auto looks any closer;
-//   the function in thresholds.c that then decides.
+//   the least multiply-adds, or entries of a move, for which GRIDMUL_PGEMM=auto looks any closer,
+//   which core/choice.c then does.
 #ifndef COMM_SCALAPACK_TABLE_H
 #define COMM_SCALAPACK_TABLE_H
 
 // clang-format off
 #define FUNCTION_TABLE(ROW) \
-    ROW(gemm,   ALL(psgemm, pdgemm, pcgemm, pzgemm),         GEMM,  GEMM_ARGUMENTS,   as_given,  1 << 15, gemm_gains) \
-    ROW(syrk,   ALL(pssyrk, pdsyrk, pcsyrk, pzsyrk),         SYRK,  SYRK_ARGUMENTS,   as_given,  1 << 22, update_gains) \
-    ROW(herk,   COMPLEX(pcherk, pzherk),                     HERK,  SYRK_ARGUMENTS,   as_given,  1 << 22, update_gains) \
-    ROW(syr2k,  ALL(pssyr2k, pdsyr2k, pcsyr2k, pzsyr2k),     SYR2K, SYR2K_ARGUMENTS,  as_given,  1 << 22, update_gains) \
-    ROW(her2k,  COMPLEX(pcher2k, pzher2k),                   HER2K, SYR2K_ARGUMENTS,  as_given,  1 << 22, update_gains) \
-    ROW(symm,   ALL(pssymm, pdsymm, pcsymm, pzsymm),         SYMM,  SYMM_ARGUMENTS,   as_given,  1 << 22, symm_gains) \
-    ROW(hemm,   COMPLEX(pchemm, pzhemm),                     HEMM,  SYMM_ARGUMENTS,   as_given,  1 << 22, symm_gains) \
-    ROW(trmm,   ALL(pstrmm, pdtrmm, pctrmm, pztrmm),         TRMM,  TRMM_ARGUMENTS,   as_given,  1 << 22, trsm_gains) \
-    ROW(geadd,  ALL(psgeadd, pdgeadd, pcgeadd, pzgeadd),     GEADD, GEADD_ARGUMENTS,  as_given,  1 << 13, geadd_gains) \
-    ROW(tran,   REAL(pstran, pdtran),                        GEADD, TRAN_ARGUMENTS,   as_tran,   1 << 13, move_gains) \
-    ROW(tranu,  COMPLEX(pctranu, pztranu),                   GEADD, TRAN_ARGUMENTS,   as_tran,   1 << 13, move_gains) \
-    ROW(tranc,  COMPLEX(pctranc, pztranc),                   GEADD, TRAN_ARGUMENTS,   as_tran,   1 << 13, move_gains) \
-    ROW(gemr2d, ALL(psgemr2d, pdgemr2d, pcgemr2d, pzgemr2d), GEADD, GEMR2D_ARGUMENTS, as_gemr2d, 1 << 13, gemr2d_gains) \
-    ROW(trsm,   ALL(pstrsm, pdtrsm, pctrsm, pztrsm),         TRSM,  TRMM_ARGUMENTS,   as_given,  1 << 22, trsm_gains) \
-    ROW(potrf,  ALL(pspotrf, pdpotrf, pcpotrf, pzpotrf),     POTRF, POTRF_ARGUMENTS,  aligned,   1 << 22, factor_gains) \
-    ROW(getrf,  ALL(psgetrf, pdgetrf, pcgetrf, pzgetrf),     GETRF, GETRF_ARGUMENTS,  aligned,   1 << 22, factor_gains) \
-    ROW(trtri,  ALL(pstrtri, pdtrtri, pctrtri, pztrtri),     TRTRI, TRTRI_ARGUMENTS,  aligned,   1 << 22, trtri_gains) \
-    ROW(lauum,  ALL(pslauum, pdlauum, pclauum, pzlauum),     LAUUM, LAUUM_ARGUMENTS,  aligned,   1 << 22, factor_gains) \
-    ROW(sygst,  REAL(pssygst, pdsygst),                      SYGST, SYGST_ARGUMENTS,  as_sygst,  1 << 22, factor_gains) \
-    ROW(hegst,  COMPLEX(pchegst, pzhegst),                   SYGST, SYGST_ARGUMENTS,  as_sygst,  1 << 22, factor_gains) \
-    ROW(syngst, REAL(pssyngst, pdsyngst),                    SYGST, SYNGST_ARGUMENTS, as_sygst,  1 << 22, factor_gains) \
-    ROW(hengst, COMPLEX(pchengst, pzhengst),                 SYGST, SYNGST_ARGUMENTS, as_sygst,  1 << 22, factor_gains) \
-    ROW(sytrd,  REAL(pssytrd, pdsytrd),                      SYTRD, SYTRD_ARGUMENTS,  aligned,   1 << 22, eigen_gains) \
-    ROW(hetrd,  COMPLEX(pchetrd, pzhetrd),                   SYTRD, SYTRD_ARGUMENTS,  aligned,   1 << 22, eigen_gains) \
-    ROW(syntrd, REAL(pssyntrd, pdsyntrd),                    SYTRD, SYTRD_ARGUMENTS,  aligned,   1 << 22, eigen_gains) \
-    ROW(hentrd, COMPLEX(pchentrd, pzhentrd),                 SYTRD, HENTRD_ARGUMENTS, aligned,   1 << 22, eigen_gains) \
-    ROW(stedc,  REAL(psstedc, pdstedc),                      STEDC, STEDC_ARGUMENTS,  as_stedc,  1 << 22, eigen_gains) \
-    ROW(ormtr,  REAL(psormtr, pdormtr),                      ORMTR, ORMTR_ARGUMENTS,  as_ormtr,  1 << 22, ormtr_gains) \
-    ROW(unmtr,  COMPLEX(pcunmtr, pzunmtr),                   ORMTR, ORMTR_ARGUMENTS,  as_ormtr,  1 << 22, ormtr_gains)
+    ROW(gemm,   ALL(psgemm, pdgemm, pcgemm, pzgemm),         GEMM,  GEMM_ARGUMENTS,   as_given,  1 << 15) \
+    ROW(syrk,   ALL(pssyrk, pdsyrk, pcsyrk, pzsyrk),         SYRK,  SYRK_ARGUMENTS,   as_given,  1 << 20) \
+    ROW(herk,   COMPLEX(pcherk, pzherk),                     HERK,  SYRK_ARGUMENTS,   as_given,  1 << 20) \
+    ROW(syr2k,  ALL(pssyr2k, pdsyr2k, pcsyr2k, pzsyr2k),     SYR2K, SYR2K_ARGUMENTS,  as_given,  1 << 20) \
+    ROW(her2k,  COMPLEX(pcher2k, pzher2k),                   HER2K, SYR2K_ARGUMENTS,  as_given,  1 << 20) \
+    ROW(symm,   ALL(pssymm, pdsymm, pcsymm, pzsymm),         SYMM,  SYMM_ARGUMENTS,   as_given,  1 << 20) \
+    ROW(hemm,   COMPLEX(pchemm, pzhemm),                     HEMM,  SYMM_ARGUMENTS,   as_given,  1 << 20) \
+    ROW(trmm,   ALL(pstrmm, pdtrmm, pctrmm, pztrmm),         TRMM,  TRMM_ARGUMENTS,   as_given,  1 << 20) \
+    ROW(geadd,  ALL(psgeadd, pdgeadd, pcgeadd, pzgeadd),     GEADD, GEADD_ARGUMENTS,  as_given,  1 << 13) \
+    ROW(tran,   REAL(pstran, pdtran),                        GEADD, TRAN_ARGUMENTS,   as_tran,   1 << 13) \
+    ROW(tranu,  COMPLEX(pctranu, pztranu),                   GEADD, TRAN_ARGUMENTS,   as_tran,   1 << 13) \
+    ROW(tranc,  COMPLEX(pctranc, pztranc),                   GEADD, TRAN_ARGUMENTS,   as_tran,   1 << 13) \
+    ROW(gemr2d, ALL(psgemr2d, pdgemr2d, pcgemr2d, pzgemr2d), GEADD, GEMR2D_ARGUMENTS, as_gemr2d, 1 << 13) \
+    ROW(trsm,   ALL(pstrsm, pdtrsm, pctrsm, pztrsm),         TRSM,  TRMM_ARGUMENTS,   as_given,  1 << 20) \
+    ROW(potrf,  ALL(pspotrf, pdpotrf, pcpotrf, pzpotrf),     POTRF, POTRF_ARGUMENTS,  aligned,   1 << 20) \
+    ROW(getrf,  ALL(psgetrf, pdgetrf, pcgetrf, pzgetrf),     GETRF, GETRF_ARGUMENTS,  aligned,   1 << 20) \
+    ROW(trtri,  ALL(pstrtri, pdtrtri, pctrtri, pztrtri),     TRTRI, TRTRI_ARGUMENTS,  aligned,   1 << 20) \
+    ROW(lauum,  ALL(pslauum, pdlauum, pclauum, pzlauum),     LAUUM, LAUUM_ARGUMENTS,  aligned,   1 << 20) \
+    ROW(sygst,  REAL(pssygst, pdsygst),                      SYGST, SYGST_ARGUMENTS,  as_sygst,  1 << 20) \
+    ROW(hegst,  COMPLEX(pchegst, pzhegst),                   SYGST, SYGST_ARGUMENTS,  as_sygst,  1 << 20) \
+    ROW(syngst, REAL(pssyngst, pdsyngst),                    SYGST, SYNGST_ARGUMENTS, as_sygst,  1 << 20) \
+    ROW(hengst, COMPLEX(pchengst, pzhengst),                 SYGST, SYNGST_ARGUMENTS, as_sygst,  1 << 20) \
+    ROW(sytrd,  REAL(pssytrd, pdsytrd),                      SYTRD, SYTRD_ARGUMENTS,  aligned,   1 << 20) \
+    ROW(hetrd,  COMPLEX(pchetrd, pzhetrd),                   SYTRD, SYTRD_ARGUMENTS,  aligned,   1 << 20) \
+    ROW(syntrd, REAL(pssyntrd, pdsyntrd),                    SYTRD, SYTRD_ARGUMENTS,  aligned,   1 << 20) \
+    ROW(hentrd, COMPLEX(pchentrd, pzhentrd),                 SYTRD, HENTRD_ARGUMENTS, aligned,   1 << 20) \
+    ROW(stedc,  REAL(psstedc, pdstedc),                      STEDC, STEDC_ARGUMENTS,  as_stedc,  1 << 20) \
+    ROW(ormtr,  REAL(psormtr, pdormtr),                      ORMTR, ORMTR_ARGUMENTS,  as_ormtr,  1 << 20) \
+    ROW(unmtr,  COMPLEX(pcunmtr, pzunmtr),                   ORMTR, ORMTR_ARGUMENTS,  as_ormtr,  1 << 20)
 
 // The drivers stay ScaLAPACK's, and gain by calling the functions above. timers.c times them. A row
 // ends with the place of `lwork` among the driver's arguments, from 1, or 0 if it has none.

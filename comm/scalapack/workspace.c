@@ -57,7 +57,7 @@ bool workspace_suffices(const FortranCall *call, const Request *request, void *r
     query.work = *call->lwork > 0 ? call->work : unused[0];
     query.other_work = call->other_lwork && *call->other_lwork > 0 ? call->other_work : unused[1];
     forward(routine, &query);
-    if (*call->info != 0 || request_is_refused(request))
+    if (*call->info != 0 || request->is_refused)
         return false;
     // In single precision a long answer is rounded, so it is never compared with an exact length.
     double answer = real_load(query.work, 0, single), least = (double)documented_length(request);

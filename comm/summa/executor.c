@@ -219,7 +219,7 @@ Courier executor_courier(const Executor *executor)
 Mover executor_mover(const Executor *executor, char *memory)
 {
     const World *world = executor->world;
-    return (Mover){executor_courier(executor), world->nodes.line, world->slow_links, memory};
+    return (Mover){executor_courier(executor), world->nodes.line, false, world->slow_links, memory};
 }
 
 void executor_count_move(Executor *executor, double begin)

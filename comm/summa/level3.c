@@ -114,39 +114,6 @@ static int64_t multiply_with_mirror(Executor *executor, const Gemm *gemm)
     return sum_depth + 2;
 }
 
-// B = alpha T B or alpha B T with no product by the zeros outside T's triangle, which would turn an
-// inf or NaN of B into a NaN in entries that do not depend on it. The half of B that both halves
-// add to comes first, while the other half still has its initial values.
-static void multiply_by_halves(Executor *executor, const Gemm *gemm)
-{
-    int rank = executor->world->rank;
-    Operand operand = gemm_triangular(gemm);
-    bool on_left = operand == OPERAND_A;
-    const Matrix *t = &gemm->of[operand], *b = &gemm->of[OPERAND_C];
-    int64_t order = matrix_rows(t);
-    if (order <= 1) {
-        staging_multiply(executor, gemm);
-        return;
-    }
-    Range halves[] = {{0, order / 2}, {order / 2, order}};
-    bool last_takes_both = (t->triangle.side == LOWER) == on_left;
-    Range ranges[] = {halves[last_takes_both], halves[!last_takes_both]};
-    Matrix whole = matrix_as(t, FORM_PLAIN, WHOLE);
-    Gemm parts[2], across = {gemm->alpha, 1, .of[OPERAND_C] = *b};
-    for (int half = 0; half < 2; half++) {
-        Matrix part = on_left ? matrix_block(b, rank, ranges[half], (Range){0, matrix_cols(b)})
-                              : matrix_block(b, rank, (Range){0, matrix_rows(b)}, ranges[half]);
-        parts[half] = (Gemm){gemm->alpha, 0, {part, part, part}};
-        parts[half].of[operand] = matrix_block(t, rank, ranges[half], ranges[half]);
-    }
-    across.of[operand] = matrix_block(&whole, rank, ranges[!on_left], ranges[on_left]);
-    across.of[OPERAND_B - operand] = parts[1].of[OPERAND_C];
-    across.of[OPERAND_C] = parts[0].of[OPERAND_C];
-    multiply_by_halves(executor, &parts[0]);
-    staging_multiply(executor, &across);
-    multiply_by_halves(executor, &parts[1]);
-}
-
 void level3_multiply(Executor *executor, const Gemm *gemm, bool adds_mirror)
 {
     if (gemm->of[OPERAND_C].transposed) {
@@ -156,12 +123,8 @@ void level3_multiply(Executor *executor, const Gemm *gemm, bool adds_mirror)
     }
     const Matrix *c = &gemm->of[OPERAND_C];
     Scratch before = executor->scratch;
-    Matrix initial = gemm->beta != 0 || gemm_is_in_place(gemm) ? executor_keep(executor, c) : *c;
-    int64_t sum_depth = gemm_extent(gemm, ALONG_K);
-    if (executor->meets_non_finite)
-        multiply_by_halves(executor, gemm);
-    else
-        sum_depth = (adds_mirror ? multiply_with_mirror : staging_multiply)(executor, gemm);
+    Matrix initial = gemm->beta != 0 ? executor_keep(executor, c) : *c;
+    int64_t sum_depth = (adds_mirror ? multiply_with_mirror : staging_multiply)(executor, gemm);
     if (c->form == FORM_HERMITIAN && !(gemm_is_idle(gemm) && gemm->beta == 1))
         executor_make_diagonal_real(executor, c);
     if (executor->verifies) {

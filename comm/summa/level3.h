@@ -5,7 +5,7 @@
 #include "comm/summa/executor.h"
 #include "comm/summa/verify.h"
 
-// The matrices' forms make it gemm, symm, hemm, trmm, syrk or herk. With `adds_mirror` it is syr2k
+// The matrices' forms make it gemm, symm, hemm, syrk or herk. With `adds_mirror` it is syr2k
 // or her2k: the transpose of alpha A B, conjugated for a Hermitian C, is added too.
 void level3_multiply(Executor *executor, const Gemm *gemm, bool adds_mirror);
 // to = keep * to + weight * from

@@ -7,8 +7,7 @@
 #include "comm/summa/account.h"
 #include "comm/summa/gemm.h"
 
-// Collective. The matrices must have the layouts of the plan that engine_arrange last laid out, and
-// a triangular A or B must have its zeros stored.
+// Collective. The matrices must have the layouts of the plan that engine_arrange last laid out.
 void summa_multiply(Engine *engine, Account *account, const Gemm *gemm);
 
 #endif

@@ -138,9 +138,7 @@ void pipeline_product(Pipeline *pipeline, int64_t step, int64_t k, Scalar alpha,
 {
     double begin = clock_now();
     Structure structure;
-    // Each layer numbers its share of k from 0, so with layers a triangle of A or B is not trimmed.
-    bool trims = pipeline->triangle.side != WHOLE &&
-                 (pipeline->triangular == OPERAND_C || !pipeline->layered);
+    bool trims = pipeline->triangle.side != WHOLE;
     if (trims)
         structure = structure_of(pipeline, k, band);
     product_run(

@@ -56,8 +56,6 @@ static void copy_inputs(Executor *executor, const Slab *slab, Staged *staged)
         redistribute_block(&mover, copy, whole, operand == OPERAND_A ? slab->ranges[ALONG_M] : k,
                            operand == OPERAND_A ? k : slab->ranges[ALONG_N]);
         executor_count_move(executor, begin);
-        if (!matrix_is_mirrored(whole))
-            copy->triangle = slab->gemm.of[operand].triangle;
     }
 }
 
@@ -67,10 +65,6 @@ static void multiply_slab(Executor *executor, const Slab *slab, Staged *staged)
     Gemm *gemm = &staged->gemm;
     bool c_moves = executor->engine->plan.moves[OPERAND_C];
     copy_inputs(executor, slab, staged);
-    // In place, the operand that has just been copied was part of C, which now starts from zero.
-    if (gemm_is_in_place(slab->whole))
-        view_scale(slab->gemm.of[OPERAND_B - gemm_triangular(slab->whole)].view, 0,
-                   executor->threads);
     gemm->beta = c_moves ? 0 : gemm->beta;
     gemm->of[OPERAND_C].triangle = c->triangle;
     summa_multiply(executor->engine, executor->account, gemm);

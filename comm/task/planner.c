@@ -82,7 +82,7 @@ Prediction task_predict(const TaskPlan *plan, const Machine *machine)
     Prediction prediction =
         isnan(plan->steps) ? (Prediction){.steps = NAN} : go_through(plan, machine, machine);
     if (isnan(prediction.steps))
-        return (Prediction){machine, false, {NAN, NAN, NAN, NAN}, NAN, NAN, NAN, .steps = NAN};
+        return (Prediction){machine, .time = {NAN, NAN, NAN, NAN}, NAN, NAN, NAN, .steps = NAN};
     return prediction;
 }
 
@@ -106,7 +106,7 @@ static bool plan_on_flat_grid(const TaskRequest *request, const Machine *machine
     // No rank holds this much, and planning takes longer as the matrices grow.
     const double most_entries = 0x1p41;
     double m = (double)request->m, n = (double)request->n, k = (double)request->k;
-    bool solves = task_operation(plan->task)->solves;
+    bool sweeps = task_operation(plan->task)->solves || task_operation(plan->task)->result == TRMM;
     Settings *settings = &plan->settings;
     Plan *summa = &plan->summa;
     *summa = (Plan){.grid = {.m = request->m, .n = request->n, .k = request->k},
@@ -116,10 +116,10 @@ static bool plan_on_flat_grid(const TaskRequest *request, const Machine *machine
         return false;
     summa->idle = request->alpha_is_zero || task_flops(plan) == 0;
     plan_apply_settings(summa, settings, machine);
-    // A sweep runs on the matrices' own grid in any case, and a solve's multiplies need layers.
-    settings->rows = solves ? AUTO : summa->grid.rows.size;
-    settings->cols = solves ? AUTO : summa->grid.cols.size;
-    settings->layers = solves ? AUTO : 1;
+    // A sweep runs on the matrices' own grid in any case, and the multiplies beside it need layers.
+    settings->rows = sweeps ? AUTO : summa->grid.rows.size;
+    settings->cols = sweeps ? AUTO : summa->grid.cols.size;
+    settings->layers = sweeps ? AUTO : 1;
     settings->block = settings->kblock = AUTO;
     plan->steps = NAN;
     double room = request->fit(request->data, machine, plan).room;

@@ -5,12 +5,11 @@
 #include <unistd.h>
 
 #include "comm/api/frame.h"
+#include "comm/scalapack/core/choice.h"
 #include "comm/scalapack/core/conventions.h"
 #include "comm/scalapack/core/engines.h"
 #include "comm/scalapack/core/grids.h"
 #include "comm/scalapack/core/two_grids.h"
-
-static const double LEAST_TERMS_BETWEEN_NODES = 3 << 20;
 
 static void stop_the_job(const Request *request, const Status *status, bool speaks)
 {
@@ -58,12 +57,9 @@ static void look_up(void *data)
     gridmul_context *context = running ? grid_context(request, &lookup->reason) : NULL;
     if (!context)
         return;
-    // The thresholds were measured within a node. Between nodes, agreeing on a call costs more.
-    if (request->may_decline && context->world.nodes.count > 1 &&
-        request_work(request) < LEAST_TERMS_BETWEEN_NODES * context->world.size)
-        lookup->reason = "too small or thin";
-    else if (request->may_decline && context->world.slow_links && request->routine == ORMTR)
-        lookup->reason = "no faster on slow links";
+    request->binds_inner_calls = request->may_decline && !choice_is_gridmul(context, request);
+    if (request->binds_inner_calls)
+        lookup->reason = TOO_SMALL;
     else if (request->function == FUNCTION_gemr2d &&
              !two_grids_agree(&context->world, request, lookup->grids))
         lookup->reason = "invalid";
@@ -77,15 +73,18 @@ const char *gridmul_pgemm_handle(Request *request)
     bool is_first = request->grid.row == 0 && request->grid.col == 0;
     Status status;
     status_clear(&status);
-    if (!failure_guard(MPI_COMM_NULL, look_up, &lookup, &status))
-        stop_the_job(request, &status, is_first);
-    if (!lookup.context)
-        return lookup.reason;
     request->arguments.a = &request->a;
     request->arguments.b = &request->b;
     request->arguments.c = &request->c;
     request->arguments.adapter = &SCALAPACK_CONVENTIONS;
     request->arguments.adapter_data = request;
+    if (!failure_guard(MPI_COMM_NULL, look_up, &lookup, &status))
+        stop_the_job(request, &status, is_first);
+    if (!lookup.context || request->only_chooses)
+        return lookup.context ? NULL : lookup.reason;
+    // No matrix has blocks of 0 rows, so the call then fails on every rank, before it does
+    // anything.
+    request->c.block_rows *= !request->is_refused;
     if (!(lookup.context->engine = engines_take())) {
         status_set(&status, EXIT_MACHINE, "out of memory");
         stop_the_job(request, &status, true);
@@ -96,8 +95,8 @@ const char *gridmul_pgemm_handle(Request *request)
     if (code == GRIDMUL_WRONG_RESULT || lookup.context->mpi_failed)
         stop_the_job(request, &lookup.context->status, is_first);
     request->info = (int)lookup.context->info;
-    request->has_hazard = code != GRIDMUL_SUCCESS && lookup.context->hazard != HAZARD_NONE;
-    if (request->has_hazard)
+    request->binds_inner_calls = code != GRIDMUL_SUCCESS && lookup.context->hazard != HAZARD_NONE;
+    if (request->binds_inner_calls)
         return hazard_text(lookup.context->hazard);
     return code == GRIDMUL_BAD_ARGUMENT     ? "invalid"
            : code == GRIDMUL_MACHINE_FAILED ? "over the memory limit"

@@ -1,0 +1,82 @@
+#include "comm/scalapack/core/rival.h"
+
+#include <math.h>
+
+#include "comm/plan/cost.h"
+
+// A time is a weighted sum of these terms:
+//   the flops;
+//   the same times the share of the steps that a round of blocks is, for panels and uneven parts;
+//   the bytes of the panels that reach a rank;
+//   a tree of messages for each block, and one for each column;
+//   a pass over a rank's part of the output.
+enum { FLOPS, UNEVENNESS, PANELS, BLOCKS, COLUMNS, PASS, TERMS };
+
+// The weights are fitted to ScaLAPACK 2.2 on OpenBLAS, measured on one and two ranks and simulated
+// on up to 256.
+// clang-format off
+static const double WEIGHTS[ROUTINE_COUNT][TERMS] = {
+    [GEMM]  = {1.4, 1.5, 1.3,  0.12, 0,     0},
+    [SYRK]  = {1.6, 1.2, 0.75, 1.8,  0,     0.77},
+    [HERK]  = {1.6, 1.2, 0.75, 1.8,  0,     0.77},
+    [SYR2K] = {1.7, 0.6, 1.3,  2.8,  0,     1.4},
+    [HER2K] = {1.7, 0.6, 1.3,  2.8,  0,     1.4},
+    [SYMM]  = {1.5, 1.1, 2.3,  0.15, 0,     4.5},
+    [HEMM]  = {1.5, 1.1, 2.3,  0.15, 0,     4.5},
+    [TRMM]  = {1.6, 3.2, 0.91, 0.82, 0,     1.6},
+    [GEADD] = {0,   0,   2.7,  0.26, 0,     1.6},
+    [TRSM]  = {1.6, 2.4, 0.35, 0.02, 0.072, 2.8},
+    [POTRF] = {1.9, 6.1, 0.31, 0.4,  0.043, 1},
+    [GETRF] = {1.5, 20,  0.48, 0,    1.5,   8},
+    [TRTRI] = {2,   3.3, 0.56, 0.43, 0.062, 2.4},
+    [LAUUM] = {1.3, 4.7, 0.49, 1.4,  0.022, 2.8},
+    [SYGST] = {1.6, 12,  3,    7.5,  0,     11},
+    [SYTRD] = {4.5, 1.7, 4.8,  21,   1.8,   6.1},
+    [STEDC] = {2.4, 17,  0.2,  7.7,  0,     15},
+    [ORMTR] = {1.2, 8.2, 1.3,  4.9,  0.058, 13},
+};
+// p?gemr2d is a move too, but by other code than p?geadd's.
+static const double OF_GEMR2D[TERMS] = {0, 0, 0.51, 0.63, 0, 4.8};
+// clang-format on
+
+// A product leaves in place the one of its three matrices that saves the most.
+static double panel_entries(const Request *request)
+{
+    double m = request->m, n = request->n, k = request->k, rows = request->grid.rows,
+           cols = request->grid.cols;
+    double down = (cols > 1) / rows, across = (rows > 1) / cols;
+    if (ROUTINES[request->routine].takes & IS_MOVE)
+        return m * n / (rows * cols) * (rows * cols > 1);
+    return fmin((m * down + n * across) * k,
+                (down + across) * fmin(fmax(m, k) * n, fmax(n, k) * m));
+}
+
+Rival rival_predict(const Machine *machine, const Request *request, const gridmul_matrix *output)
+{
+    ElementType type = (ElementType)output->type;
+    RoutineId routine = request->routine;
+    bool between_nodes = machine->ranks > machine->ranks_per_node,
+         moves = ROUTINES[routine].takes & IS_MOVE;
+    double ranks = machine->ranks, size = (double)ELEMENTS[type].size,
+           order = moves ? 0 : request->k;
+    double block = fmin((double)max64(output->block_rows, output->block_cols), fmax(1, order)),
+           sides = request->grid.rows + request->grid.cols;
+    double tree =
+        log2(ranks) * (between_nodes ? machine->between_nodes : machine->within_node).latency;
+    double per_byte = 1 / machine->within_node.bandwidth + between_nodes * machine->ranks_per_node /
+                                                               2 / machine->between_nodes.bandwidth;
+    double computing = !moves * request->terms * element_flops(type, 1, 1, 1) /
+                       (machine->flop_rate * machine->threads * ranks);
+    const double terms[TERMS] = {
+        computing,
+        computing * fmin(ranks - 1, block * (sides - 2) / fmax(1, fmax(request->m, request->n))),
+        panel_entries(request) * size * per_byte,
+        (moves ? sides : ceil(order / fmax(block, 32))) * tree,
+        order * tree,
+        (double)request->m * request->n * size / ranks / COPY_RATE};
+    Rival rival = {.computing = computing};
+    const double *weights = request->function == FUNCTION_gemr2d ? OF_GEMR2D : WEIGHTS[routine];
+    for (int term = 0; term < TERMS; term++)
+        rival.seconds += weights[term] * terms[term];
+    return rival;
+}
