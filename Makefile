@@ -102,7 +102,9 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@echo "  CC $<"
 	@$(COMPILE) -fno-semantic-interposition $(FILE_FLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/kernels/eigen/two_sided.o: FILE_FLAGS := -ffp-contract=fast
+$(addprefix $(BUILD)/kernels/eigen/,two_sided.o bulge.o chain.o): FILE_FLAGS := -ffp-contract=fast
+
+$(BUILD)/kernels/eigen/bisection.o: FILE_FLAGS := -fno-trapping-math
 
 $(BUILD)/wrappers.c: instrument/pmpi/wrappers.awk instrument/pmpi/calls.txt $(BUILD)/flags
 	awk -f instrument/pmpi/wrappers.awk instrument/pmpi/calls.txt >$@

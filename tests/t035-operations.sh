@@ -42,7 +42,7 @@ test_expect_success "a planted error is caught, also in one of many right-hand s
 	refused 3 "right-hand side 30 " faulty "spoil 0 1e-8" 1 --matrix.operation=trsm --matrix.m=300 --matrix.n=90 --output.json=r.json &&
 	holds ".verify | .status == \"failed\" and .residual > 16 and .wrong.right_hand_side == 30" &&
 	refused 3 "not finite" faulty "spoil 0 nan" 1 --matrix.operation=trsm --matrix.size=200 --matrix.side=r &&
-	refused 3 "verification failed: C" faulty "plant 1 1" 2 --matrix.operation=trmm --matrix.size=200
+	refused 3 "verification failed: C" faulty "spoil 1 1" 2 --matrix.operation=trmm --matrix.size=200
 '
 
 test_expect_success UNSANITIZED "in single precision, one wrong float in one message is caught, which HPL's bound would pass" '
@@ -118,21 +118,21 @@ test_expect_success "where memory is short, the library cuts its steps as the pl
 
 test_expect_success "the bytes that a plan predicts are within a quarter of those that the run counts" '
 	for operation in syrk symm trmm trsm cholesky lu; do
-		on 4 --matrix.operation=$operation --matrix.size=1100 --grid.block=32 --run.warmup=0 --output.json=r.json &&
-		holds "(.plan.network_bytes / .multiply.network_bytes | . > 0.75 and . < 1.25) and .plan.messages > 0 and
-			(.plan.shared_bytes / .multiply.shared_bytes | . > 0.75 and . < 1.25)" || return 1
+		set -- --matrix.operation=$operation --matrix.size=1100 --grid.block=32 --run.warmup=0 --output.json=r.json &&
+		on 4 "$@" && holds ".plan.network_bytes == .multiply.network_bytes and (.plan.shared_bytes / .multiply.shared_bytes | . > 0.75 and . < 1.25)" &&
+		on 4 "$@" --grid.transport=mpi && holds "(.plan.network_bytes / .multiply.network_bytes | . > 0.75 and . < 1.25) and .plan.messages > 0" || return 1
 	done
 '
 
 test_expect_success "a run that is predicted to be long says so at its start" '
-	set -- --matrix.operation=lu --matrix.size=100 --output.json=r.json &&
+	set -- --matrix.operation=lu --matrix.size=100 --grid.transport=mpi --output.json=r.json &&
 	on 2 "$@" && ! grep "^Predicted" out && jq ".plan.predicted_seconds = 60" r.json >long.json &&
 	alone report long.json && grep "^Predicted: .* a repetition, .* moved, up to [1-9][0-9]* messages a rank (assumed rates)" out
 '
 
 test_expect_success "a study is of one operation" '
 	printf "[matrix]\noperation = cholesky\nuplo = u\n[sweep]\nranks = 1, 2\nsize = 150\n" >study.ini &&
-	alone sweep study.ini --dry-run && grep "^# r2.*predicted [0-9].* moved, up to [1-9][0-9]* messages" out && alone sweep study.ini &&
+	alone sweep study.ini --dry-run --grid.transport=mpi && grep "^# r2.*predicted [0-9].* moved, up to [1-9][0-9]* messages" out && alone sweep study.ini &&
 	holds ".points | map([.status, .m, .n]) == [[\"passed\", 150, 1], [\"passed\", 150, 1]]" study/study.json &&
 	alone plan study/best.ini && grep "^Problem: cholesky (uplo u), A 150 x 150, B 150 x 1" out &&
 	cp -r study cholesky && printf "[matrix]\noperation = lu\n[sweep]\nsize = 150\n" >study.ini && alone sweep study.ini &&

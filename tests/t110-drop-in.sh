@@ -40,8 +40,8 @@ test_expect_success SCALAPACK "linked before ScaLAPACK, with traps on and every 
 	capture "$MPIEXEC" -n 2 env GRIDMUL_PGEMM_VERIFY=on ./linked traps && holds ".handled == 1"
 '
 
-test_expect_success SCALAPACK "a wrong product stops the job when it is checked" '
-	test_expect_code 3 accelerated 2 env GRIDMUL_PGEMM_VERIFY=on SABOTAGE=isend \
+test_expect_success SCALAPACK,MPICH "a wrong product stops the job when it is checked" '
+	test_expect_code 3 accelerated 2 env MPIR_CVAR_NUM_CLIQUES=2 GRIDMUL_PGEMM_VERIFY=on SABOTAGE=isend \
 		LD_PRELOAD="$BUILD/tests/saboteur.so $BUILD/libgridmul-pgemm.so" ./client plain && grep "error: pdgemm .*verification failed" err
 '
 

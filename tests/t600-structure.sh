@@ -44,7 +44,7 @@ test_expect_success "the executable sees the library through three headers, and 
 
 test_expect_success "only the executor knows its stage, and only the drop-in has ScaLAPACK's conventions" '
 	test "$(cd "$ROOT" && grep -rlE "[>.]stage\b" comm)" = comm/summa/executor.c &&
-	test "$(cd "$ROOT" && grep -rl "[>.]adapter = " app comm)" = comm/scalapack/core/handle.c &&
+	test "$(cd "$ROOT" && grep -rl "[>.]adapter = &" app comm)" = comm/scalapack/core/handle.c &&
 	test "$(cd "$ROOT" && grep -rlw pdpotrf app comm kernels instrument)" = comm/scalapack/table.h
 '
 

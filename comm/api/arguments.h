@@ -31,9 +31,11 @@ typedef struct {
     Purpose purpose;
     int64_t *pivots;
     double *rcond, *growth;
-    bool inverts; // sygst's first type of problem
+    int kind; // of a generalised eigenproblem, as in solve_pencil
     Tridiagonal tridiagonal;
     double *eigenvalues;
+    void *values, *tau;
+    int64_t first, count; // of the eigenvalues; or `count` reflectors
     // For a caller with conventions of its own. The adapter's check follows the routine's, and its
     // algorithm is run instead of the routine's. Any hazard stops such a call.
     const Steps *adapter;

@@ -20,11 +20,9 @@ void run_sytrd(Call *call)
 bool check_ormtr(Call *call)
 {
     const Arguments *given = call->arguments;
-    char side, trans;
+    char side;
     return take_output(call, "C") && take_letter(call, "side", given->side, "LR", &side) &&
-           take_letter(call, "trans", given->transa,
-                       ELEMENTS[given->c->type].reals == 2 ? "NC" : "NT", &trans) &&
-           take_input(call, OPERAND_A, "A", 'N', given->a) &&
+           take_adjoint(call) && take_input(call, OPERAND_A, "A", 'N', given->a) &&
            take_triangle(call, "A", FORM_PLAIN, &call->gemm.of[OPERAND_A]);
 }
 
@@ -33,9 +31,7 @@ void run_ormtr(Call *call)
     const Arguments *given = call->arguments;
     const Matrix *c = &call->gemm.of[OPERAND_C];
     Reduced q = {call->gemm.of[OPERAND_A], given->tridiagonal.tau, 1};
-    Matrix initial = executor_keep(&call->executor, c);
     apply_reduction(&call->executor, &q, given->side == 'L', given->transa != 'N', c);
-    verify_reduction(&call->executor, &q, given->side == 'L', given->transa != 'N', &initial, c);
 }
 
 bool check_stedc(Call *call)
@@ -47,6 +43,6 @@ void run_stedc(Call *call)
 {
     Tridiagonal t = call->arguments->tridiagonal;
     double *values = call->arguments->eigenvalues;
-    divide_and_conquer(&call->executor, t.d, t.e, values, &call->gemm.of[OPERAND_C]);
+    divide_and_conquer(&call->executor, t.d, t.e, values, 0, &call->gemm.of[OPERAND_C]);
     verify_eigenpairs(&call->executor, t.d, t.e, values, &call->gemm.of[OPERAND_C]);
 }

@@ -88,8 +88,8 @@ static void describe_planner(Call *call, uint64_t key, bool shares)
     executor->planner.cache = &context->plans;
     executor->planner.given = context->has_plan ? &context->plan : NULL;
     executor->planner.may_cut = options->slabs;
-    executor->kernel = &context->kernels[type];
-    executor->blocking = &context->blockings[type];
+    executor->kernels = context->kernels;
+    executor->blockings = context->blockings;
 }
 
 void call_algorithm(Call *call)
@@ -180,8 +180,10 @@ static bool agree_and_make_room(Call *call)
         need = agree(call, arguments, need);
         if (status->code == 0 && context->hazard != HAZARD_NONE &&
             !call->executor.meets_non_finite) {
-            // Only the library's own callers get the slower algorithm that keeps inf and NaN apart.
-            if (context->hazard != HAZARD_NOT_FINITE || call->arguments->adapter)
+            // Only trmm has a slower algorithm that keeps inf and NaN apart, for the library's
+            // callers.
+            if (context->hazard != HAZARD_NOT_FINITE || call->routine != TRMM ||
+                call->arguments->adapter)
                 return status_fail(status, EXIT_INPUT, "%s", hazard_text(context->hazard));
             call->executor.meets_non_finite = true;
         } else if (status->code != EXIT_INPUT && context->most_threads != guessed_threads) {

@@ -153,3 +153,55 @@ int gridmul_pocon(gridmul_context *context, char uplo, const gridmul_matrix *a,
     return call_routine(context, POCON,
                         &(Arguments){.a = a, .c = factor, .uplo = uplo, .rcond = rcond});
 }
+
+int gridmul_heev(gridmul_context *context, char uplo, gridmul_matrix *a, int64_t first,
+                 int64_t count, void *values, gridmul_matrix *vectors)
+{
+    return call_routine(
+        context, HEEV,
+        &(Arguments){
+            .a = vectors, .c = a, .uplo = uplo, .values = values, .first = first, .count = count});
+}
+
+int gridmul_hegv(gridmul_context *context, char uplo, gridmul_matrix *a, gridmul_matrix *b,
+                 int64_t first, int64_t count, void *values, gridmul_matrix *vectors)
+{
+    return call_routine(context, HEGV,
+                        &(Arguments){.a = vectors,
+                                     .b = b,
+                                     .c = a,
+                                     .uplo = uplo,
+                                     .kind = 1,
+                                     .values = values,
+                                     .first = first,
+                                     .count = count});
+}
+
+int gridmul_geqrf(gridmul_context *context, gridmul_matrix *a, void *tau)
+{
+    return call_routine(context, GEQRF, &(Arguments){.c = a, .tau = tau});
+}
+
+int gridmul_unmqr(gridmul_context *context, char side, char trans, const gridmul_matrix *a,
+                  const void *tau, gridmul_matrix *c)
+{
+    return call_routine(context, UNMQR,
+                        &(Arguments){trans, .a = a, .c = c, .side = side, .tau = (void *)tau});
+}
+
+int gridmul_ungqr(gridmul_context *context, gridmul_matrix *a, const void *tau)
+{
+    return call_routine(context, UNGQR,
+                        &(Arguments){.c = a, .tau = (void *)tau, .count = a ? a->cols : 0});
+}
+
+int gridmul_gels(gridmul_context *context, char trans, gridmul_matrix *a, gridmul_matrix *b)
+{
+    return call_routine(context, GELS, &(Arguments){trans, .a = a, .c = b});
+}
+
+int gridmul_gesvd(gridmul_context *context, gridmul_matrix *a, void *values, gridmul_matrix *u,
+                  gridmul_matrix *vt)
+{
+    return call_routine(context, GESVD, &(Arguments){.a = u, .b = vt, .c = a, .values = values});
+}

@@ -213,6 +213,64 @@ module gridmul
             real(c_double), intent(out) :: rcond
         end function
 
+        integer(c_int) function gridmul_heev(context, uplo, a, first, count, values, vectors) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: uplo
+            type(gridmul_matrix), intent(inout) :: a
+            integer(c_int64_t), value :: first, count
+            type(*), intent(inout) :: values(*)
+            type(gridmul_matrix), intent(inout), optional :: vectors
+        end function
+
+        integer(c_int) function gridmul_hegv(context, uplo, a, b, first, count, values, vectors) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: uplo
+            type(gridmul_matrix), intent(inout) :: a, b
+            integer(c_int64_t), value :: first, count
+            type(*), intent(inout) :: values(*)
+            type(gridmul_matrix), intent(inout), optional :: vectors
+        end function
+
+        integer(c_int) function gridmul_geqrf(context, a, tau) bind(c)
+            import
+            type(c_ptr), value :: context
+            type(gridmul_matrix), intent(inout) :: a
+            type(*), intent(inout) :: tau(*)
+        end function
+
+        integer(c_int) function gridmul_unmqr(context, side, trans, a, tau, c) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: side, trans
+            type(gridmul_matrix), intent(in) :: a
+            type(*), intent(in) :: tau(*)
+            type(gridmul_matrix), intent(inout) :: c
+        end function
+
+        integer(c_int) function gridmul_ungqr(context, a, tau) bind(c)
+            import
+            type(c_ptr), value :: context
+            type(gridmul_matrix), intent(inout) :: a
+            type(*), intent(in) :: tau(*)
+        end function
+
+        integer(c_int) function gridmul_gels(context, trans, a, b) bind(c)
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), value :: trans
+            type(gridmul_matrix), intent(inout) :: a, b
+        end function
+
+        integer(c_int) function gridmul_gesvd(context, a, values, u, vt) bind(c)
+            import
+            type(c_ptr), value :: context
+            type(gridmul_matrix), intent(inout) :: a
+            type(*), intent(inout) :: values(*)
+            type(gridmul_matrix), intent(inout), optional :: u, vt
+        end function
+
         integer(c_int) function gridmul_set_rates(context, float64_flops_per_second, within_node, between_nodes) bind(c)
             import
             type(c_ptr), value :: context

@@ -130,6 +130,34 @@ int gridmul_gecon(gridmul_context *context, const gridmul_matrix *a, const gridm
 int gridmul_pocon(gridmul_context *context, char uplo, const gridmul_matrix *a,
                   const gridmul_matrix *factor, double *rcond);
 
+/* In the rest of the routines, `values` and `tau` are whole on every rank. Values are real, in the
+   precision of the matrix, and `tau` has its type. */
+
+/* Collective. The eigenvalues `first` to `first + count - 1` of a symmetric or Hermitian A,
+   ascending and counted from 0. The first `count` columns of `vectors` get their eigenvectors,
+   unless it is NULL. A's triangle is overwritten. hegv solves A x = lambda B x, and overwrites B's
+   triangle with its Cholesky factor. GRIDMUL_BREAKDOWN means that B is not positive definite. */
+int gridmul_heev(gridmul_context *context, char uplo, gridmul_matrix *a, int64_t first,
+                 int64_t count, void *values, gridmul_matrix *vectors);
+int gridmul_hegv(gridmul_context *context, char uplo, gridmul_matrix *a, gridmul_matrix *b,
+                 int64_t first, int64_t count, void *values, gridmul_matrix *vectors);
+
+/* Collective. geqrf factors A = Q R, and stores Q as LAPACK does, in min(rows, cols) reflectors.
+   unmqr multiplies C by that Q, or with 'C' by its adjoint. ungqr overwrites the reflectors with
+   the first columns of Q, and A may not have more columns than rows. */
+int gridmul_geqrf(gridmul_context *context, gridmul_matrix *a, void *tau);
+int gridmul_unmqr(gridmul_context *context, char side, char trans, const gridmul_matrix *a,
+                  const void *tau, gridmul_matrix *c);
+int gridmul_ungqr(gridmul_context *context, gridmul_matrix *a, const void *tau);
+/* Collective. The least-squares solution of op(A) X = B, or that of least norm. B has
+   max(rows, cols) rows: its first ones hold the right-hand sides, and get X. A is overwritten.
+   GRIDMUL_BREAKDOWN means that A lacks full rank to working precision, and leaves B as it was. */
+int gridmul_gels(gridmul_context *context, char trans, gridmul_matrix *a, gridmul_matrix *b);
+/* Collective. A = U diag(values) VT, with k = min(rows, cols) values, descending. U is rows x k and
+   VT is k x cols, and either may be NULL. A is overwritten. */
+int gridmul_gesvd(gridmul_context *context, gridmul_matrix *a, void *values, gridmul_matrix *u,
+                  gridmul_matrix *vt);
+
 /* Frees this rank's workspace, which otherwise only grows. */
 void gridmul_release(gridmul_context *context);
 

@@ -13,10 +13,14 @@ static Entries entries_of(const Matrix *matrix)
 Hazard hazard_find(const Matrix operands[OPERANDS], Demands demands, int threads)
 {
     Entries output = entries_of(&operands[OPERAND_C]);
+    Entries a = entries_of(&operands[OPERAND_A]), b = entries_of(&operands[OPERAND_B]);
     Hazard gravest = HAZARD_NONE;
+    if (demands.outputs == (1U << OPERAND_A | 1U << OPERAND_B) && entries_share_memory(&a, &b))
+        return HAZARD_OVERLAP;
     for (int operand = 0; operand < OPERANDS; operand++) {
         Entries entries = entries_of(&operands[operand]);
-        if (demands.inputs >> operand & 1 && entries_share_memory(&entries, &output))
+        if ((demands.inputs | demands.outputs) >> operand & 1 &&
+            entries_share_memory(&entries, &output))
             return HAZARD_OVERLAP;
         if (demands.real_diagonals >> operand & 1 && !diagonal_is_real(&entries))
             gravest = HAZARD_COMPLEX_DIAGONAL;

@@ -17,6 +17,7 @@ typedef enum {
 // Each is a set of operands, with the bit 1 << operand for each.
 typedef struct {
     unsigned inputs;         // are read, and so may not overlap the output
+    unsigned outputs;        // are written too, and so may overlap nothing
     unsigned finite;         // would spread an inf or NaN to entries that do not depend on it
     unsigned real_diagonals; // are Cholesky factors
 } Demands;

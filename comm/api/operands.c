@@ -39,6 +39,31 @@ bool take_input(Call *call, Operand operand, const char *name, char op, const gr
                        ELEMENTS[given->type].name, ELEMENTS[type_of(call)].name);
 }
 
+bool take_written(Call *call, Operand operand, const char *name, const gridmul_matrix *given,
+                  int64_t rows, int64_t cols)
+{
+    if (!take_input(call, operand, name, 'N', given))
+        return false;
+    call->demands.inputs &= ~(1U << operand);
+    call->demands.outputs |= 1U << operand;
+    return (given->rows == rows && given->cols == cols) ||
+           status_fail(&call->context->status, EXIT_INPUT,
+                       "%s is %lld x %lld; expected %lld x %lld", name, (long long)given->rows,
+                       (long long)given->cols, (long long)rows, (long long)cols);
+}
+
+bool take_vector(Call *call, const char *name, const void *given, int64_t length)
+{
+    return given || length == 0 || call->arguments->adapter || call->arguments->purpose != TO_RUN ||
+           status_fail(&call->context->status, EXIT_INPUT, "%s is NULL", name);
+}
+
+bool take_adjoint(Call *call)
+{
+    return take_letter(call, "trans", call->arguments->transa,
+                       ELEMENTS[type_of(call)].reals == 2 ? "NC" : "NTC", &call->arguments->transa);
+}
+
 bool take_letter(Call *call, const char *name, char given, const char *letters, char *letter)
 {
     *letter = (char)toupper((unsigned char)given);
@@ -98,5 +123,5 @@ bool note_info(Call *call, int64_t info, const char *what, const char *why)
     call->context->info = info;
     return info == 0 ||
            status_fail(&call->context->status, GRIDMUL_BREAKDOWN,
-                       "A is %s: column %lld, counted from 0, %s", what, (long long)info - 1, why);
+                       "%s: column %lld, counted from 0, %s", what, (long long)info - 1, why);
 }

@@ -12,6 +12,13 @@ bool take_scalar(Call *call, const char *name, const void *given, bool is_real, 
 // Takes op(given) as an operand. Its data may be missing when alpha is 0 or the output is empty.
 bool take_input(Call *call, Operand operand, const char *name, char op,
                 const gridmul_matrix *given);
+// Takes a further matrix that the call writes, which must be `rows` x `cols`.
+bool take_written(Call *call, Operand operand, const char *name, const gridmul_matrix *given,
+                  int64_t rows, int64_t cols);
+// An array of `length` entries that is whole on every rank.
+bool take_vector(Call *call, const char *name, const void *given, int64_t length);
+// Takes `trans` for a routine that applies a matrix or its adjoint.
+bool take_adjoint(Call *call);
 // Gives an option's letter in upper case.
 bool take_letter(Call *call, const char *name, char given, const char *letters, char *letter);
 // Makes a square matrix the triangle that `uplo` names of what is stored. For FORM_UNIT, `diag`

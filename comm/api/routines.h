@@ -2,7 +2,8 @@
 // It needs no MPI. A row gives
 //   the routine's constant and its name;
 //   the operands and letters that it takes, and the form of the matrix that `uplo` is about;
-//   the rows and columns of op(A), op(B) and the output, where s is m or n as `side` says;
+//   the rows and columns of op(A), op(B) and the output, where s is m or n as `side` says, and l is
+//   the lesser of the two;
 //   its flops in real arithmetic;
 //   the function that checks its arguments, and its algorithm.
 // A routine's cost is that of the operations in its algorithm, which call_predict adds up.
@@ -35,9 +36,18 @@
     ROW(SYTRD,  "sytrd",  TAKES_UPLO,              FORM_HERMITIAN, "-- -- nn", 4 * n * n * n / 3,   check_sytrd,  run_sytrd) \
     ROW(ORMTR,  "ormtr",  SIDED | TAKES_TRANSA,    FORM_PLAIN,     "ss -- mn", 2 * m * n * k,       check_ormtr,  run_ormtr) \
     ROW(STEDC,  "stedc",  FLOPS_ARE_A_BOUND,       FORM_PLAIN,     "-- -- nn", 4 * n * n * n / 3,   check_stedc,  run_stedc) \
+    ROW(HEEV,   "heev",   TAKES_UPLO | IS_DRIVER,  FORM_HERMITIAN, "nn -- nn", 14 * n * n * n / 3,  check_heev,   run_heev) \
+    ROW(HEGV,   "hegv",   TAKES_UPLO | IS_DRIVER,  FORM_HERMITIAN, "nn nn nn", 7 * n * n * n,       check_hegv,   run_hegv) \
+    ROW(GEQRF,  "geqrf",  0,                       FORM_PLAIN,     "-- -- mn", REFLECTING_ITSELF,   check_geqrf,  run_geqrf) \
+    ROW(UNMQR,  "unmqr",  TAKES_SIDE | TAKES_TRANSA, FORM_PLAIN,   "sk -- mn", s > 0 ? m * n * k * (4 - 2 * k / s) : 0, check_unmqr, run_unmqr) \
+    ROW(UNGQR,  "ungqr",  0,                       FORM_PLAIN,     "mk -- mn", REFLECTING_ITSELF,   check_ungqr,  run_ungqr) \
+    ROW(GELS,   "gels",   TAKES_TRANSA | IS_DRIVER, FORM_PLAIN,    "mk -- mn", 2 * m * k * (k + 2 * n), check_gels, run_gels) \
+    ROW(GESVD,  "gesvd",  IS_DRIVER,               FORM_PLAIN,     "ml ln mn", (6 * m * n + 22 * k * k) * k, check_gesvd, run_gesvd) \
     ROW(GEADD,  "geadd",  IS_MOVE | TAKES_ALPHA | TAKES_BETA | TAKES_TRANSA, FORM_PLAIN, "mn -- mn", 2 * m * n, check_geadd, run_geadd) \
     ROW(SPREAD, "spread", IS_MOVE | IS_UNTIMED,    FORM_PLAIN,     "mn -- mn", 0,                   check_spread, run_copy) \
     ROW(GATHER, "gather", IS_MOVE | IS_UNTIMED,    FORM_PLAIN,     "mn -- mn", 0,                   check_gather, run_copy)
+
+#define REFLECTING_ITSELF (k * (12 * m * n - 6 * (m + n) * k + 4 * k * k) / 3)
 
 // A routine that takes B and no beta overwrites B, which is then its output.
 enum {
@@ -46,6 +56,7 @@ enum {
     IS_MOVE = 512,
     IS_UNTIMED = 1024,        // gridmul_last_timings goes on describing the call before it
     FLOPS_ARE_A_BOUND = 2048, // the data decide how many of them are done
+    IS_DRIVER = FLOPS_ARE_A_BOUND | 4096, // is composed of other routines
     PRODUCT = TAKES_B | TAKES_ALPHA | TAKES_BETA,
     RANK_UPDATE = TAKES_ALPHA | TAKES_BETA | TAKES_TRANSA | TAKES_UPLO,
     SIDED = TAKES_SIDE | TAKES_UPLO,
@@ -68,6 +79,11 @@ typedef enum { ROUTINE_TABLE(ROUTINE_ID) ROUTINE_COUNT } RoutineId;
 // few instructions.
 static const Routine ROUTINES[] = {ROUTINE_TABLE(ROUTINE_ROW)};
 
+static inline bool routine_is_driver(RoutineId routine)
+{
+    return (ROUTINES[routine].takes & IS_DRIVER) == IS_DRIVER;
+}
+
 // The output is m x n, and sums run over k. A matrix that the routine lacks has NO_SIZE.
 enum { SIZE_M, SIZE_N, SIZE_K, SIZE_COUNT, NO_SIZE = SIZE_COUNT };
 
@@ -77,7 +93,7 @@ static inline int routine_size_of(RoutineId routine, char side, Operand operand,
     char letter = ROUTINES[routine].shapes[3 * operand + dimension];
     if (letter == 's')
         return side == 'R' || side == 'r' ? SIZE_N : SIZE_M;
-    return letter == 'm' ? SIZE_M : letter == 'n' ? SIZE_N : letter == 'k' ? SIZE_K : NO_SIZE;
+    return letter == 'm' ? SIZE_M : letter == 'n' ? SIZE_N : letter == '-' ? NO_SIZE : SIZE_K;
 }
 
 // A size that the routine's shapes do not name is replaced by the one that it equals.
@@ -85,15 +101,16 @@ static inline void routine_complete_sizes(RoutineId routine, char side, int64_t 
 {
     const char *shapes = ROUTINES[routine].shapes;
     sizes[SIZE_M] = sizes[routine_size_of(routine, side, OPERAND_C, 0)];
-    if (shapes[0] == 's')
+    if (shapes[1] == 's')
         sizes[SIZE_K] = sizes[routine_size_of(routine, side, OPERAND_A, 0)];
     else if (shapes[1] != 'k' && !(ROUTINES[routine].takes & IS_MOVE))
         sizes[SIZE_K] = sizes[sizes[SIZE_M] < sizes[SIZE_N] ? SIZE_M : SIZE_N];
 }
 
-static inline double routine_flops(RoutineId routine, const int64_t sizes[SIZE_COUNT])
+static inline double routine_flops(RoutineId routine, char side, const int64_t sizes[SIZE_COUNT])
 {
     double m = (double)sizes[SIZE_M], n = (double)sizes[SIZE_N], k = (double)sizes[SIZE_K];
+    double s = side == 'R' || side == 'r' ? n : m;
     return ROUTINE_TABLE(ROUTINE_FLOPS) 0;
 }
 

@@ -8,7 +8,7 @@
 
 static bool is_regular(Call *call, const Matrix *triangle)
 {
-    return note_info(call, find_zero_on_diagonal(&call->executor, triangle), "singular",
+    return note_info(call, find_zero_on_diagonal(&call->executor, triangle), "A is singular",
                      "has a zero on the diagonal");
 }
 
@@ -36,7 +36,7 @@ bool check_potrf(Call *call)
 void run_potrf(Call *call)
 {
     note_info(call, factor_cholesky(&call->executor, &call->gemm.of[OPERAND_C]),
-              "not positive definite", "has a pivot that is not positive");
+              "A is not positive definite", "has a pivot that is not positive");
 }
 
 // Takes op(A) as the square matrix on the left of A X = B.
@@ -69,9 +69,7 @@ static int64_t pivot_count(const Matrix *a)
 
 static bool take_pivots(Call *call, const Matrix *a)
 {
-    const Arguments *given = call->arguments;
-    return given->pivots || given->adapter || given->purpose != TO_RUN || pivot_count(a) == 0 ||
-           status_fail(&call->context->status, EXIT_INPUT, "pivots is NULL");
+    return take_vector(call, "pivots", call->arguments->pivots, pivot_count(a));
 }
 
 bool check_getrf(Call *call)
@@ -82,7 +80,7 @@ bool check_getrf(Call *call)
 void run_getrf(Call *call)
 {
     note_info(call, factor_lu(&call->executor, &call->gemm.of[OPERAND_C], call->arguments->pivots),
-              "singular", "has no pivot but zero");
+              "A is singular", "has no pivot but zero");
 }
 
 static bool take_swaps(Call *call, const Matrix *factors)
@@ -166,7 +164,7 @@ void run_lauum(Call *call)
 bool check_sygst(Call *call)
 {
     Matrix *of = call->gemm.of;
-    call->key = call->arguments->inverts;
+    call->key = (uint64_t)call->arguments->kind;
     return take_output(call, "A") && take_triangle(call, "A", FORM_HERMITIAN, &of[OPERAND_C]) &&
            take_input(call, OPERAND_A, "B", 'N', call->arguments->a) &&
            take_triangle(call, "B", FORM_PLAIN, &of[OPERAND_A]);
@@ -175,5 +173,5 @@ bool check_sygst(Call *call)
 void run_sygst(Call *call)
 {
     reduce_pencil(&call->executor, &call->gemm.of[OPERAND_C], &call->gemm.of[OPERAND_A],
-                  call->arguments->inverts);
+                  call->arguments->kind == 1);
 }

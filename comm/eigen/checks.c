@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "comm/factor/nearness.h"
+#include "comm/factor/scaling.h"
 #include "comm/ranks/collectives.h"
 #include "comm/summa/level3.h"
 #include "instrument/region.h"
@@ -160,14 +161,13 @@ void verify_eigenpairs(Executor *executor, const double *d, const double *e, con
     executor->scratch = before;
 }
 
-void verify_reduction(Executor *executor, const Reduced *q, bool from_left, bool adjoint,
-                      const Matrix *initial, const Matrix *c)
+void verify_eigenvectors(Executor *executor, const Matrix *a, const double *values, const Matrix *z)
 {
-    if (!executor->verifies)
-        return;
     Scratch before = executor->scratch;
-    Matrix copy = executor_keep(executor, c);
-    apply_reduction(executor, q, from_left, !adjoint, &copy);
-    verify_nearness(executor, &copy, initial, "Q^H Q C - C");
+    Matrix scaled = executor_keep(executor, z), product = executor_matrix(executor, z, z->layout);
+    scale_columns(executor, &scaled, values);
+    level3_multiply(executor, &(Gemm){1, 0, {*a, *z, product}}, false);
+    verify_nearness(executor, &product, &scaled, a, "A Z - Z D");
     executor->scratch = before;
+    verify_orthogonality(executor, z, "the orthogonality of Z");
 }

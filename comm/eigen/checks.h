@@ -8,9 +8,9 @@
 // initial = Q T Q^H, where `reduced` holds the reflectors.
 void verify_tridiagonal(Executor *executor, const Matrix *initial, const Matrix *reduced,
                         Tridiagonal result);
-// c is what apply_reduction made of `initial`.
-void verify_reduction(Executor *executor, const Reduced *q, bool from_left, bool adjoint,
-                      const Matrix *initial, const Matrix *c);
+// A Z = Z diag(values) and Z^H Z = I, in full. The call must verify.
+void verify_eigenvectors(Executor *executor, const Matrix *a, const double *values,
+                         const Matrix *z);
 // T Z = Z diag(values) and Z^T Z = I, where T has d on its diagonal and e beside it.
 void verify_eigenpairs(Executor *executor, const double *d, const double *e, const double *values,
                        const Matrix *z);

@@ -21,6 +21,8 @@ enum { TILE_ROOTS = 768 };
 typedef struct {
     Executor *executor;
     int64_t order;
+    Range wanted; // of the eigenvectors
+    bool scales_differ;
     double *values, *couplings; // the diagonal and the entries beside it, divided by `scales`
     double *scales;             // by row, the power of 2 that its part of the matrix was divided by
     Matrix q, copy;
@@ -150,11 +152,17 @@ static void update_half(Solver *solver, const Merge *merge, Range rows, int half
             solver->poles[depth++] = pole;
         }
     clear_front(solver, q, NULL);
-    int64_t width = even_chunk(secular->equation.count, solver->tile.rows),
+    // In the last merge, a root's place among all eigenvalues is its own and some of the deflated
+    // ones'.
+    Range roots = {0, secular->equation.count};
+    if (q.cols == solver->order && !solver->scales_differ)
+        roots = range_common(
+            (Range){solver->wanted.first - (q.cols - roots.end), solver->wanted.end}, roots);
+    int64_t width = even_chunk(range_length(roots), solver->tile.rows),
             run = even_chunk(depth, solver->tile.cols);
-    for (int64_t root = 0; root < secular->equation.count; root += width)
+    for (int64_t root = roots.first; root < roots.end; root += width)
         for (int64_t k = 0; k == 0 || k < depth; k += run) {
-            View tile = view_block(solver->tile, 0, 0, min64(width, secular->equation.count - root),
+            View tile = view_block(solver->tile, 0, 0, min64(width, roots.end - root),
                                    min64(run, depth - k));
             secular_fill_vectors(secular, tile, root, solver->poles + k, solver->executor->threads);
             product_run(&solver->product, 1, panel_of(view_block(old, 0, k, q.rows, tile.cols)),
@@ -247,6 +255,7 @@ static void split_and_scale(Solver *solver, const double *d, const double *e)
         double scale = largest > 0 ? ldexp(1, ilogb(largest)) : 1;
         for (int64_t row = first; row <= last; row++) {
             solver->scales[row] = scale;
+            solver->scales_differ |= scale != solver->scales[0];
             solver->values[row] = d[row] / scale;
             solver->couplings[row] = row < last ? e[row] / scale : 0;
         }
@@ -259,11 +268,9 @@ static void undo_scaling(Solver *solver)
 {
     double *scales = solver->shared;
     View q = solver->q.view;
-    bool differ = false;
-    for (int64_t row = 0; row < solver->order; row++) {
+    bool differ = solver->scales_differ;
+    for (int64_t row = 0; row < solver->order; row++)
         scales[row] = solver->scales[0];
-        differ |= solver->scales[row] != solver->scales[0];
-    }
     for (int64_t col = 0; col < solver->order && differ; col++) {
         int64_t row = 0;
         while (row < q.rows && view_entry(q, row, col) == 0)
@@ -292,7 +299,8 @@ static void solve(Solver *solver, double *d, const double *e)
     for (int64_t place = 0; place < order; place++) {
         Eigenvalue next = solver->deflation.sorted[place];
         d[place] = next.value;
-        view_copy(column_of(solver->copy.view, place), column_of(solver->q.view, next.col));
+        if (place >= solver->wanted.first && place < solver->wanted.end)
+            view_copy(column_of(solver->copy.view, place), column_of(solver->q.view, next.col));
     }
 }
 
@@ -319,7 +327,7 @@ static void arrange(Solver *solver, Arena *arena)
     const Problem *problem = &executor->planner.problem;
     ElementType type = solver->q.view.type;
     int64_t order = solver->order, doubles = order * (int64_t)sizeof(double);
-    int64_t roots = min64(order, TILE_ROOTS), depth = min64(order, executor->blocking->depth);
+    int64_t roots = min64(order, TILE_ROOTS), depth = min64(order, executor->blockings[type].depth);
     Plan plan = {0};
     plan_apply_settings(&plan, &problem->settings, problem->machine);
     solver->values = arena_take(arena, doubles);
@@ -337,30 +345,59 @@ static void arrange(Solver *solver, Arena *arena)
                     type, roots, depth);
     product_arrange(&solver->product,
                     &(ProductSpec){type, plan.packed, .threads = executor->threads,
-                                   .kernel = *executor->kernel, .blocking = *executor->blocking,
+                                   .kernel = executor->kernels[type],
+                                   .blocking = executor->blockings[type],
                                    .rows = ceil_div(order, executor->world->size), .cols = roots,
                                    .longest_depth = depth},
                     arena);
 }
 
+static void make_complex(void *data)
+{
+    const Matrix *from = data, *to = from + 1;
+    bool single = ELEMENTS[from->view.type].single;
+    View real = from->transposed ? view_transpose(from->view) : from->view,
+         both = from->transposed ? view_transpose(to->view) : to->view;
+    for (int64_t col = 0; col < real.cols; col++)
+        for (int64_t row = 0; row < real.rows; row++) {
+            real_store(both.data, 2 * (row + col * both.col_stride), single,
+                       real_load(real.data, row + col * real.col_stride, single));
+            real_store(both.data, 2 * (row + col * both.col_stride) + 1, single, 0);
+        }
+}
+
 void divide_and_conquer(Executor *executor, const double *d, const double *e, double *values,
-                        const Matrix *vectors)
+                        int64_t first, const Matrix *vectors)
 {
     Scratch before = executor->scratch;
     const World *world = executor->world;
     int64_t order = matrix_rows(vectors);
     Layout by_rows = {distribution_replicated(order), distribution_replicated(order)};
-    Solver solver = {executor, order, .rows = range_share(order, 1, world->size, world->rank)};
+    Solver solver = {executor,
+                     order,
+                     {first, first + matrix_cols(vectors)},
+                     .rows = range_share(order, 1, world->size, world->rank)};
+    Matrix real = {.view.type = element_type(ELEMENTS[vectors->view.type].single, false)};
     Arena sizes = {0};
     by_rows.rows.ranges = (GridDim){world->size, 1};
-    solver.q = executor_matrix(executor, vectors, by_rows);
-    solver.copy = executor_matrix(executor, vectors, by_rows);
+    solver.copy = executor_matrix(executor, &real, by_rows);
+    Scratch with_copy = executor->scratch;
+    solver.q = executor_matrix(executor, &real, by_rows);
     arrange(&solver, &sizes);
-    predict_merges(executor->prediction, vectors->view.type, order);
+    predict_merges(executor->prediction, real.view.type, order);
     if (executor_reserve(executor, sizes.used) && order > 0) {
         arrange(&solver, &(Arena){executor->engine->workspace.data, 0});
         solve(&solver, memcpy(values, d, (size_t)order * sizeof *d), e);
     }
-    executor_move(executor, vectors, 0, 1, &solver.copy);
+    executor->scratch = with_copy;
+    real.transposed = vectors->transposed;
+    Matrix found = matrix_block(&solver.copy, world->rank, (Range){0, order}, solver.wanted);
+    Matrix ends[] = {real.view.type == vectors->view.type
+                         ? *vectors
+                         : executor_matrix(executor, &real, vectors->layout),
+                     *vectors};
+    executor_move(executor, &ends[0], 0, 1, &found);
+    if (real.view.type != vectors->view.type)
+        executor_compute(executor, make_complex, ends);
     executor->scratch = before;
 }

@@ -5,8 +5,8 @@
 #include "comm/summa/executor.h"
 
 // `d` and `e` are the diagonal and the entries beside it, which are finite and the same on every
-// rank. `values` gets the eigenvalues, ascending.
+// rank. `values` gets all eigenvalues, ascending, and `vectors` the eigenvectors from `first` on.
 void divide_and_conquer(Executor *executor, const double *d, const double *e, double *values,
-                        const Matrix *vectors);
+                        int64_t first, const Matrix *vectors);
 
 #endif

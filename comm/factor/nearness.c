@@ -1,46 +1,16 @@
 #include "comm/factor/nearness.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "kernels/factor/columns.h"
+#include "comm/factor/scaling.h"
+#include "comm/summa/level3.h"
 
 // The errors of stable methods stay far below this many times order * roundoff * largest entry.
 static const double ALLOWANCE = 100;
 
 typedef struct {
     Executor *executor;
-    const Matrix *matrix;
-    double *largest;
-} Search;
-
-// Sizes are compared as the bits of doubles, so NaN is the largest.
-static void search_part(void *data)
-{
-    const Search *job = data;
-    Matrix stored = job->matrix->transposed ? matrix_transposed(job->matrix) : *job->matrix;
-    Mask mask = {matrix_stored(&stored), stored.part};
-    const Element *element = &ELEMENTS[stored.view.type];
-    int64_t bits = 0;
-    for (int64_t col = 0; col < stored.view.cols && stored.view.rows > 0; col++) {
-        Range rows = mask_rows_in_any(&mask, (Range){col, col + 1});
-        View parts =
-            view_dense(view_at(stored.view, rows.first, col), element_type(element->single, false),
-                       range_length(rows) * element->reals, 1);
-        bits = max64(bits, column_largest(parts).size);
-    }
-    world_maximum(job->executor->world, &bits, 1);
-    memcpy(job->largest, &bits, sizeof bits);
-}
-
-void find_largest(Executor *executor, const Matrix *matrix, double *largest)
-{
-    executor_compute(executor, search_part, &(Search){executor, matrix, largest});
-}
-
-typedef struct {
-    Executor *executor;
-    const Matrix *expected;
+    const Matrix *scale;
     const char *what;
     double size, distance;
 } Verdict;
@@ -49,8 +19,8 @@ static void judge(void *data)
 {
     const Verdict *job = data;
     gridmul_verification *kept = job->executor->verification;
-    const Element *element = &ELEMENTS[job->expected->view.type];
-    double order = (double)max64(matrix_rows(job->expected), matrix_cols(job->expected)) + 1;
+    const Element *element = &ELEMENTS[job->scale->view.type];
+    double order = (double)max64(matrix_rows(job->scale), matrix_cols(job->scale)) + 1;
     double residual =
         job->distance / (ALLOWANCE * order * (element->roundoff * job->size + element->smallest));
     // A matrix that holds inf or NaN has no bound to be held to.
@@ -67,11 +37,25 @@ static void judge(void *data)
 }
 
 void verify_nearness(Executor *executor, const Matrix *found, const Matrix *expected,
-                     const char *what)
+                     const Matrix *scale, const char *what)
 {
-    Verdict verdict = {executor, expected, .what = what};
-    find_largest(executor, expected, &verdict.size);
+    Verdict verdict = {executor, scale, .what = what};
+    find_largest(executor, scale, &verdict.size);
     executor_move(executor, found, 1, -1, expected);
     find_largest(executor, found, &verdict.distance);
     executor_compute(executor, judge, &verdict);
+}
+
+void verify_orthogonality(Executor *executor, const Matrix *q, const char *what)
+{
+    Scratch before = executor->scratch;
+    Matrix product = executor_cyclic_matrix(executor, q->view.type, matrix_cols(q), matrix_cols(q));
+    Matrix identity = executor_matrix(executor, &product, product.layout);
+    Verdict verdict = {executor, q, what, .size = 1};
+    executor_identity(executor, &identity);
+    level3_multiply(executor, &(Gemm){1, 0, {matrix_adjoint(q), *q, product}}, false);
+    executor_move(executor, &product, 1, -1, &identity);
+    find_largest(executor, &product, &verdict.distance);
+    executor_compute(executor, judge, &verdict);
+    executor->scratch = before;
 }

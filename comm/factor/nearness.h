@@ -5,11 +5,12 @@
 
 #include "comm/summa/executor.h"
 
-// Every rank gets the largest real or imaginary part of the stored entries, or NaN if one is NaN.
-void find_largest(Executor *executor, const Matrix *matrix, double *largest);
 // Fails the call unless two plain matrices differ by no more than the rounding errors of a stable
-// method. `found` is overwritten, and `what` names the difference in the message.
+// method on the input `scale`. `found` is overwritten, and `what` names the difference in the
+// message.
 void verify_nearness(Executor *executor, const Matrix *found, const Matrix *expected,
-                     const char *what);
+                     const Matrix *scale, const char *what);
+// The same for Q^H Q - I.
+void verify_orthogonality(Executor *executor, const Matrix *q, const char *what);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "comm/factor/borrow.h"
 #include "comm/factor/fetch.h"
+#include "comm/factor/nearness.h"
 #include "kernels/factor/solve.h"
 
 void reflecting_arrange(void *reflecting, const ProductSpec *spec, Arena *arena)
@@ -58,12 +59,17 @@ static Scalar tau_of(const Reflecting *job, ElementType type, int64_t index)
     return job->conjugates_tau ? conj(tau) : tau;
 }
 
-void reflecting_times_t(Sweep *sweep, const Reflecting *job, View s, View gram, int64_t first)
+void reflecting_invert_t(const Reflecting *job, View gram, int64_t first)
 {
     for (int64_t col = 0; col < gram.cols; col++) {
         Scalar tau = tau_of(job, gram.type, first + col);
         element_store(gram.type, view_at(gram, col, col), tau != 0 ? 1 / tau : 1);
     }
+}
+
+void reflecting_times_t(Sweep *sweep, const Reflecting *job, View s, View gram, int64_t first)
+{
+    reflecting_invert_t(job, gram, first);
     solve_from_right(sweep->tools.product, s,
                      view_transpose(job->adjoint ? view_adjoint(gram) : gram),
                      job->adjoint ? -job->side : job->side, false, sweep->tools.for_solving);
@@ -97,8 +103,8 @@ static void fetch_reflectors(Sweep *sweep, Range step)
 }
 
 // From the right, C Q is the transpose of conj(Q)^H C^T.
-void apply_reflectors(Executor *executor, const Reflectors *q, bool from_left, bool adjoint,
-                      const Matrix *c)
+static void apply_to_span(Executor *executor, const Reflectors *q, bool from_left, bool adjoint,
+                          const Matrix *c, Span cols)
 {
     Scratch before = executor->scratch;
     Matrix borrowed = borrow_cyclic(executor, c),
@@ -111,7 +117,7 @@ void apply_reflectors(Executor *executor, const Reflectors *q, bool from_left, b
     sweep_run(executor, &target,
               (SweepRule){{{fetch_reflectors,
                             lower == backward ? SPAN_THROUGH_STEP : SPAN_FROM_STEP, .source = &v},
-                           {reflect_rows, SPAN_ALL, SUMMED, &target, .waits = true}},
+                           {reflect_rows, cols, SUMMED, &target, .waits = true}},
                           matrix_cols(&v),
                           -1,
                           backward,
@@ -119,4 +125,25 @@ void apply_reflectors(Executor *executor, const Reflectors *q, bool from_left, b
                           &job});
     borrow_give_back(executor, &borrowed, c);
     executor->scratch = before;
+}
+
+void apply_reflectors(Executor *executor, const Reflectors *q, bool from_left, bool adjoint,
+                      const Matrix *c)
+{
+    Scratch before = executor->scratch;
+    Matrix initial = executor_keep(executor, c);
+    apply_to_span(executor, q, from_left, adjoint, c, SPAN_ALL);
+    if (executor->verifies) {
+        Matrix copy = executor_keep(executor, c);
+        apply_to_span(executor, q, from_left, !adjoint, &copy, SPAN_ALL);
+        verify_nearness(executor, &copy, &initial, &initial, "Q^H Q C - C");
+    }
+    executor->scratch = before;
+}
+
+// The last reflectors go first, and leave the identity's earlier columns alone.
+void form_q(Executor *executor, const Reflectors *q, const Matrix *c)
+{
+    executor_identity(executor, c);
+    apply_to_span(executor, q, true, false, c, SPAN_THROUGH_STEP);
 }

@@ -16,7 +16,8 @@ typedef struct {
 // Operations. c = Q c or c Q, and with `adjoint` the same for Q^H.
 void apply_reflectors(Executor *executor, const Reflectors *q, bool from_left, bool adjoint,
                       const Matrix *c);
-
+// c = the first columns of the Q of a QR factorization.
+void form_q(Executor *executor, const Reflectors *q, const Matrix *c);
 // The rest is for routines that make reflectors in their own column panels.
 typedef struct {
     const char *tau;
@@ -30,6 +31,8 @@ typedef struct {
 void reflecting_arrange(void *reflecting, const ProductSpec *spec, Arena *arena);
 // Collective. Returns left^H right, for two matrices that lie as the column panel's shares do.
 View reflecting_inner_product(Sweep *sweep, Reflecting *job, View left, View right);
+// Makes V^H V, for the reflectors from `first` on, the inverse of their T.
+void reflecting_invert_t(const Reflecting *job, View gram, int64_t first);
 // s = s T^T, or with `adjoint` s conj(T), for the reflectors from `first` on whose V^H V is `gram`.
 void reflecting_times_t(Sweep *sweep, const Reflecting *job, View s, View gram, int64_t first);
 // A row panel that waits: T V^H C, or with `adjoint` T^H V^H C. The rule's data starts with a

@@ -257,17 +257,19 @@ static void arrange(Sweep *sweep, const Plan *plan, Arena *arena)
 {
     const Executor *executor = sweep->executor;
     Position at = grid_position(&plan->grid, executor->world->rank);
-    ProductSpec spec = plan_product_spec(plan, executor->blocking, executor->threads, at);
+    ProductSpec spec =
+        plan_product_spec(plan, &executor->blockings[plan->type], executor->threads, at);
     int64_t depth = plan->panel, size = ELEMENTS[plan->type].size;
     for (PanelKind kind = COLUMN_PANEL; kind < PANEL_KINDS; kind++) {
-        PanelShape shape = plan_panel_shape(plan, executor->blocking, operand_of(sweep, kind), at);
+        PanelShape shape =
+            plan_panel_shape(plan, &executor->blockings[plan->type], operand_of(sweep, kind), at);
         int64_t rows = panel_largest_share(&shape) + (kind == COLUMN_PANEL ? depth : 0);
         sweep->units[kind] = panel_share_unit(&shape);
         sweep->memory[kind] =
             view_padded(arena_take(arena, view_padded_rows(plan->type, rows) * depth * size),
                         plan->type, rows, depth);
     }
-    spec.kernel = *executor->kernel;
+    spec.kernel = executor->kernels[plan->type];
     spec.b_comes_packed = false;
     if (sweep->rule.arrange)
         sweep->rule.arrange(sweep->rule.data, &spec, arena);

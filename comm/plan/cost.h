@@ -26,6 +26,13 @@ typedef struct {
     double ring_share; // its share of those, when a group counts them once
 } Workspace;
 
+// Bytes a second that each thread can read from memory while all of its node's threads do.
+static inline double read_rate(const Machine *machine)
+{
+    const double of_a_node = 300e9, cores = machine->ranks_per_node * machine->threads;
+    return READ_RATE * cores < of_a_node ? READ_RATE : of_a_node / cores;
+}
+
 // How many groups an operand passes among.
 int cost_groups(const Plan *plan, const LinkLoad *load, Operand operand);
 // A tree of that fanout, with the message size that suits it.

@@ -55,13 +55,13 @@ static void add_summing(const Sample *sample, const Side *side, const Side *othe
     const Machine *machine = sample->machine;
     GridDim line = side->across->fast;
     double width = sample->depth / sample->shape->widening,
-           entries = side->own_rows * other->own_rows / sample->shape->widening;
+           entries = side->own_rows * other->own_rows;
     double bytes = sample->repeats * side->rows * width * sample->size * (line.size - 1);
     // The tridiagonal reduction reads its triangle once for every column, and so has a round for
     // each.
     double rounds = sample->shape->panels[COLUMN_PANEL].work == SUMMED ? width : 1;
     double seconds = entries * fmax((width + CALL_DEPTH) * sample->seconds_per_term,
-                                    rounds * sample->size / READ_RATE);
+                                    rounds / 2 * sample->size / read_rate(machine));
     predict_work(sample->prediction,
                  sample->repeats * (seconds / machine->threads +
                                     (rounds > 1 ? rounds / 8 : 3) * step_overhead(machine)));

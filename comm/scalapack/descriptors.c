@@ -11,8 +11,11 @@ typedef struct {
     const int *row, *col, *descriptor;
 } Argument;
 
-static Argument argument_of(const FortranCall *call, int index)
+static Argument argument_of(const Request *request, int index)
 {
+    const FortranCall *call = request->call;
+    if (request->omits[index])
+        return (Argument){0};
     return (Argument[]){{call->a, call->ia, call->ja, call->desca},
                         {call->b, call->ib, call->jb, call->descb},
                         {call->c, call->ic, call->jc, call->descc}}[index];
@@ -89,16 +92,13 @@ bool request_describe(const FortranCall *call, Request *request)
                   (int)sizes[SIZE_N],
                   (int)sizes[SIZE_K],
                   terms,
-                  call->ipiv,
-                  call->d,
-                  call->e,
-                  call->tau,
+                  call,
                   .blacs_context = call->ictxt ? *call->ictxt : call->descc[DESCRIPTOR_CONTEXT]};
     bool valid = request_follow_rule(call, request);
     set_shapes(request, sizes);
     // Only the ranks of a matrix's own grid have its descriptor, so that is read later.
     for (int index = 0; index < 3 && valid && !call->ictxt; index++) {
-        Argument argument = argument_of(call, index);
+        Argument argument = argument_of(request, index);
         valid = !argument.descriptor ||
                 (describe(argument, call->type, matrix_of(request, index)) &&
                  argument.descriptor[DESCRIPTOR_CONTEXT] == request->blacs_context);
@@ -137,7 +137,7 @@ static bool has_owners(GridPlace at, const gridmul_matrix *matrix)
 static void describe_own_grids(const Host *host, const FortranCall *call, Request *request)
 {
     for (int index = 0; index < 3; index += 2) {
-        Argument argument = argument_of(call, index);
+        Argument argument = argument_of(request, index);
         gridmul_matrix *matrix = matrix_of(request, index);
         GridPlace *at = &request->own_grids[index / 2];
         matrix->type = call->type;
@@ -166,7 +166,7 @@ bool request_fits_grid(const Host *host, const FortranCall *call, Request *reque
         return true;
     }
     for (int index = 0; index < 3; index++) {
-        const int *descriptor = argument_of(call, index).descriptor;
+        const int *descriptor = argument_of(request, index).descriptor;
         if (descriptor && !has_owners(request->grid, matrix_of(request, index)))
             return false;
         has_rooms &= !descriptor || has_room(request->grid, matrix_of(request, index), descriptor);

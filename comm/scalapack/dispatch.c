@@ -104,7 +104,7 @@ void dispatch(const Entry *entry, const FortranCall *call, double least_terms, F
         return;
     }
     if (tally_is_wanted())
-        tally_begin(&timing, call->name, false);
+        tally_begin(&timing, call->name, routine_is_driver(call->routine));
     const char *reason = try_gridmul(entry, call, least_terms, forward, &request);
     if (reason && !request.is_answered) {
         const char *before = outer_reason;
@@ -115,8 +115,7 @@ void dispatch(const Entry *entry, const FortranCall *call, double least_terms, F
     if (!reason && call->info)
         *call->info = request.info;
     if (!reason && call->scale)
-        real_store(call->scale, 0, call->type == GRIDMUL_FLOAT32 || call->type == GRIDMUL_COMPLEX64,
-                   1);
+        real_store(call->scale, 0, call_is_single(call), 1);
     if (!tally_is_wanted())
         return;
     const Arguments *given = &request.arguments;

@@ -51,4 +51,7 @@
     EACH_SYMBOL(EACH_##symbols, DEFINE_ENTRY, FUNCTION_##name, routine,                            \
                 VERSION(VERSION_OF_##name), ARGUMENTS, least)
 FUNCTION_TABLE(DEFINE_FUNCTION)
+// These two share the row of the real ones, but take one more argument.
+COMPLEX_TYPES(pcgesvd, pzgesvd, DEFINE_ENTRY, FUNCTION_gesvd, GESVD, HIDDEN,
+              COMPLEX_GESVD_ARGUMENTS, 1 << 20)
 // NOLINTEND(bugprone-macro-parentheses,bugprone-reserved-identifier)

@@ -6,8 +6,8 @@
 #define COMM_SCALAPACK_REQUEST_H
 
 #include "comm/api/arguments.h"
+#include "comm/scalapack/fortran_call.h"
 #include "comm/scalapack/settings.h"
-#include "comm/scalapack/table.h"
 
 #define PGEMM_CORE_LIBRARY "libgridmul-pgemm-core.so"
 
@@ -28,8 +28,9 @@ typedef struct {
     gridmul_matrix a, b, c;
     int m, n, k;  // as the report gives them
     double terms; // multiply-adds, or the entries of a move
-    int *pivots;
-    void *d, *e, *tau;
+    const FortranCall *call;
+    bool omits[OPERANDS];          // vectors that are not wanted
+    bool is_by_value;              // eigenvalues are wanted between two bounds
     bool shares_rows, shares_cols; // ScaLAPACK wants A to lie as C does
     int blacs_context;
     GridPlace grid, own_grids[2]; // the second of p?gemr2d's source and destination
@@ -43,6 +44,16 @@ typedef struct {
     bool binds_inner_calls; // it was declined, and so must the calls be that ScaLAPACK makes in it
     bool is_answered;       // ScaLAPACK has reported its error already
 } Request;
+
+// Points the arguments at three matrices, which are the request's own or stand for them.
+static inline void request_point_at(const Request *request, Arguments *arguments,
+                                    const gridmul_matrix *a, const gridmul_matrix *b,
+                                    const gridmul_matrix *c)
+{
+    arguments->a = request->omits[OPERAND_A] ? NULL : a;
+    arguments->b = request->omits[OPERAND_B] ? NULL : b;
+    arguments->c = c;
+}
 
 // In multiply-adds, of which moving an entry through ScaLAPACK takes as long as this many.
 static inline double request_work(const Request *request)

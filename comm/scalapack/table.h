@@ -40,9 +40,25 @@
     ROW(hentrd, COMPLEX(pchentrd, pzhentrd),                 SYTRD, HENTRD_ARGUMENTS, aligned,   1 << 20) \
     ROW(stedc,  REAL(psstedc, pdstedc),                      STEDC, STEDC_ARGUMENTS,  as_stedc,  1 << 20) \
     ROW(ormtr,  REAL(psormtr, pdormtr),                      ORMTR, ORMTR_ARGUMENTS,  as_ormtr,  1 << 20) \
-    ROW(unmtr,  COMPLEX(pcunmtr, pzunmtr),                   ORMTR, ORMTR_ARGUMENTS,  as_ormtr,  1 << 20)
+    ROW(unmtr,  COMPLEX(pcunmtr, pzunmtr),                   ORMTR, ORMTR_ARGUMENTS,  as_ormtr,  1 << 20) \
+    ROW(syev,   REAL(pssyev, pdsyev),                        HEEV,  SYEV_ARGUMENTS,   as_syev,   1 << 20) \
+    ROW(heev,   COMPLEX(pcheev, pzheev),                     HEEV,  HEEV_ARGUMENTS,   as_syev,   1 << 20) \
+    ROW(syevd,  REAL(pssyevd, pdsyevd),                      HEEV,  SYEVD_ARGUMENTS,  as_syev,   1 << 20) \
+    ROW(heevd,  COMPLEX(pcheevd, pzheevd),                   HEEV,  HEEVD_ARGUMENTS,  as_syev,   1 << 20) \
+    ROW(syevr,  REAL(pssyevr, pdsyevr),                      HEEV,  SYEVR_ARGUMENTS,  as_syev,   1 << 20) \
+    ROW(heevr,  COMPLEX(pcheevr, pzheevr),                   HEEV,  HEEVR_ARGUMENTS,  as_syev,   1 << 20) \
+    ROW(syevx,  REAL(pssyevx, pdsyevx),                      HEEV,  SYEVX_ARGUMENTS,  as_syev,   1 << 20) \
+    ROW(heevx,  COMPLEX(pcheevx, pzheevx),                   HEEV,  HEEVX_ARGUMENTS,  as_syev,   1 << 20) \
+    ROW(sygvx,  REAL(pssygvx, pdsygvx),                      HEGV,  SYGVX_ARGUMENTS,  as_syev,   1 << 20) \
+    ROW(hegvx,  COMPLEX(pchegvx, pzhegvx),                   HEGV,  HEGVX_ARGUMENTS,  as_syev,   1 << 20) \
+    ROW(geqrf,  ALL(psgeqrf, pdgeqrf, pcgeqrf, pzgeqrf),     GEQRF, GEQRF_ARGUMENTS,  as_geqrf,  1 << 20) \
+    ROW(ormqr,  REAL(psormqr, pdormqr),                      UNMQR, ORMQR_ARGUMENTS,  as_geqrf,  1 << 20) \
+    ROW(unmqr,  COMPLEX(pcunmqr, pzunmqr),                   UNMQR, ORMQR_ARGUMENTS,  as_geqrf,  1 << 20) \
+    ROW(orgqr,  REAL(psorgqr, pdorgqr),                      UNGQR, ORGQR_ARGUMENTS,  as_geqrf,  1 << 20) \
+    ROW(ungqr,  COMPLEX(pcungqr, pzungqr),                   UNGQR, ORGQR_ARGUMENTS,  as_geqrf,  1 << 20) \
+    ROW(gesvd,  REAL(psgesvd, pdgesvd),                      GESVD, GESVD_ARGUMENTS,  as_gesvd,  1 << 20)
 
-// The drivers stay ScaLAPACK's, and gain by calling the functions above. timers.c times them. A row
+// These drivers stay ScaLAPACK's, and gain by calling the functions above. timers.c times them. A row
 // ends with the place of `lwork` among the driver's arguments, from 1, or 0 if it has none.
 #define DRIVER_TABLE(ROW) \
     ROW(gesv,  ALL(psgesv, pdgesv, pcgesv, pzgesv),     0) \
@@ -51,16 +67,7 @@
     ROW(posv,  ALL(psposv, pdposv, pcposv, pzposv),     0) \
     ROW(potrs, ALL(pspotrs, pdpotrs, pcpotrs, pzpotrs), 0) \
     ROW(potri, ALL(pspotri, pdpotri, pcpotri, pzpotri), 0) \
-    ROW(syev,  REAL(pssyev, pdsyev),                    14) \
-    ROW(heev,  COMPLEX(pcheev, pzheev),                 14) \
-    ROW(syevd, REAL(pssyevd, pdsyevd),                  14) \
-    ROW(heevd, COMPLEX(pcheevd, pzheevd),               14) \
-    ROW(syevx, REAL(pssyevx, pdsyevx),                  23) \
-    ROW(heevx, COMPLEX(pcheevx, pzheevx),               23) \
-    ROW(syevr, REAL(pssyevr, pdsyevr),                  21) \
-    ROW(heevr, COMPLEX(pcheevr, pzheevr),               21) \
-    ROW(sygvx, REAL(pssygvx, pdsygvx),                  28) \
-    ROW(hegvx, COMPLEX(pchegvx, pzhegvx),               28)
+    ROW(gels,  ALL(psgels, pdgels, pcgels, pzgels),     14)
 
 // A routine that is written in Fortran also takes the length of each of its strings, at the end.
 #define MATRIX(X, name) X(name) X(i##name) X(j##name) X(desc##name)
@@ -81,12 +88,38 @@
 #define SYNGST_ARGUMENTS(X) PENCIL(X) X(work) X(lwork) X(info) X(length1)
 #define REDUCTION(X) X(uplo) X(n) MATRIX(X, c) X(d) X(e) X(tau) X(work) X(lwork)
 #define SYTRD_ARGUMENTS(X) REDUCTION(X) X(info) X(length1)
-#define HENTRD_ARGUMENTS(X) REDUCTION(X) X(other_work) X(other_lwork) X(info) X(length1)
+#define HENTRD_ARGUMENTS(X) REDUCTION(X) X(rwork) X(lrwork) X(info) X(length1)
 #define STEDC_ARGUMENTS(X) \
-    X(compz) X(n) X(d) X(e) MATRIX(X, c) X(work) X(lwork) X(other_work) X(other_lwork) X(info) X(length1)
+    X(compz) X(n) X(d) X(e) MATRIX(X, c) X(work) X(lwork) X(iwork) X(liwork) X(info) X(length1)
 #define ORMTR_ARGUMENTS(X) \
     X(side) X(uplo) X(transa) X(m) X(n) MATRIX(X, a) X(tau) MATRIX(X, c) X(work) X(lwork) X(info) \
     X(length1) X(length2) X(length3)
+#define WORK(X) X(work) X(lwork)
+#define RWORK(X) WORK(X) X(rwork) X(lrwork)
+#define IWORK(X) X(iwork) X(liwork)
+#define TWO_LETTERS(X) X(info) X(length1) X(length2)
+#define WHOLE_SPECTRUM(X) X(jobz) X(uplo) X(n) MATRIX(X, c) X(w) MATRIX(X, a)
+#define SYEV_ARGUMENTS(X) WHOLE_SPECTRUM(X) WORK(X) TWO_LETTERS(X)
+#define HEEV_ARGUMENTS(X) WHOLE_SPECTRUM(X) RWORK(X) TWO_LETTERS(X)
+#define SYEVD_ARGUMENTS(X) WHOLE_SPECTRUM(X) WORK(X) IWORK(X) TWO_LETTERS(X)
+#define HEEVD_ARGUMENTS(X) WHOLE_SPECTRUM(X) RWORK(X) IWORK(X) TWO_LETTERS(X)
+#define SOME(X) X(jobz) X(range) X(uplo) X(n) MATRIX(X, c)
+#define BOUNDS(X) X(vl) X(vu) X(il) X(iu)
+#define BY_MRRR(X) SOME(X) BOUNDS(X) X(found) X(nz) X(w) MATRIX(X, a)
+#define SYEVR_ARGUMENTS(X) BY_MRRR(X) WORK(X) IWORK(X) TWO_LETTERS(X) X(length3)
+#define HEEVR_ARGUMENTS(X) BY_MRRR(X) RWORK(X) IWORK(X) TWO_LETTERS(X) X(length3)
+#define EXPERT(X) BOUNDS(X) X(abstol) X(found) X(nz) X(w) X(orfac) MATRIX(X, a)
+#define CLUSTERS(X) IWORK(X) X(ifail) X(iclustr) X(gap) TWO_LETTERS(X) X(length3)
+#define SYEVX_ARGUMENTS(X) SOME(X) EXPERT(X) WORK(X) CLUSTERS(X)
+#define HEEVX_ARGUMENTS(X) SOME(X) EXPERT(X) RWORK(X) CLUSTERS(X)
+#define SYGVX_ARGUMENTS(X) X(ibtype) SOME(X) MATRIX(X, b) EXPERT(X) WORK(X) CLUSTERS(X)
+#define HEGVX_ARGUMENTS(X) X(ibtype) SOME(X) MATRIX(X, b) EXPERT(X) RWORK(X) CLUSTERS(X)
+#define GEQRF_ARGUMENTS(X) X(m) X(n) MATRIX(X, c) X(tau) WORK(X) X(info)
+#define ORGQR_ARGUMENTS(X) X(m) X(n) X(k) MATRIX(X, c) X(tau) WORK(X) X(info)
+#define ORMQR_ARGUMENTS(X) X(side) X(transa) X(m) X(n) X(k) MATRIX(X, a) X(tau) MATRIX(X, c) WORK(X) TWO_LETTERS(X)
+#define SINGULAR(X) X(jobz) X(jobvt) X(m) X(n) MATRIX(X, c) X(w) MATRIX(X, a) MATRIX(X, b) WORK(X)
+#define GESVD_ARGUMENTS(X) SINGULAR(X) TWO_LETTERS(X)
+#define COMPLEX_GESVD_ARGUMENTS(X) SINGULAR(X) X(rwork) TWO_LETTERS(X)
 // clang-format on
 
 #define FUNCTION_ID(name, ...) FUNCTION_##name,

@@ -103,6 +103,17 @@ Matrix executor_matrix(Executor *executor, const Matrix *like, Layout layout)
     return matrix;
 }
 
+Matrix executor_cyclic_matrix(Executor *executor, ElementType type, int64_t rows, int64_t cols)
+{
+    const Cycle blocks = {32, 0};
+    const GridDim *dims = executor->planner.problem.dims,
+                  across = {dims[1].size * dims[2].size, dims[1].stride};
+    return executor_matrix(
+        executor, &(Matrix){.view.type = type},
+        (Layout){distribution_normal(distribution_cyclic(rows, blocks, dims[0])),
+                 distribution_normal(distribution_cyclic(cols, blocks, across))});
+}
+
 bool executor_has_room_to_copy(const Executor *executor, const Matrix *matrix)
 {
     enum { SHARE_OF_THE_LIMIT = 4 };
@@ -191,9 +202,10 @@ bool executor_arrange(Executor *executor, const Plan *plan, uint64_t key, int64_
     engine_await_readers(engine);
     key = key_mix(key, (uint64_t)(kept << 11 | executor->threads));
     if (engine->arranged != key) {
-        ProductSpec spec = plan_product_spec(plan, executor->blocking, executor->threads,
-                                             grid_position(&plan->grid, world->rank));
-        spec.kernel = *executor->kernel;
+        ProductSpec spec =
+            plan_product_spec(plan, &executor->blockings[plan->type], executor->threads,
+                              grid_position(&plan->grid, world->rank));
+        spec.kernel = executor->kernels[plan->type];
         executor->need = engine_arrange(engine, world, plan, &spec, kept, executor->spare);
         assert(!runs || executor->need == NEED_NOTHING);
         if (executor->need != NEED_NOTHING)
@@ -286,4 +298,11 @@ void executor_scale(Executor *executor, const Matrix *matrix, Scalar factor)
                    executor->threads);
     else
         mask_scale(&mask, matrix->view, factor, executor->threads);
+}
+
+void executor_identity(Executor *executor, const Matrix *matrix)
+{
+    executor_scale(executor, matrix, 0);
+    if (executor->stage == RUNNING)
+        mask_set_diagonal(&(Mask){{LOWER, 0}, matrix->part}, matrix->view, false, 1);
 }

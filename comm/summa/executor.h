@@ -27,8 +27,8 @@ typedef struct {
     Account *account;
     Status *status;
     Planner planner;
-    const Microkernel *kernel;
-    const Blocking *blocking;
+    const Microkernel *kernels; // these two by type
+    const Blocking *blockings;
     int threads;
     double memory; // the limit for a node
     bool verifies;
@@ -62,6 +62,8 @@ void executor_run(Executor *executor, Algorithm algorithm, void *data);
 void *executor_bytes(Executor *executor, int64_t bytes);
 // Stored as `like` is, and in its form.
 Matrix executor_matrix(Executor *executor, const Matrix *like, Layout layout);
+// A plain column-major matrix, in small blocks on the call's grid.
+Matrix executor_cyclic_matrix(Executor *executor, ElementType type, int64_t rows, int64_t cols);
 // Whether a copy of the matrix would leave most of the memory limit to the plans.
 bool executor_has_room_to_copy(const Executor *executor, const Matrix *matrix);
 // A copy of the matrix as it is now, if the call verifies.
@@ -75,6 +77,8 @@ void executor_move(Executor *executor, const Matrix *to, Scalar keep, Scalar wei
 void executor_expand(Executor *executor, const Matrix *to, const Matrix *whole);
 // Scales the entries in the matrix's triangle.
 void executor_scale(Executor *executor, const Matrix *matrix, Scalar factor);
+// The matrix becomes the first rows and columns of an identity.
+void executor_identity(Executor *executor, const Matrix *matrix);
 // Drops the imaginary parts on the diagonal.
 void executor_make_diagonal_real(Executor *executor, const Matrix *matrix);
 

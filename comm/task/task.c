@@ -75,9 +75,9 @@ double task_flops(const TaskPlan *plan)
 {
     const MatrixOperation *operation = task_operation(plan->task);
     const Grid *grid = &plan->summa.grid;
-    double flops = routine_flops(operation->result, (int64_t[]){grid->m, grid->n, grid->k});
+    double flops = routine_flops(operation->result, 'L', (int64_t[]){grid->m, grid->n, grid->k});
     if (operation_factors(operation))
-        flops += routine_flops(operation->factor, (int64_t[]){grid->k, grid->k, grid->k});
+        flops += routine_flops(operation->factor, 'L', (int64_t[]){grid->k, grid->k, grid->k});
     return plan->summa.idle ? 0 : element_flops(plan->summa.type, 1, 1, 1) / 2 * flops;
 }
 

@@ -92,7 +92,7 @@ int MPI_Isend(const void *data, int count, MPI_Datatype type, int peer, int tag,
               MPI_Request *request)
 {
     if (asked("isend") && type == MPI_BYTE && count > 4096)
-        *(double *)data += 1;
+        ((double *)data)[count / 16] += 1;
     static int long_messages;
     int rank;
     PMPI_Comm_rank(comm, &rank);

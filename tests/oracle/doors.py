@@ -75,6 +75,8 @@ class LibraryDoor:
         def word(value):
             if isinstance(value, Operand):
                 return value.array.descriptor(value.shape, value.offset)
+            if value is None or isinstance(value, int):
+                return ctypes.c_int64(value or 0)
             return ctypes.c_void_p(value.ctypes.data) if isinstance(value, np.ndarray) else scalar(value, value.dtype)
         return self.grid.call(name, *(ctypes.c_char(letter.encode()) for letter in letters), *map(word, arguments))
 

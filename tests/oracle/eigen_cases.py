@@ -32,14 +32,14 @@ def is_small(error, norm, dtype):
     return np.abs(error).sum(0).max(initial=0) <= 10 * (len(error) + 2) * (np.finfo(dtype).eps * norm + np.finfo(dtype).tiny)
 
 
-def with_least_work(door, name, letters, sizes, *arguments, works, own=False):
+def with_least_work(door, name, letters, sizes, *arguments, works, own=False, after=(), info=0):
     """Gives each work array the length that the routine asks for, and checks that it keeps to that."""
-    answers = [[np.zeros(1, dtype) for dtype in works] for _ in range(2)]
+    answers = [[np.zeros(3, dtype) for dtype in works] for _ in range(2)]
     for arrays, by_own in zip(answers, (False, True)):
-        assert door.info(name, letters, sizes, *arguments, *(word for array in arrays for word in (array, -1)), own=by_own) == 0
+        assert door.info(name, letters, sizes, *arguments, *(word for array in arrays for word in (array, -1)), *after, own=by_own) == 0
     assert all(map(np.array_equal, *answers))
     arrays = [np.full(max(int(answer[0].real), 3 * door.block ** 2 * ("ntrd" in name)) + 9, 99, answer.dtype) for answer in answers[0]]
-    assert door.info(name, letters, sizes, *arguments, *(word for array in arrays for word in (array, len(array) - 9)), own=own) == 0
+    assert door.info(name, letters, sizes, *arguments, *(word for array in arrays for word in (array, len(array) - 9)), *after, own=own) == info
     assert all(np.all(array[-9:] == 99) for array in arrays)
     assert own or all(array[0] == answer[0] for array, answer in zip(arrays, answers[0]))
 

@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import scipy.linalg
 
+import decompositions
 import eigen_cases
 import extremes
 from arrays import TYPES, applied, mpi, uniform
@@ -289,7 +290,7 @@ def make_doors(kind, rank, ranks, rng):
 
 
 CASES = {"products": products, "factors": factors, "lu": lu_on_slow_links, "pencils": large_pencils, "limits": limits, "two_grids": two_grids, **eigen_cases.CASES,
-         **extremes.CASES}
+         **extremes.CASES, **decompositions.CASES}
 
 
 def main(ranks, door, kind, seed, count):

@@ -30,18 +30,20 @@ static uint64_t key_of_call(const gridmul_context *context, const Request *reque
                             const gridmul_matrix matrices[OPERANDS])
 {
     const Arguments *given = &request->arguments;
-    const char letters[8] = {given->transa,
-                             given->transb,
-                             given->side,
-                             given->uplo,
-                             given->diag,
-                             (char)given->inverts,
-                             (char)request->function,
-                             (char)matrices[OPERAND_C].type};
+    const char letters[8] = {
+        given->transa,
+        given->transb,
+        given->side,
+        given->uplo,
+        given->diag,
+        (char)(given->kind * 4 + request->omits[OPERAND_A] * 2 + request->omits[OPERAND_B]),
+        (char)request->function,
+        (char)matrices[OPERAND_C].type};
     uint64_t key =
         key_of_words((uint64_t)context->dims[0].size << 32 | (unsigned)context->most_threads << 1 |
                          (unsigned)matrices[OPERAND_C].dealing,
                      letters, sizeof letters);
+    key = key_mix(key, (uint64_t)given->count);
     for (const gridmul_matrix *each = matrices; each < matrices + OPERANDS; each++) {
         const int64_t words[] = {each->rows << 32 | each->cols,
                                  each->block_rows << 32 | each->block_cols,
@@ -61,9 +63,8 @@ static double predict(gridmul_context *context, const Request *request, const Ma
     Arguments arguments = request->arguments;
     Scalar one;
     element_store((ElementType)matrices[OPERAND_C].type, &one, 1);
-    arguments.a = &matrices[OPERAND_A];
-    arguments.b = &matrices[OPERAND_B];
-    arguments.c = &matrices[OPERAND_C];
+    request_point_at(request, &arguments, &matrices[OPERAND_A], &matrices[OPERAND_B],
+                     &matrices[OPERAND_C]);
     arguments.alpha = arguments.beta = &one;
     arguments.adapter = NULL;
     status_clear(&context->status);

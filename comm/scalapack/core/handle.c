@@ -73,9 +73,7 @@ const char *gridmul_pgemm_handle(Request *request)
     bool is_first = request->grid.row == 0 && request->grid.col == 0;
     Status status;
     status_clear(&status);
-    request->arguments.a = &request->a;
-    request->arguments.b = &request->b;
-    request->arguments.c = &request->c;
+    request_point_at(request, &request->arguments, &request->a, &request->b, &request->c);
     request->arguments.adapter = &SCALAPACK_CONVENTIONS;
     request->arguments.adapter_data = request;
     if (!failure_guard(MPI_COMM_NULL, look_up, &lookup, &status))

@@ -34,6 +34,9 @@ static const double WEIGHTS[ROUTINE_COUNT][TERMS] = {
     [SYTRD] = {4.5, 1.7, 4.8,  21,   1.8,   6.1},
     [STEDC] = {2.4, 17,  0.2,  7.7,  0,     15},
     [ORMTR] = {1.2, 8.2, 1.3,  4.9,  0.058, 13},
+    [GEQRF] = {1.5, 20,  1.3,  4.9,  1.5,   8},
+    [UNMQR] = {1.2, 8.2, 1.3,  4.9,  0.058, 13},
+    [UNGQR] = {1.3, 10,  1.3,  4.9,  0.8,   8},
 };
 // p?gemr2d is a move too, but by other code than p?geadd's.
 static const double OF_GEMR2D[TERMS] = {0, 0, 0.51, 0.63, 0, 4.8};
@@ -51,7 +54,8 @@ static double panel_entries(const Request *request)
                 (down + across) * fmin(fmax(m, k) * n, fmax(n, k) * m));
 }
 
-Rival rival_predict(const Machine *machine, const Request *request, const gridmul_matrix *output)
+static Rival predict_routine(const Machine *machine, const Request *request,
+                             const gridmul_matrix *output)
 {
     ElementType type = (ElementType)output->type;
     RoutineId routine = request->routine;
@@ -79,4 +83,46 @@ Rival rival_predict(const Machine *machine, const Request *request, const gridmu
     for (int term = 0; term < TERMS; term++)
         rival.seconds += weights[term] * terms[term];
     return rival;
+}
+
+// Adds a routine that a driver calls, `times` over.
+static void add_stage(Rival *sum, double times, const Machine *machine, Request stage,
+                      RoutineId routine, int64_t m, int64_t n, int64_t k)
+{
+    stage.routine = routine;
+    stage.m = (int)m;
+    stage.n = (int)n;
+    stage.k = (int)k;
+    stage.terms = routine_flops(routine, 'L', (int64_t[]){m, n, k}) / 2;
+    Rival one = predict_routine(machine, &stage, &stage.c);
+    sum->seconds += times * one.seconds;
+    sum->computing += fmin(1, times) * one.computing;
+}
+
+Rival rival_predict(const Machine *machine, const Request *request, const gridmul_matrix *output)
+{
+    if (!routine_is_driver(request->routine))
+        return predict_routine(machine, request, output);
+    Rival sum = {0};
+    int64_t n = request->k, longer = max64(request->m, request->n),
+            count = request->omits[OPERAND_A] ? 0 : request->arguments.count;
+    // Divide and conquer is in real arithmetic, whatever the type.
+    double real_share = 2 / element_flops((ElementType)output->type, 1, 1, 1);
+    if (request->routine == GESVD) {
+        // The reduction to bidiagonal form is like two to tridiagonal form, and the rotations of
+        // the QR iteration take far longer than divide and conquer.
+        int sides = !request->omits[OPERAND_A] + !request->omits[OPERAND_B];
+        add_stage(&sum, 1.5 * (double)longer / (double)n, machine, *request, SYTRD, n, n, n);
+        add_stage(&sum, sides * 6 * sqrt(real_share), machine, *request, STEDC, n, n, n);
+        add_stage(&sum, sides / 2.0, machine, *request, UNMQR, longer, n, n);
+        return sum;
+    }
+    bool iterates = !request->call->iwork;
+    add_stage(&sum, 1, machine, *request, SYTRD, n, n, n);
+    add_stage(&sum, (iterates ? 4 : 1) * real_share * (double)count / (double)n, machine, *request,
+              STEDC, n, n, n);
+    add_stage(&sum, count > 0, machine, *request, ORMTR, n, count, n);
+    add_stage(&sum, request->routine == HEGV, machine, *request, SYGST, n, n, n);
+    add_stage(&sum, request->routine == HEGV, machine, *request, TRSM, n, count + n / 3, n);
+    return sum;
 }

@@ -1,0 +1,32 @@
+// Householder QR, in 2 m n^2 - 2 n^3 / 3 flops for a real m x n matrix with m >= n, as a panel of
+// the sweep in sweep.h. A panel is factored by halves, as Elmroth and Gustavson do. Its makers sum
+// a column's products in a tree, so a tall, thin matrix takes no more rounds than it has columns.
+#ifndef COMM_FACTOR_QR_H
+#define COMM_FACTOR_QR_H
+
+#include "comm/factor/reflectors.h"
+#include "comm/ranks/consensus.h"
+
+// An operation. A = Q R, stored as LAPACK does. Every rank gets all of tau.
+void factor_qr(Executor *executor, const Matrix *a, char *tau);
+// The reflectors that it leaves.
+Reflectors qr_reflectors(const Executor *executor, const Matrix *a, const char *tau);
+// An operation. Returns the matrix, or if it is wide a copy of its adjoint in scratch memory.
+Matrix as_tall(Executor *executor, const Matrix *a);
+// The R in a tall matrix that has been factored.
+Matrix qr_triangle(const Executor *executor, const Matrix *a);
+
+// The rest is for the reduction to a band, which has the same panels.
+typedef struct {
+    Reflecting reflecting; // must come first
+    char *tau, *top;
+    const World *world;
+    Consensus consensus;
+} Qr;
+
+void qr_arrange(void *qr, const ProductSpec *spec, Arena *arena);
+// Collective. Factors the step's columns of the column panels' source, in place, and leaves this
+// rank's share of their reflectors in `v`.
+void qr_factor_panel(Sweep *sweep, Qr *job, const Matrix *v, Range step);
+
+#endif
