@@ -1,13 +1,15 @@
 // A plain ScaLAPACK program that times routines, to be run with and without the drop-in.
 // Usage: routine_peer ROWS[r] BLOCK d|z REPEAT ROUTINE:N[:K] ...
-// With r, ranks fill the grid row by row. K is the other side of a product or a solve, and N by
-// default. Each call gets fresh matrices. It prints "seconds" and the median time of each routine,
-// after one untimed call, and on stderr "sums" and a weighted sum of each one's results.
+// With r, ranks fill the grid row by row. K is the other side of a matrix, or the number of
+// eigenvectors, and N by default. The routines elpa1 and elpa2 are ELPA's two solvers. Each call
+// gets fresh matrices. It prints "seconds" and the median time of each routine, after one untimed
+// call, and on stderr "sums" and a weighted sum of each one's results.
 #include <dlfcn.h>
 #include <math.h>
 #include <string.h>
 
 #include "tests/bench/distributed.h"
+#include "tests/bench/elpa.h"
 
 typedef struct {
     int descriptor[9], rows, cols;
@@ -20,17 +22,27 @@ static const double ALPHA[2] = {1, 0}, BETA[2] = {0, 0};
 
 #define WHOLE(matrix) (matrix).data, &ONE, &ONE, (matrix).descriptor
 #define CALL(real_name, complex_name, ...)                                                         \
-    call(reals == 1 ? "pd" real_name "_" : "pz" complex_name "_", (const void *[20]){__VA_ARGS__})
+    call(reals == 1 ? "pd" real_name "_" : "pz" complex_name "_", (Word[WORDS]){__VA_ARGS__})
+#define TEN(X, first)                                                                              \
+    X(first), X(first + 1), X(first + 2), X(first + 3), X(first + 4), X(first + 5), X(first + 6),  \
+        X(first + 7), X(first + 8), X(first + 9)
+#define FORTY(X) TEN(X, 0), TEN(X, 10), TEN(X, 20), TEN(X, 30)
+#define TYPE(index) Word
+#define VALUE(index) words[index]
 
 typedef const void *Word;
+enum { WORDS = 40 };
 
-static void call(const char *name, Word a[20])
+// The complex eigensolvers have two more arguments than the real ones, which are NULL for those.
+static void call(const char *name, Word words[WORDS])
 {
-    void (*routine)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
-                    Word, Word, Word, Word, Word, Word, Word);
-    *(void **)&routine = dlsym(RTLD_DEFAULT, name);
-    routine(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13],
-            a[14], a[15], a[16], a[17], a[18], a[19]);
+    int count = 0;
+    for (int index = 0; index < WORDS; index++)
+        if (words[index])
+            words[count++] = words[index];
+    while (count < WORDS)
+        words[count++] = (Word)1;
+    ((void (*)(FORTY(TYPE)))dlsym(RTLD_DEFAULT, name))(FORTY(VALUE));
 }
 
 static Matrix made(int m, int n, int size)
@@ -61,11 +73,27 @@ typedef struct {
     int n, k, lwork, *integers;
     Matrix random, square, regular, tall, wide, result, coarse;
     double *work, *other_work, *d, *e, *tau;
+    void *elpa;
 } Operands;
 
 static bool is(const char *name, const char *wanted)
 {
     return strncmp(name, wanted, strlen(wanted)) == 0 && name[strlen(wanted)] == ':';
+}
+
+static bool starts(const char *name, const char *start)
+{
+    return strncmp(name, start, strlen(start)) == 0;
+}
+
+static bool is_eigensolver(const char *name)
+{
+    return starts(name, "syev") || starts(name, "sygvx") || starts(name, "elpa");
+}
+
+static bool is_orthogonal(const char *name)
+{
+    return is(name, "geqrf") || is(name, "gels") || is(name, "gesvd");
 }
 
 static void reduce(Operands *of, int *info)
@@ -78,15 +106,51 @@ static void reduce(Operands *of, int *info)
 static void prepare(const char *name, Operands *of)
 {
     int info;
-    bool wants_regular = strncmp(name, "pot", 3) == 0 || is(name, "trtri");
+    bool wants_regular = starts(name, "pot") || is(name, "trtri");
     copy(of->square, of->random, wants_regular ? 2 * of->n : 0);
     copy(of->result, of->tall, 0);
     if (is(name, "ormtr"))
         reduce(of, &info);
+    // ELPA reads both triangles.
+    if (is_eigensolver(name))
+        CALL("tran", "tranc", &of->n, &of->n, ALPHA, WHOLE(of->random), ALPHA, WHOLE(of->square));
+    if (is(name, "sygvx"))
+        copy(of->regular, of->random, 2 * of->n);
+    if (is(name, "gels"))
+        copy(of->wide, of->coarse, 0);
     for (int i = 0; i < of->n && is(name, "stedc"); i++) {
         of->d[i] = sin(i * (i + 1.0));
         of->e[i] = sqrt(of->n - i) + cos(i * (i + 2.0));
     }
+}
+
+static int solve_eigenproblem(const char *name, Operands *of)
+{
+    const int *n = &of->n, *lwork = &of->lwork, last = of->k > 0 ? of->k : of->n;
+    const char *job = of->k > 0 ? "V" : "N";
+    const double zero = 0, orfac = 1e-5;
+    int info = 0, counts[2], *lists = of->integers + of->lwork;
+#define WORK of->work, lwork, reals == 2 ? of->other_work : NULL, reals == 2 ? lwork : NULL
+#define EXPERT                                                                                     \
+    &zero, &zero, &ONE, &last, &zero, &counts[0], &counts[1], of->d, &orfac, WHOLE(of->result),    \
+        WORK, of->integers, lwork, lists, lists + *n, of->e, &info
+    if (is(name, "syev"))
+        CALL("syev", "heev", job, "L", n, WHOLE(of->square), of->d, WHOLE(of->result), WORK, &info);
+    else if (is(name, "syevd"))
+        CALL("syevd", "heevd", job, "L", n, WHOLE(of->square), of->d, WHOLE(of->result), WORK,
+             of->integers, lwork, &info);
+    else if (is(name, "syevr"))
+        CALL("syevr", "heevr", job, "I", "L", n, WHOLE(of->square), &zero, &zero, &ONE, &last,
+             &counts[0], &counts[1], of->d, WHOLE(of->result), WORK, of->integers, lwork, &info);
+    else if (is(name, "syevx"))
+        CALL("syevx", "heevx", job, "I", "L", n, WHOLE(of->square), EXPERT);
+    else if (is(name, "sygvx"))
+        CALL("sygvx", "hegvx", &ONE, job, "I", "L", n, WHOLE(of->square), WHOLE(of->regular),
+             EXPERT);
+    else
+        info = elpa_solve(of->elpa, reals == 2, of->square.data, of->d,
+                          of->k > 0 ? of->result.data : NULL);
+    return info;
 }
 
 static void run(const char *name, Operands *of)
@@ -135,18 +199,21 @@ static void run(const char *name, Operands *of)
     else if (is(name, "sytrd"))
         reduce(of, &info);
     else if (is(name, "stedc"))
-        call("pdstedc_", (Word[20]){"I", n, of->d, of->e, WHOLE(of->square), of->work, lwork,
-                                    of->integers, lwork, &info});
+        call("pdstedc_", (Word[WORDS]){"I", n, of->d, of->e, WHOLE(of->square), of->work, lwork,
+                                       of->integers, lwork, &info});
     else if (is(name, "ormtr"))
         CALL("ormtr", "unmtr", "L", "L", "N", n, k, WHOLE(of->square), of->tau, WHOLE(of->result),
              of->work, lwork, &info);
-    else if (is(name, "syevd") && reals == 1)
-        call("pdsyevd_", (Word[20]){"V", "L", n, WHOLE(of->square), of->d, WHOLE(of->result),
-                                    of->work, lwork, of->integers, lwork, &info});
-    else if (is(name, "syevd"))
-        call("pzheevd_",
-             (Word[20]){"V", "L", n, WHOLE(of->square), of->d, WHOLE(of->result), of->work, lwork,
-                        of->other_work, lwork, of->integers, lwork, &info});
+    else if (is(name, "geqrf"))
+        CALL("geqrf", "geqrf", n, k, WHOLE(of->result), of->tau, of->work, lwork, &info);
+    else if (is(name, "gels"))
+        CALL("gels", "gels", "N", n, k, &ONE, WHOLE(of->result), WHOLE(of->wide), of->work, lwork,
+             &info);
+    else if (is(name, "gesvd"))
+        CALL("gesvd", "gesvd", "V", "V", n, k, WHOLE(of->result), of->d, WHOLE(of->wide),
+             WHOLE(of->square), of->work, lwork, reals == 2 ? of->other_work : NULL, &info);
+    else if (is_eigensolver(name))
+        info = solve_eigenproblem(name, of);
     else
         info = -1;
     if (info != 0) {
@@ -167,24 +234,49 @@ static double weighted_sum(Matrix matrix)
     return sum;
 }
 
+// For least squares `wide` has the right-hand side, and for the SVD it has U.
+static Operands operands_for(const char *name, int n, int k)
+{
+    bool is_tall = is_orthogonal(name);
+    int order = is_tall ? k : n, cols = is_eigensolver(name) ? n : k,
+        sides = is(name, "gesvd") ? k : 1;
+    return (Operands){n,
+                      k,
+                      .random = made(order, order, block),
+                      .square = made(order, order, block),
+                      .regular = made(order, order, block),
+                      .tall = made(n, cols, block),
+                      .wide = is_tall ? made(n, sides, block) : made(k, n, block),
+                      .result = made(n, cols, block),
+                      .coarse = is_tall ? made(n, 1, block) : made(n, k, 3 * block)};
+}
+
+static double sum_of_results(const char *name, const Operands *of)
+{
+    double sum = 0;
+    if (!is_eigensolver(name) && !is(name, "gesvd") && !is(name, "stedc"))
+        return weighted_sum(of->result) + weighted_sum(of->wide) + weighted_sum(of->coarse) +
+               weighted_sum(of->square);
+    for (int index = 0; index < (of->k > 0 ? of->k : of->n); index++)
+        sum += fabs(of->d[index]);
+    // Those of p?stedc's matrix are clustered, so its vectors are not unique.
+    return is(name, "stedc") ? sum : sum + weighted_sum(is(name, "gesvd") ? of->wide : of->result);
+}
+
 static double time_routine(const char *name, int repeat, double *sum)
 {
     const char *sizes = strchr(name, ':') + 1, *second = strchr(sizes, ':');
-    int n = number(sizes), k = second ? number(second + 1) : n;
-    Operands of = {n,
-                   k,
-                   .random = made(n, n, block),
-                   .square = made(n, n, block),
-                   .regular = made(n, n, block),
-                   .tall = made(n, k, block),
-                   .wide = made(k, n, block),
-                   .result = made(n, k, block),
-                   .coarse = made(n, k, 3 * block)};
-    of.lwork = 3 * (of.square.rows + block) * (of.square.cols + block) +
-               (block + 16) * (n + k + 3 * block);
-    of.integers = calloc((size_t)of.lwork, sizeof(int));
+    int n = number(sizes), k = second ? number(second + 1) : n, ranks = grid[0] * grid[1];
+    Operands of = operands_for(name, n, k);
+    Matrix largest = is_orthogonal(name) ? of.tall : of.square;
+    of.lwork =
+        3 * (largest.rows + block) * (largest.cols + block) + (block + 32) * (n + k + 3 * block);
+    of.integers = calloc((size_t)of.lwork + (size_t)(n + 2 * ranks), sizeof(int));
     double *vectors = calloc(4 * (size_t)(n + block) + 3 * (size_t)of.lwork, sizeof(double)),
            samples[MOST_SAMPLES];
+    if (starts(name, "elpa"))
+        of.elpa = elpa_solver_for((ElpaProblem){n, k, of.square.rows, of.square.cols, block,
+                                                grid[2], grid[3], number(name + strlen("elpa"))});
     of.d = vectors, of.e = of.d + n + block, of.tau = of.e + n + block;
     of.other_work = of.tau + 2 * (size_t)(n + block), of.work = of.other_work + of.lwork;
     copy(of.regular, of.random, 2 * sqrt(n));
@@ -196,9 +288,7 @@ static double time_routine(const char *name, int repeat, double *sum)
         MPI_Barrier(MPI_COMM_WORLD);
         samples[round > 0 ? round - 1 : 0] = now() - begin;
     }
-    // An eigensolver may leave anything in its input.
-    *sum = weighted_sum(of.result) + weighted_sum(of.wide) + weighted_sum(of.coarse) +
-           (strncmp(name, "syev", 4) == 0 ? 0 : weighted_sum(of.square));
+    *sum = sum_of_results(name, &of);
     void *arrays[] = {of.random.data, of.square.data, of.regular.data, of.tall.data, of.wide.data,
                       of.result.data, of.coarse.data, of.integers,     vectors};
     for (size_t index = 0; index < sizeof arrays / sizeof *arrays; index++)
