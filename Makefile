@@ -42,7 +42,8 @@ LIBRARY := $(ENGINE_OBJECTS) $(SILENT) \
 	$(addprefix $(BUILD)/instrument/,base/clock.o base/option.o base/parse.o base/status.o base/system_file.o machine/cpu.o machine/limits.o)
 LIBRARY_LIBS := -fopenmp -lpthread -lrt -lm
 DROP_IN := $(patsubst %.c,$(BUILD)/%.o,$(wildcard comm/scalapack/*.c instrument/base/*.c)) $(TALLY) $(BUILD)/kernels/matrix/axis.o \
-	$(addprefix $(BUILD)/instrument/,code/linker.o machine/launcher.o text/line.o text/pgemm_text.o)
+	$(addprefix $(BUILD)/instrument/,code/linker.o machine/cpu.o machine/host.o machine/launcher.o text/line.o text/pgemm_text.o)
+WATCHER := $(call objects,comm/scalapack/profiler) $(addprefix $(BUILD)/,$(addprefix comm/scalapack/,descriptors.o host.o rules.o workspace.o) kernels/matrix/axis.o)
 CORE := $(call objects,comm/scalapack/core)
 SONAME := libgridmul.so.1
 PROGRAM := $(filter-out %/without_hdf5.o,$(call objects,app)) $(ENGINE_OBJECTS) $(BUILD)/comm/scalapack/settings.o $(FORMATS) $(INSTRUMENT)
@@ -93,7 +94,7 @@ $(BUILD)/gridmul: $(PROGRAM)
 	@echo "  LD $@"
 	@$(LINK) -rdynamic -o $@ $(filter %.o,$^) $(LIBS)
 
-$(BUILD)/libgridmul-profile.so: $(PRELOAD) $(filter-out %/topology.o,$(INSTRUMENT)) instrument/preload/exports.map
+$(BUILD)/libgridmul-profile.so: $(PRELOAD) $(WATCHER) $(filter-out %/topology.o,$(INSTRUMENT)) instrument/preload/exports.map $(BUILD)/libgridmul-pgemm-core.so
 	@echo "  LD $@"
 	@$(LINK) -shared -Wl,--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) -ldw -lrt $(INSTRUMENT_LIBS)
 
@@ -104,6 +105,8 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 
 $(addprefix $(BUILD)/kernels/eigen/,two_sided.o bulge.o chain.o): FILE_FLAGS := -ffp-contract=fast
 
+# The peak is that of the processor, whatever CFLAGS says.
+$(BUILD)/kernels/micro/peak.o: FILE_FLAGS := -O2 -ffp-contract=fast
 $(BUILD)/kernels/eigen/bisection.o: FILE_FLAGS := -fno-trapping-math
 
 $(BUILD)/wrappers.c: instrument/pmpi/wrappers.awk instrument/pmpi/calls.txt $(BUILD)/flags
@@ -193,4 +196,4 @@ clean:
 	rm -rf $(BUILD)
 
 include tests/rules.mk
--include $(PROGRAM:.o=.d) $(BLIS_CALLERS:.o=.d) $(PRELOAD:.o=.d) $(SILENT:.o=.d) $(DROP_IN:.o=.d) $(CORE:.o=.d)
+-include $(PROGRAM:.o=.d) $(BLIS_CALLERS:.o=.d) $(PRELOAD:.o=.d) $(SILENT:.o=.d) $(DROP_IN:.o=.d) $(CORE:.o=.d) $(WATCHER:.o=.d)

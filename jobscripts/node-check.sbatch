@@ -21,14 +21,18 @@ if scontrol show config | grep -qE '^MpiDefault *= *(none|\(null\))'; then
 fi
 # ---- End of site settings. ----
 
-set -eu
+set -u
 : "${GRIDMUL:?gridmul was not found; set GRIDMUL to its path}"
 
 # srun does not inherit --cpus-per-task, and leaves the other ranks running when one dies.
 launch=(srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --cpu-bind=cores --kill-on-bad-exit "$GRIDMUL")
+# Every check runs, whatever the others found, and the job fails if any did.
+status=0
+trap 'status=$?' ERR
 "${launch[@]}" doctor "$CONFIG" --grid.threads="$SLURM_CPUS_PER_TASK" "$@"
 "${launch[@]}" bench Links "$CONFIG" --output.html="links-$SLURM_JOB_ID.html" "$@"
 "${launch[@]}" bench "$CONFIG" \
 	--output.json="bench-$SLURM_JOB_ID.json" --output.html="bench-$SLURM_JOB_ID.html" "$@"
 "${launch[@]}" run "$CONFIG" --grid.threads="$SLURM_CPUS_PER_TASK" \
 	--output.json="burn-in-$SLURM_JOB_ID.json" --output.html="burn-in-$SLURM_JOB_ID.html" "$@"
+exit "$status"

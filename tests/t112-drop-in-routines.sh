@@ -3,7 +3,7 @@ test_description="The drop-in's other routines, under ScaLAPACK's testers and ag
 . "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/tests/lib/scalapack.sh"
 
-# The eigensolvers' testers take minutes in all, so the default is one type of each. The
+# The eigensolvers' testers take a minute in all, so the default is one type of each. The
 # syevr testers leave VL and VU unset, and fail a case when either happens to be a NaN, even with
 # ScaLAPACK alone. In single precision, half of an address is one in about 1 run of 30.
 EIGEN_TESTERS=${EIGEN_TESTERS:-xstrd xzsep xdgsep xdsyevr}
@@ -18,14 +18,18 @@ for type in s d c z; do
 done
 
 # ScaLAPACK's own p?pocon hangs in half of the real testers' runs on some processors, so its check is turned off.
-for tester in xslu xdlu xclu xzlu xsllt xdllt xcllt xzllt xsinv xdinv xcinv xzinv $EIGEN_TESTERS; do
+for tester in xslu xdlu xclu xzlu xsllt xdllt xcllt xzllt xsinv xdinv xcinv xzinv xsqr xzqr xdls xcls $EIGEN_TESTERS; do
 	test_expect_success SCALAPACK,TESTERS,UNSANITIZED "ScaLAPACK's tester $tester" '
 		cp "$TESTERS"/*.dat . && case $tester in x[sd]llt) sed -i "/Test Cond/s/^T/F/" LLT.dat ;; esac &&
 		accelerated 4 "$TESTERS/$tester" >/dev/null &&
 		grep -E " [1-9][0-9]* tests completed and passed" out && grep " 0 tests completed and failed" out &&
-		holds ".forwarded == 0 and any(.routines[]; .handled > 0 and (.routine | test(\"getrf|potrf|trd\")))"
+		case $tester in *sep | *evr) ran "(sy|he)(ev|gv)" ;; *) handled "(getrf|potrf|sytrd|geqrf)" ;; esac
 	'
 done
+
+test_expect_success SCALAPACK,TESTERS,UNSANITIZED "ScaLAPACK's tester xdsvd" '
+	accelerated 4 "$TESTERS/xdsvd" >/dev/null && grep "^Passed" out && ! grep -i failed out && handled gesvd
+'
 
 for seed in ${SEEDS:-1}; do
 	test_expect_success SCALAPACK "products and moves in any layout, seed $seed" '
@@ -42,7 +46,13 @@ for seed in ${SEEDS:-1}; do
 	test_expect_success SCALAPACK "p?gemr2d between grids on parts of the world, seed $seed" 'against_numpy 5 2 two_grids $seed 30 && handled gemr2d'
 	for machine in "2 1" "6 2"; do
 		test_expect_success SCALAPACK "the eigensolver's stages on hard spectra, on ranks and nodes $machine, seed $seed" '
-			against_numpy $machine stages $seed 40 && handled "(sy|he)trd" stedc "(or|un)mtr"
+			against_numpy $machine stages $seed 30 && handled "(sy|he)trd" stedc "(or|un)mtr"
+		'
+		test_expect_success SCALAPACK "the eigensolvers, on ranks and nodes $machine, seed $seed" '
+			against_numpy $machine eigenproblems $seed 25 && handled "(sy|he)ev[dr]?$" "(sy|he)(ev|gv)x"
+		'
+		test_expect_success SCALAPACK "QR and the SVD, mixed with ScaLAPACK's own, on ranks and nodes $machine, seed $seed" '
+			against_numpy $machine orthogonal $seed 16 && handled geqrf "(or|un)mqr" "(or|un)gqr" gesvd
 		'
 	done
 done
@@ -54,7 +64,7 @@ test_expect_success SCALAPACK "checked and on two threads, right results pass" '
 
 test_expect_success SCALAPACK "the report sets routines under their driver, and times the whole program" '
 	"$MPICC" -O1 -D_GNU_SOURCE -I"$ROOT" "$ROOT/tests/bench/routine_peer.c" -o routines -lscalapack-$FLAVOUR -lm &&
-	accelerated 2 env GRIDMUL_PGEMM=auto ./routines 1 32 d 1 syevd:800 trsm:8 &&
+	accelerated 2 env GRIDMUL_PGEMM=auto GRIDMUL_PGEMM_SKIP=syevd ./routines 1 32 d 1 syevd:800 trsm:8 &&
 	holds ".called_by_program[0] | .routine == \"pdsyevd\" and .calls == 2 and .handled == 0 and .gridmul_seconds > .seconds / 2" &&
 	holds "[.called_by_program[0].beneath[] | select(.handled == 2).routine] | sort == [\"pdormtr\", \"pdstedc\", \"pdsytrd\"]" &&
 	holds ".wall_seconds > .routines[0].seconds and any(.routines[]; .routine == \"pdtrsm\" and .calls == 2 and .handled == 0)" &&
@@ -69,7 +79,7 @@ test_expect_success SCALAPACK "GRIDMUL_PGEMM_SKIP leaves routines to ScaLAPACK, 
 '
 
 # The ranks are on two nodes, since the saboteur spoils messages.
-for routine in syrk tran trsm potrf getrf trtri lauum sytrd stedc ormtr; do
+for routine in syrk tran trsm potrf getrf trtri lauum sytrd stedc ormtr syevd geqrf gesvd; do
 	test_expect_success SCALAPACK,MPICH,UNSANITIZED "a wrong $routine stops the job when it is checked" '
 		skipped= && { [ $routine != ormtr ] || skipped=sytrd,syr2k; } &&
 		test_expect_code 3 capture "$MPIEXEC" -n 2 env MPIR_CVAR_NUM_CLIQUES=2 GRIDMUL_PGEMM_VERIFY=on GRIDMUL_PGEMM_SKIP=$skipped SABOTAGE=isend \

@@ -34,6 +34,15 @@ launcher=mpiexec.openmpi python=/usr/bin/python3
 test_expect_success DEBIAN,OPENMPI_BUILD "Open MPI: results are NumPy's" '
 	library_on openmpi && agrees 1 python_results && agrees 4 python_results
 '
+for ranks in 1 3 4 6; do
+	test_expect_success DEBIAN,OPENMPI_BUILD "Open MPI: expressions, files and decompositions on $ranks ranks" 'agrees $ranks python_arrays'
+done
+test_expect_success DEBIAN,OPENMPI_BUILD "the examples that gather nothing" '
+	capture "$launcher" -n 4 env PYTHONPATH="$built/python" "$python" "$ROOT/docs/examples/gaussian_process.py" 400 &&
+	grep "^error of the prediction: 0.0[0-4]" out && numpy "np.save(\"x.npy\", np.random.default_rng(1).normal(5, [9, 3] + [0.1] * 8, (5000, 10)))" &&
+	capture "$launcher" -n 3 env PYTHONPATH="$built/python" "$python" "$ROOT/docs/examples/pca.py" x.npy 2 scores.npy &&
+	numpy "x = np.load(\"x.npy\"); u, s, _ = np.linalg.svd(x - x.mean(0), False); assert np.allclose(abs(np.load(\"scores.npy\")), abs(u * s)[:, :2])"
+'
 test_expect_success DEBIAN,OPENMPI_BUILD "Open MPI: errors are the same on every rank" 'agrees 3 python_errors'
 test_expect_success DEBIAN,OPENMPI_BUILD "an exception on one rank ends the ranks that wait for it" '
 	test_expect_code 1 capture "$launcher" -n 2 env PYTHONPATH="$built/python" "$python" -c "import gridmul, mpi4py.MPI
@@ -54,7 +63,7 @@ test_expect_success CONDA,OPENMPI_BUILD "an mpi4py on MPICH refuses a build on O
 
 launcher=$CONDA/bin/mpiexec python=$CONDA/bin/python
 test_expect_success CONDA,MPICH_BUILD "a build on Debian's MPICH, under MPICH 5: results are NumPy's" '
-	library_on mpich && agrees 2 python_results
+	library_on mpich && agrees 2 python_results && agrees 2 python_arrays
 '
 test_expect_success CONDA,MPICH_BUILD "MPICH 5, on two nodes: errors are the same on every rank" '
 	(export MPIR_CVAR_NUM_CLIQUES=2 && agrees 3 python_errors)

@@ -1,8 +1,13 @@
 #include <string.h>
 
 #include "app/commands/commands.h"
+#include "app/job/outputs.h"
 #include "app/study/comparison.h"
 #include "instrument/base/json.h"
+#include "instrument/html/page.h"
+#include "instrument/record/gains.h"
+#include "instrument/record/record.h"
+#include "instrument/text/text_report.h"
 
 // A point that left no record names none.
 static const char *operation_in(const json_t *measurements)
@@ -15,9 +20,8 @@ static const char *operation_in(const json_t *measurements)
     return NULL;
 }
 
-static void compare_work(Config *config, const CommandLine *arguments, Status *status)
+static void compare_measurements(const Config *config, const char *const *paths, Status *status)
 {
-    const char *const *paths = arguments->words;
     json_t *old = measurements_load(paths[0], status), *new = measurements_load(paths[1], status);
     if (!text_is(old, "kind", get_text(new, "kind")))
         status_set(status, EXIT_INPUT, "%.2000s is a %s and %.2000s is a %s; compare two of a kind",
@@ -41,12 +45,61 @@ static void compare_work(Config *config, const CommandLine *arguments, Status *s
     json_decref(new);
 }
 
+static void compare_reports(const Config *config, json_t *const reports[2], Status *status)
+{
+    json_t *gains = gains_between(reports[0], reports[1], config->compare.threshold);
+    record_print_warnings(gains, 0);
+    print_gains(stdout, gains);
+    if (record_save(gains, "", config->output.html, status) &&
+        get_figure(gains, "gain") * (1 + config->compare.threshold / 100) < 1)
+        status_set(status, EXIT_MACHINE,
+                   "the whole run is slower with the drop-in, by more than %g%%",
+                   config->compare.threshold);
+    json_decref(gains);
+}
+
+// NULL for anything else, whose own loader then says what is wrong with it.
+static json_t *load_report(const char *path)
+{
+    json_t *record = record_load(path, &(Status){0});
+    if (text_is(record, "format", "gridmul-pgemm"))
+        return record;
+    json_decref(record);
+    return NULL;
+}
+
+static void compare_work(Config *config, const CommandLine *arguments, Status *status)
+{
+    const char *const *paths = arguments->words;
+    json_t *reports[] = {load_report(paths[0]), load_report(paths[1])};
+    if (reports[0] && reports[1]) {
+        if (outputs_spare(config, paths[0], status) && outputs_spare(config, paths[1], status) &&
+            outputs_check(config, "output.html", status))
+            compare_reports(config, reports, status);
+    } else if (reports[0] || reports[1]) {
+        json_decref(record_load(paths[reports[0] != NULL], status));
+        status_set(
+            status, EXIT_INPUT,
+            "%.2000s is a report of gridmul accelerate and %.2000s is not; compare two of a kind",
+            paths[!reports[0]], paths[reports[0] != NULL]);
+    } else if (config->output.html[0]) {
+        status_set(status, EXIT_INPUT,
+                   "compare draws only reports of gridmul accelerate; gridmul report draws two "
+                   "studies together");
+    } else {
+        compare_measurements(config, paths, status);
+    }
+    json_decref(reports[0]);
+    json_decref(reports[1]);
+}
+
 static int compare_main(const Syntax *syntax, char **argv)
 {
     return command_without_mpi(syntax, argv, compare_work);
 }
 
-const Command COMPARE_COMMAND = {{"compare", "compare", "", 2, 2, CONFIG_NONE},
-                                 "gridmul compare OLD NEW [--threshold=PERCENT]",
-                                 "Compare two records or two studies; exit 1 on a regression",
-                                 compare_main};
+const Command COMPARE_COMMAND = {
+    {"compare", "compare output.html", "", 2, 2, CONFIG_NONE},
+    "gridmul compare OLD NEW [--threshold=PERCENT] [--output.html=FILE]",
+    "Compare two records, studies or accelerate reports; exit 1 on a regression",
+    compare_main};

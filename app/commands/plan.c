@@ -9,6 +9,7 @@
 #include "instrument/base/json.h"
 #include "instrument/html/page.h"
 #include "instrument/machine/host.h"
+#include "instrument/machine/mpi_library.h"
 #include "instrument/record/record.h"
 #include "instrument/text/text_report.h"
 
@@ -69,6 +70,7 @@ static bool fill_record(json_t *record, Config *config, const json_t *calibratio
     if (!calibration)
         machine_set_rate(&imagined, config, kernel_rate(0.03));
     put(record, "plan", plan_describe(&plan, &imagined));
+    plan_warn_of_overrun(record);
     json_t *machine = member_object(record, "machine");
     put_count(machine, "ranks", imagined.ranks);
     put_count(machine, "nodes", ceil_div(imagined.ranks, imagined.ranks_per_node));

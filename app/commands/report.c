@@ -42,6 +42,8 @@ static void report_work(Config *config, const CommandLine *arguments, Status *st
             print_line(stdout, "Study %d: %s", i + 1, arguments->words[i]);
         print_as_asked(config, records[i]);
     }
+    FOR_EACH (finding, get(drawn, "comparison"))
+        print_line(stdout, "%s", text_of(finding));
     if (drawn && record_save(drawn, config->output.json, config->output.html, status) &&
         config->report.svg[0])
         figures_save(drawn, config->report.svg, status);

@@ -48,7 +48,7 @@ static bool prepare(Job *job, Planning *planning, const Multiplier *multiplier, 
     return true;
 }
 
-static void conclude(Job *job, Snapshot *snapshot, double flops)
+static void conclude(Job *job, const Config *asked, Snapshot *snapshot, double flops)
 {
     Status saving = {0};
     profile_stop();
@@ -57,7 +57,7 @@ static void conclude(Job *job, Snapshot *snapshot, double flops)
         return;
     summary_add(job->record);
     put(get(job->record, "summary"), "gflops", json_incref(get(job->record, "multiply.gflops")));
-    advise(job->record);
+    advise(job->record, asked);
     print_profile(stdout, job->record);
     job_show_warnings(job);
     snapshot_save_final(snapshot, &saving);
@@ -66,7 +66,7 @@ static void conclude(Job *job, Snapshot *snapshot, double flops)
     require_rate(job);
 }
 
-static void execute(Job *job, Planning *planning, bool quiet_start)
+static void execute(Job *job, Planning *planning, const Config *asked)
 {
     const Config *config = job->config;
     const RunPlan *plan = &planning->plan;
@@ -78,19 +78,22 @@ static void execute(Job *job, Planning *planning, bool quiet_start)
     phases_outline(job->record);
     history_describe(&history, job->record);
     member_array(job->record, "steps");
+    if (operation_factors(plan_operation(plan)))
+        measure_peak(job, plan->library.summa.type);
     bool opened = multiplier_open(&multiplier, job, planning);
     Exchange *exchange = profile_start(&(ProfileOptions){config->output.profile != PROFILE_OFF,
                                                          "multiply", config->output.trace, NULL});
     if (opened && show(job, &snapshot, print_run_start) &&
         prepare(job, planning, &multiplier, &operands) &&
         show(job, &snapshot, print_run_preparation) &&
-        repetitions_run(job, planning, &multiplier, &operands, &history, quiet_start) &&
+        repetitions_run(job, planning, &multiplier, &operands, &history,
+                        asked->output.progress != ON) &&
         show(job, &snapshot, print_run_multiply) &&
         operands_gather(&operands, job, plan, &multiplier)) {
         if (job->status.code == 0)
             operands_write_result(&operands, job, plan);
         show(job, &snapshot, print_run_result);
-        conclude(job, &snapshot,
+        conclude(job, asked, &snapshot,
                  (double)history.repetitions * task_rank_flops(&plan->library, job->place));
     }
     snapshot_close(&snapshot, job);
@@ -112,10 +115,13 @@ static void plan_and_execute(Job *job)
             job_warn(job, "this is one run; the [sweep] keys apply to gridmul sweep");
             break;
         }
-    bool quiet_start = config->output.progress != ON;
+    static Config asked;
+    asked = *config;
     plan_resolve_config(&planning.plan, &planning.machine, config);
     record_plan(job, &planning);
-    execute(job, &planning, quiet_start);
+    if (job->is_root)
+        plan_warn_of_overrun(job->record);
+    execute(job, &planning, &asked);
 }
 
 static int run_main(const Syntax *syntax, char **argv)

@@ -8,6 +8,7 @@
 #include "instrument/machine/counters.h"
 #include "instrument/machine/cpu.h"
 #include "instrument/machine/host.h"
+#include "instrument/machine/mpi_library.h"
 #include "instrument/region.h"
 
 static void put_extensions(json_t *facts, const char *key, unsigned extensions)

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
+#include <time.h>
 
 #include "comm/task/task.h"
 #include "comm/task/toolkit.h"
@@ -154,4 +156,33 @@ json_t *plan_describe(const RunPlan *run, const Machine *machine)
     if (!operation_is_gemm(plan_operation(run)))
         put_problem(figures, run);
     return figures;
+}
+
+static void warn_of_limit(json_t *record, double needed, double limit, const char *what,
+                          const char *whose)
+{
+    const double margin = 0.8;
+    const json_t *matrix = get(record, "config.matrix");
+    double k = get_figure(matrix, "k");
+    bool factors = text_is(matrix, "operation", "lu") || text_is(matrix, "operation", "cholesky");
+    double size = (factors ? k : cbrt(get_figure(matrix, "m") * get_figure(matrix, "n") * k)) *
+                  cbrt(margin * limit / needed);
+    if (!(limit > 0 && needed > limit))
+        return;
+    append_text(member_array(record, "warnings"),
+                "%s predicted to take %s, which overruns the time limit of %s that %s sets; "
+                "matrix.size = %.0f would fit",
+                what, label_seconds(needed).text, label_seconds(limit).text, whose, floor(size));
+}
+
+void plan_warn_of_overrun(json_t *record)
+{
+    const char *end = getenv("SLURM_JOB_END_TIME");
+    double one = get_figure(record, "plan.predicted_seconds"),
+           warmups = get_figure(record, "config.run.warmup");
+    warn_of_limit(record, one, get_figure(record, "config.run.seconds"), "one repetition is",
+                  "run.seconds");
+    warn_of_limit(record, (warmups + 1) * one, end ? strtod(end, NULL) - (double)time(NULL) : NAN,
+                  warmups > 0 ? "the warm-up and one repetition are" : "one repetition is",
+                  "the SLURM job");
 }

@@ -10,5 +10,8 @@ void plan_add_warnings(const Config *config, const Machine *machine, const RunPl
                        json_t *warnings);
 // A record's `plan`.
 json_t *plan_describe(const RunPlan *run, const Machine *machine);
+// For a record with its `config` and `plan`: warns if the first repetition would outlast
+// run.seconds or the SLURM job, and gives a size that would not.
+void plan_warn_of_overrun(json_t *record);
 
 #endif

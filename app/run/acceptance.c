@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "comm/task/task.h"
+#include "comm/task/toolkit.h"
 #include "instrument/base/json.h"
 #include "instrument/base/memory.h"
 #include "instrument/base/statistics.h"
@@ -11,7 +12,7 @@
 
 static const double SLOW_SHARE = 0.8, WEAK_RESOLUTION = 0.05;
 // A shorter time says more about the moment than about the rank.
-static const double SHORTEST_JUDGED_SECONDS = 0.5;
+static const double SHORTEST_JUDGED_SECONDS = 0.5, PEAK_SECONDS = 0.05;
 
 static const char *host_of(const Job *job, int rank)
 {
@@ -80,10 +81,35 @@ static void name_slow_ranks(Job *job, const History *history, double flops)
     free(rates);
 }
 
+static void measure_thread(void *rates, int thread, int threads)
+{
+    (void)threads;
+    ((double *)rates)[thread] = peak_rate(PEAK_SECONDS);
+}
+
+// All cores work at once, since the clock falls as more of them do.
+void measure_peak(Job *job, ElementType type)
+{
+    int threads = team_start(job->placement.threads);
+    double *rates = allocate((size_t)threads, sizeof *rates), own = 0;
+    all_barrier(MPI_COMM_WORLD);
+    if (!job->placement.oversubscribed)
+        team_run("peak", threads, measure_thread, rates);
+    for (int thread = 0; thread < threads; thread++)
+        own += job->placement.oversubscribed ? NAN : rates[thread];
+    put_figure(member_object(job->record, "multiply"), "peak_gflops",
+               (1 + ELEMENTS[type].single) * all_reduce_figure(own, MPI_SUM, MPI_COMM_WORLD) / 1e9);
+    free(rates);
+}
+
 void judge_repetitions(Job *job, const History *history, double flops)
 {
     const gridmul_verification *found = &history->verification;
+    json_t *multiply = get(job->record, "multiply");
     name_slow_ranks(job, history, flops);
+    if (get(multiply, "peak_gflops"))
+        put_figure(multiply, "share_of_peak",
+                   get_figure(multiply, "gflops") / get_figure(multiply, "peak_gflops"));
     if (found->outcome == GRIDMUL_PASSED && found->resolution > WEAK_RESOLUTION)
         append_text(
             member_array(job->record, "warnings"),

@@ -17,5 +17,7 @@ void blame_wrong_result(Job *job, const char *message, gridmul_verification foun
 void judge_repetitions(Job *job, const History *history, double flops);
 // Local. Fails the job on the root for a rate under run.min_gflops.
 void require_rate(Job *job);
+// Collective. Records the rate that the run's share of the peak is of.
+void measure_peak(Job *job, ElementType type);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
+#include "instrument/record/verdict.h"
 
 // A solve does best with shallower steps than a product, since its panels cost more as they deepen.
 static bool has_short_steps(const json_t *record, int64_t least)
@@ -12,12 +13,13 @@ static bool has_short_steps(const json_t *record, int64_t least)
            !json_is_number(get(record, "multiply.times.panel_seconds"));
 }
 
-static void advise_on_communication(const json_t *record, json_t *advice)
+static void advise_on_communication(const json_t *record, const Config *asked, json_t *advice)
 {
     double chosen = get_figure(record, "plan.bytes_moved"),
            least = get_figure(record, "plan.lower_bound_bytes");
     bool several_nodes = get_count(record, "machine.nodes") > 1;
-    if (chosen > 1.5 * least && least > 0)
+    if (chosen > 1.5 * least && least > 0 &&
+        (asked->grid.rows != AUTO || asked->grid.cols != AUTO || asked->grid.layers != AUTO))
         append_text(advice,
                     "This is a poor grid: it moves %.1f times the least possible. Leave grid.rows, "
                     "grid.cols and grid.layers on auto, or compare grids with gridmul plan.",
@@ -33,7 +35,7 @@ static void advise_on_communication(const json_t *record, json_t *advice)
     if (several_nodes && get(record, "config.matrix.operation"))
         append_text(advice, "The network is exposed. Measure it with gridmul bench, and compare "
                             "grids and blocks with gridmul sweep.");
-    else if (several_nodes)
+    else if (several_nodes && !asked->run.calibration[0])
         append_text(advice,
                     "The network is exposed. Measure it with gridmul bench, and give that record "
                     "as run.calibration so that grid.layers and the grid suit it.");
@@ -53,29 +55,49 @@ static void advise_on_computation(const json_t *record, json_t *advice)
             "BLIS's generic kernel is slow; unset BLIS_ARCH_TYPE or install a BLIS for this CPU.");
 }
 
-void advise(json_t *record)
+void advise(json_t *record, const Config *asked)
 {
-    static const char *const FIXED[][2] = {
-        {"oversubscribed", "Lower grid.threads or the rank count until each thread has a core; "
-                           "gridmul doctor shows the binding."},
-        {"too_short", "Raise matrix.m, n and k, or run.repeat."},
-        {"uneven_work", "Lower grid.block, or leave it, grid.rows and grid.cols on auto."},
-        {"slow_rank", "Run gridmul doctor on that host, and look for other work or a low clock "
-                      "there; grid.bind and grid.threads decide where threads run."},
-        {"waiting", "Ranks take turns waiting. Set summa.overlap = on and raise summa.panel, and "
-                    "look for other work on the nodes."},
-        {"openmp_imbalance",
+    bool has_threads = get_count(record, "machine.threads") > 1;
+    bool chose_layout =
+        asked->grid.block != AUTO || asked->grid.rows != AUTO || asked->grid.cols != AUTO;
+    // Advice is given only where following it would change something.
+    const struct {
+        const char *cause;
+        bool applies;
+        const char *text;
+    } choices[] = {
+        {"shared_cores", true, SHARED_CORES_ADVICE},
+        {"oversubscribed", has_threads,
+         "Lower grid.threads or the rank count until each thread has a core; gridmul doctor shows "
+         "the binding."},
+        {"oversubscribed", !has_threads,
+         "Lower the rank count until each rank has a core; gridmul doctor shows the binding."},
+        {"too_short", true, "Raise matrix.m, n and k, or run.repeat."},
+        {"uneven_work", chose_layout,
+         "Lower grid.block, or leave it, grid.rows and grid.cols on auto."},
+        {"uneven_work", !chose_layout,
+         "Use a larger matrix, or a number of ranks with more factors."},
+        {"slow_rank", true,
+         "Run gridmul doctor on that host, and look for other work or a low clock there; grid.bind "
+         "and grid.threads decide where threads run."},
+        {"waiting", text_is(record, "config.summa.overlap", "off"),
+         "Set summa.overlap = on to move panels during the product."},
+        {"waiting", true,
+         "Ranks take turns waiting. Look for other work on the nodes, and try a larger matrix."},
+        {"openmp_imbalance", true,
          "Lower grid.threads and use more ranks, or look for other work on those cores."},
-        {"off_cpu", "Look for other work on these cores, and for paging."},
-        {"serial",
+        {"off_cpu", true, "Look for other work on these cores, and for paging."},
+        {"serial", true,
          "Lower grid.threads, or raise summa.panel: steps are too small to share among threads."},
     };
     json_t *summary = get(record, "summary"), *advice = json_array();
-    for (int i = 0; i < COUNT_OF(FIXED); i++)
-        if (text_is(summary, "cause", FIXED[i][0]))
-            append_text(advice, "%s", FIXED[i][1]);
+    for (int i = 0; i < COUNT_OF(choices); i++)
+        if (choices[i].applies && text_is(summary, "cause", choices[i].cause))
+            append_text(advice, "%s", choices[i].text);
+    if (get(summary, "shared_cores") && !text_is(summary, "cause", "shared_cores"))
+        append_text(advice, "%s. %s", get_text(summary, "shared_cores"), SHARED_CORES_ADVICE);
     if (text_is(summary, "cause", "communication"))
-        advise_on_communication(record, advice);
+        advise_on_communication(record, asked, advice);
     if (text_is(summary, "cause", "computation"))
         advise_on_computation(record, advice);
     put(summary, "advice", advice);

@@ -3,7 +3,10 @@
 
 #include <jansson.h>
 
+#include "app/config/config.h"
+
 // Turns the verdict's cause into keys to change.
-void advise(json_t *record);
+// `asked` is the config before its automatic values were filled in.
+void advise(json_t *record, const Config *asked);
 
 #endif

@@ -21,6 +21,53 @@ static json_t *short_name(const char *path, int number)
     return text_json(label("%d: %.*s", number, (int)(end - begin), path + begin).text);
 }
 
+static Label size_of(const json_t *point)
+{
+    return json_is_number(get(point, "m")) ? label("At %.0f x %.0f x %.0f", get_figure(point, "m"),
+                                                   get_figure(point, "n"), get_figure(point, "k"))
+                                           : label("For the program");
+}
+
+// By size, the point of a study that has the least time.
+static json_t *fastest_by_size(const json_t *study)
+{
+    json_t *fastest = json_object();
+    FOR_EACH (point, get(study, "points")) {
+        const json_t *before = json_object_get(fastest, size_of(point).text);
+        if (json_is_number(get(point, "speedup")) &&
+            !(get_figure(before, "seconds") <= get_figure(point, "seconds")))
+            json_object_set(fastest, size_of(point).text, point);
+    }
+    return fastest;
+}
+
+static json_t *say_which_is_faster(json_t *const studies[2], const char *const paths[2])
+{
+    json_t *findings = json_array(),
+           *fastest[] = {fastest_by_size(studies[0]), fastest_by_size(studies[1])}, *first;
+    const char *size;
+    json_object_foreach (fastest[0], size, first) {
+        const json_t *points[] = {first, json_object_get(fastest[1], size)};
+        int winner = get_figure(points[1], "seconds") < get_figure(first, "seconds");
+        double least = get_figure(points[winner], "seconds"),
+               most = get_figure(points[!winner], "seconds");
+        if (points[1])
+            append_text(findings,
+                        "%s, study %d (%s) is faster, by a ratio of %.2f: its best point %s takes "
+                        "%s, and the other's %s takes %s.",
+                        size, winner + 1, paths[winner], most / least,
+                        get_text(points[winner], "name"), label_seconds(least).text,
+                        get_text(points[!winner], "name"), label_seconds(most).text);
+    }
+    if (json_array_size(findings) == 0)
+        append_text(
+            findings,
+            "The studies have no finished size in common, so neither can be called faster.");
+    json_decref(fastest[0]);
+    json_decref(fastest[1]);
+    return findings;
+}
+
 json_t *studies_overlay(json_t *const studies[2], const char *const paths[2], Status *status)
 {
     for (int i = 0; i < 2; i++)
@@ -63,6 +110,7 @@ json_t *studies_overlay(json_t *const studies[2], const char *const paths[2], St
             member_array(both, "warnings"),
             "the studies are of different problems; the headings and the config are the first's");
     put(both, "points", rows);
+    put(both, "comparison", say_which_is_faster(studies, paths));
     json_object_del(both, "growth");
     json_object_del(both, "best");
     json_object_del(both, "best_by_size");

@@ -136,6 +136,18 @@ int context_create(MPI_Comm comm, int rows, int cols, int layers, bool owns_engi
     return mpi_worked ? creation.code : GRIDMUL_MACHINE_FAILED;
 }
 
+void context_imagine(gridmul_context *context, const Machine *machine, ElementType type)
+{
+    context->world = (World){.size = machine->ranks,
+                             .largest_node = machine->ranks_per_node,
+                             .nodes.count = (int)ceil_div(machine->ranks, machine->ranks_per_node)};
+    context->is_imagined = true;
+    context->machines[type] = *machine;
+    context->blockings[type] = machine->blocking;
+    context->most_threads = machine->threads;
+    context->options = options_default();
+}
+
 void context_set_grid(gridmul_context *context, int rows, int cols, int layers)
 {
     context->dims[0] = (GridDim){rows, 1};

@@ -11,6 +11,7 @@
 typedef struct {
     uint64_t key;
     double seconds; // that it has left such calls to ScaLAPACK for, by prediction, before deciding
+    double saving;  // the share of ScaLAPACK's time that gridmul is predicted to save
     bool is_made, is_ours;
 } Choice;
 
@@ -44,6 +45,8 @@ struct gridmul_context {
 // As gridmul_create_layered. A context that owns no engine must be lent one for each call.
 int context_create(MPI_Comm comm, int rows, int cols, int layers, bool owns_engine,
                    gridmul_context **context);
+// Makes a context of zeros an imagined one, on this machine for this type.
+void context_imagine(gridmul_context *context, const Machine *machine, ElementType type);
 // The sizes must multiply to the number of ranks.
 void context_set_grid(gridmul_context *context, int rows, int cols, int layers);
 

@@ -53,18 +53,50 @@ static double number_in(const char *variable)
     return text ? (double)strtol(text, NULL, 10) : 0;
 }
 
+// 0 if the launcher does not say.
+static double ranks_on_this_node(void)
+{
+    double of_mpi = fmax(number_in("MPI_LOCALNRANKS"), number_in("OMPI_COMM_WORLD_LOCAL_SIZE"));
+    return of_mpi > 0 ? of_mpi : number_in("SLURM_STEP_TASKS_PER_NODE");
+}
+
+static int count_of(const bool marks[MOST_CPUS])
+{
+    int count = 0;
+    for (int index = 0; index < MOST_CPUS; index++)
+        count += marks[index];
+    return count;
+}
+
+// Returns whether the process is bound.
+static bool find_own_cores(bool cores[MOST_CPUS])
+{
+    cpus_of_process(cores);
+    bool is_bound = count_of(cores) != sysconf(_SC_NPROCESSORS_ONLN);
+    cpus_to_cores(cores);
+    return is_bound;
+}
+
 int survey_threads(const World *world, const Limits *limits)
 {
-    bool cores[MOST_CPUS];
-    int cpus = 0, ranks = world->node_size;
-    cpus_of_process(cores);
-    for (int cpu = 0; cpu < MOST_CPUS; cpu++)
-        cpus += cores[cpu];
-    cpus_to_cores(cores);
-    double share = share_of_cores(cores, world->node, world->scratch);
+    bool cores[MOST_CPUS], is_bound = find_own_cores(cores);
+    int ranks = world->node_size;
+    double share = share_of_cores(cores, world->node, world->scratch), all = ranks_on_this_node();
     // Ranks outside the communicator compete for the cores of a rank that is not bound.
-    double all = fmax(number_in("MPI_LOCALNRANKS"), number_in("OMPI_COMM_WORLD_LOCAL_SIZE"));
-    if (cpus == sysconf(_SC_NPROCESSORS_ONLN) && all > ranks)
+    if (!is_bound && all > ranks)
         return default_threads(share * ranks / all, limits->cgroup_cpus, (int)all);
     return default_threads(share, limits->cgroup_cpus, ranks);
+}
+
+Machine survey_alone(ElementType type, int ranks)
+{
+    Limits limits = limits_read();
+    Machine machine = machine_here(type, &limits);
+    bool cores[MOST_CPUS], is_bound = find_own_cores(cores);
+    int all = ranks_on_this_node() > 0 ? (int)ranks_on_this_node() : ranks;
+    machine.ranks = ranks;
+    machine.ranks_per_node = all < ranks ? all : ranks;
+    machine.threads =
+        default_threads((double)count_of(cores) / (is_bound ? 1 : all), limits.cgroup_cpus, all);
+    return machine;
 }

@@ -14,5 +14,7 @@ void survey_machines(const World *world, const Limits *limits, Machine machines[
 double share_of_cores(const bool cores[MOST_CPUS], MPI_Comm machine, int *scratch);
 // Collective. The default threads of a rank inside someone else's program.
 int survey_threads(const World *world, const Limits *limits);
+// Local. What those would find for `ranks` ranks like this one, as far as the launcher tells.
+Machine survey_alone(ElementType type, int ranks);
 
 #endif

@@ -15,7 +15,6 @@
 #include "comm/ranks/collectives.h"
 #include "kernels/eigen/bisection.h"
 #include "kernels/eigen/bulge.h"
-#include <stdlib.h>
 
 typedef struct {
     Executor *executor;
@@ -37,15 +36,15 @@ static bool goes_by_band(const Executor *executor, const Matrix *a, int64_t vect
            size = (double)ELEMENTS[type].size;
     double rate =
         n * n / 2 * size < cached_bytes_for_a_core * cores ? READ_RATE : read_rate(machine);
-    double direct = n * n * n / 6 * size / rate / cores + n * operation_overhead(machine) / 2;
+    double direct =
+        n * n * n / 6 * size / (rate * (ELEMENTS[type].reals == 2 ? 0.5 : 0.75)) / cores +
+        n * operation_overhead(machine) * fmax(0.5, machine->ranks_per_node / 24.0);
     double by_band = element_flops(type, order, order, order) / 3 /
                          (share_of_kernel * machine->flop_rate * cores) +
                      n / (double)width *
                          (16 * operation_overhead(machine) +
                           n * (double)(width * width) * size / COPY_RATE / sqrt(cores) / 4) +
                      chase_seconds(machine, type, order, vectors);
-    if (getenv("BAND"))
-        return order > 2 * width && atoi(getenv("BAND"));
     return order > 2 * width && by_band < direct && executor_has_room_to_copy(executor, a);
 }
 

@@ -1,5 +1,7 @@
 #include "comm/factor/qr.h"
 
+#include <math.h>
+
 #include "comm/factor/borrow.h"
 #include "comm/factor/fetch.h"
 #include "comm/factor/nearness.h"
@@ -55,54 +57,75 @@ static View block_from(const Share *share, int64_t row, Range cols)
                       range_length(cols));
 }
 
-static Reflector make_reflector(const Share *share, int64_t col)
+// What a column's reflector needs from all makers. The leaf's later columns have their heads in the
+// reflector's row, and `dots` are their products with the tail below that.
+typedef struct {
+    Squares tail;
+    Scalar heads[LEAF], dots[LEAF];
+} Sums;
+
+static void find_dots(Scalar *dots, View columns, View vector)
+{
+    Scalar room[LEAF] = {0};
+    if (columns.rows > 0)
+        two_sided_product(&(TwoSided){columns, .w = vector.data, .z = (char *)room}, 1, NULL);
+    for (int64_t col = 0; col < columns.cols; col++)
+        dots[col] = element_load(columns.type, (char *)room + col * ELEMENTS[columns.type].size);
+}
+
+// Taking the products before the tail is scaled saves a sum over the makers, unless they leave the
+// type's range.
+static bool are_in_range(const Sums *sums, int64_t count, const Reflector *reflector,
+                         ElementType type)
+{
+    bool are = reflector->lift == 1;
+    for (int64_t col = 0; col < count; col++) {
+        double size = fabs(creal(sums->dots[col])) + fabs(cimag(sums->dots[col]));
+        are &= isfinite(size) && size > sqrt(ELEMENTS[type].smallest);
+    }
+    return are;
+}
+
+static void reflect_column(const Share *share, int64_t col, int64_t end)
 {
     ElementType type = share->view.type;
-    Range own = {col, col + 1};
+    Range own = {col, col + 1}, later = {col + 1, end};
     View tail = block_from(share, col + 1, own), column = block_from(share, 0, own);
-    int64_t above = axis_count_below(share->rows, col);
-    bool has_head = column.rows - tail.rows > above;
-    struct {
-        Squares tail;
-        Scalar head;
-    } sums = {column_squares(tail), has_head ? view_entry(column, above, 0) : 0};
+    View v = block_from(share, col, own), rest = block_from(share, col, later);
+    int64_t above = column.rows - v.rows;
+    Sums sums = {.tail = column_squares(tail)};
+    for (int64_t index = 0; col + index < end && v.rows > tail.rows; index++)
+        sums.heads[index] = view_entry(share->view, above, col + index);
+    find_dots(sums.dots, block_from(share, col + 1, later), tail);
     consensus_reach(&share->job->consensus, &sums, sizeof sums, add_doubles);
-    Reflector reflector = reflector_of(type, sums.head, sums.tail, 0);
+    Reflector reflector = reflector_of(type, sums.heads[0], sums.tail, 0);
     reflector_scale_tail(&reflector, tail);
     view_copy(view_block(share->top, 0, col, above, 1), view_block(column, 0, 0, above, 1));
     view_scale_columns(view_block(column, 0, 0, above, 1), 0);
-    if (has_head) {
+    if (v.rows > tail.rows) {
         element_store(type, view_at(share->top, above, col), reflector.beta);
-        element_store(type, view_at(column, above, 0), reflector.tau != 0);
+        element_store(type, v.data, reflector.tau != 0);
     }
     element_store(type, share->job->tau + (share->first + col) * ELEMENTS[type].size,
                   reflector.tau);
-    return reflector;
-}
-
-static void factor_leaf(const Share *share, Range cols)
-{
-    Scalar products[LEAF];
-    for (int64_t col = cols.first; col < cols.end; col++) {
-        Scalar tau = make_reflector(share, col).tau;
-        View v = block_from(share, col, (Range){col, col + 1}),
-             rest = block_from(share, col, (Range){col + 1, cols.end});
-        View dots = view_dense(products, v.type, rest.cols, 1);
-        view_scale_columns(dots, 0);
-        if (rest.rows > 0)
-            two_sided_product(&(TwoSided){rest, .w = v.data, .z = dots.data}, 1, NULL);
-        sum_over_makers(share, dots);
-        for (int64_t later = 0; later < rest.cols; later++)
-            column_eliminate(view_block(rest, 0, later, rest.rows, 1), v,
-                             &(Scalar){conj(tau * view_entry(dots, later, 0))});
+    if (!are_in_range(&sums, rest.cols, &reflector, type)) {
+        find_dots(sums.dots, block_from(share, col + 1, later), tail);
+        consensus_reach(&share->job->consensus, sums.dots, sizeof sums.dots, add_doubles);
+        reflector.scale = 1;
     }
+    for (int64_t index = 0; index < rest.cols; index++)
+        column_eliminate(
+            view_block(rest, 0, index, rest.rows, 1), v,
+            &(Scalar){conj(reflector.tau) *
+                      (sums.heads[index + 1] + conj(reflector.scale * sums.dots[index]))});
 }
 
 // [A1 A2] = Q1 [R11 R12; 0 A22], and then the same for A22.
 static void factor_by_halves(const Share *share, Range cols)
 {
     if (range_length(cols) <= LEAF) {
-        factor_leaf(share, cols);
+        for (int64_t col = cols.first; col < cols.end; col++)
+            reflect_column(share, col, cols.end);
         return;
     }
     Reflecting *reflecting = &share->job->reflecting;

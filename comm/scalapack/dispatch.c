@@ -1,5 +1,6 @@
 #include "comm/scalapack/dispatch.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,17 +44,6 @@ void dispatch_learn(Entry *entry, const char *symbol, const void *caller)
         exit(launcher_report_once(&status));
 }
 
-void *dispatch_scalapack(const Entry *entry, const char *name, const char *reason)
-{
-    if (entry->scalapack)
-        return entry->scalapack;
-    fprintf(stderr,
-            ERROR_PREFIX
-            "a %s call cannot be handled (%s), and there is no shared ScaLAPACK to take it\n",
-            name, reason);
-    exit(EXIT_INPUT);
-}
-
 // Returns why the call must be forwarded, or NULL once it is done.
 static const char *try_gridmul(const Entry *entry, const FortranCall *call, double least_terms,
                                Forward forward, Request *request)
@@ -76,8 +66,14 @@ static const char *try_gridmul(const Entry *entry, const FortranCall *call, doub
         return INVALID;
     if (!request_fits_grid(&host, call, request))
         return INVALID;
-    if (!handler)
-        handler = host_open_core();
+    // A rank that forwarded alone would leave the others waiting, so a failure ends the job.
+    if (!handler && !(handler = host_open_core())) {
+        fprintf(stderr,
+                ERROR_PREFIX "cannot load " PGEMM_CORE_LIBRARY
+                             ": %s; set GRIDMUL_PGEMM=off to run without it\n",
+                dlerror());
+        exit(EXIT_MACHINE);
+    }
     // The question about workspace takes messages, which a call that is forwarded must not pay for.
     request->only_chooses = call->lwork && request->may_decline;
     const char *reason = request->only_chooses ? handler(request) : NULL;

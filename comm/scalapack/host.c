@@ -85,12 +85,13 @@ Host host_find(const void *caller)
     return host;
 }
 
+// The profiler has these routines too, only to watch them.
 static bool is_theirs(const void *symbol)
 {
     static const char IN_THIS_LIBRARY;
     Dl_info ours, found;
     return symbol && dladdr(&IN_THIS_LIBRARY, &ours) && dladdr(symbol, &found) &&
-           found.dli_fbase != ours.dli_fbase;
+           found.dli_fbase != ours.dli_fbase && !strstr(found.dli_fname, "libgridmul-profile");
 }
 
 // A call that was its caller's last act seems to come from elsewhere, so all objects are tried
@@ -134,7 +135,6 @@ __attribute__((constructor)) static void find_core(void)
         snprintf(core_path, sizeof core_path, "%s/" PGEMM_CORE_LIBRARY, dirname(path));
 }
 
-// A rank that forwarded alone would leave the others waiting, so a failure ends the job.
 Handler host_open_core(void)
 {
     // The core brings OpenMP with it, which obeys OMP_PROC_BIND by pinning the thread that loads
@@ -144,12 +144,5 @@ Handler host_open_core(void)
     void *core = dlopen(core_path, RTLD_NOW | RTLD_LOCAL);
     if (has_mask)
         sched_setaffinity(0, sizeof mask, mask);
-    Handler handler = core ? (Handler)dlsym(core, "gridmul_pgemm_handle") : NULL;
-    if (handler)
-        return handler;
-    fprintf(stderr,
-            ERROR_PREFIX "cannot load " PGEMM_CORE_LIBRARY
-                         ": %s; set GRIDMUL_PGEMM=off to run without it\n",
-            dlerror());
-    exit(EXIT_MACHINE);
+    return core ? (Handler)dlsym(core, "gridmul_pgemm_handle") : NULL;
 }

@@ -38,8 +38,10 @@ typedef struct {
     bool can_forward;             // there is a shared ScaLAPACK
     bool may_decline;             // if gridmul would not win
     bool only_chooses;            // the core is only to say whether it would
+    bool only_watches;            // the same for the profiler, so without any other rank
     bool is_refused;              // this rank has found a fault that the others may not have
     PgemmSettings settings;
+    double saving;          // the share of its time that gridmul is predicted to save
     int info;               // of a call that is done
     bool binds_inner_calls; // it was declined, and so must the calls be that ScaLAPACK makes in it
     bool is_answered;       // ScaLAPACK has reported its error already

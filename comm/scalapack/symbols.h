@@ -9,9 +9,13 @@
 // NOLINTBEGIN(bugprone-macro-parentheses,bugprone-reserved-identifier)
 #define LINKABLE "@@GRIDMUL"
 #define HIDDEN "@"
+#ifdef WITHOUT_VERSIONS
+#define EXPORT(function, name, version) __attribute__((alias(#function))) __typeof__(function) name;
+#else
 #define EXPORT(function, name, version)                                                            \
     __attribute__((alias(#function))) __typeof__(function) exported_##name;                        \
     __asm__(".symver exported_" #name "," #name version);
+#endif
 
 // Only the spelling with one underscore is taken. A function under any other, such as `pdgemm`,
 // may be the program's own, with arguments that could not be passed on untouched.

@@ -50,14 +50,7 @@ static Prediction go_through(const TaskPlan *plan, const Machine *machine, const
     gridmul_context *context = calloc(1, sizeof *context);
     if (!context)
         return (Prediction){.steps = NAN};
-    context->world = (World){.size = machine->ranks,
-                             .largest_node = machine->ranks_per_node,
-                             .nodes.count = (int)ceil_div(machine->ranks, machine->ranks_per_node)};
-    context->is_imagined = true;
-    context->machines[type] = *machine;
-    context->blockings[type] = machine->blocking;
-    context->most_threads = machine->threads;
-    context->options = options_default();
+    context_imagine(context, machine, type);
     context_set_grid(context, grid->rows.size, grid->cols.size, grid->layers.size);
     task_configure(context, plan, machine->threads, NULL);
     element_store(type, &alpha, !plan->summa.idle);

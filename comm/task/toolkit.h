@@ -11,6 +11,7 @@
 #include "kernels/matrix/team.h"
 #include "kernels/micro/blis_library.h"
 #include "kernels/micro/kernel_choice.h"
+#include "kernels/micro/peak.h"
 #include "kernels/micro/rate.h"
 
 #endif

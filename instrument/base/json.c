@@ -247,3 +247,16 @@ void sort_by_figure(json_t *array, const char *path, bool descending)
         json_array_set_new(array, i, entries[i].item);
     free(entries);
 }
+
+char *text_written_by(void (*writer)(FILE *, const json_t *), const json_t *record)
+{
+    char *text;
+    size_t length;
+    FILE *memory = open_memstream(&text, &length);
+    if (!memory)
+        out_of_memory();
+    writer(memory, record);
+    if (fclose(memory) != 0)
+        out_of_memory();
+    return text;
+}

@@ -46,6 +46,9 @@ const char *text_of(const json_t *value);
 // Any value as a person would write it. The caller frees the result.
 char *value_text(const json_t *value);
 
+// What a writer of records writes. The caller frees it.
+char *text_written_by(void (*writer)(FILE *, const json_t *), const json_t *record);
+
 // A new array of an object's values.
 json_t *members_of(json_t *object);
 // The value in an object that has the largest figure at `path`, if any is above 0.

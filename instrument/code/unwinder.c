@@ -139,6 +139,22 @@ static void unwind(Walk *walk)
         progress = scan_for_caller(walk);
 }
 
+static const void *own_id(void)
+{
+    return owner_of((uintptr_t)own_id).id;
+}
+
+// The profiler stands between a program and its ScaLAPACK, and must not show there.
+static void drop_own_frames(Walk *walk)
+{
+    const void *own = own_id();
+    int kept = 1;
+    for (int level = 1; level < walk->depth; level++)
+        if (walk->frames[level].owner.id != own)
+            walk->frames[kept++] = walk->frames[level];
+    walk->depth = kept;
+}
+
 static uintptr_t caller_of_library(const Walk *walk)
 {
     for (const FrameRule *frame = walk->frames + 1; frame < walk->frames + walk->depth; frame++)
@@ -152,7 +168,7 @@ static uintptr_t entry_from(const FrameRule *caller, const FrameRule *callee)
 {
     uintptr_t target = call_target(&caller->call);
     Owner owner = owner_of(target);
-    if (owner.id && owner.id != caller->owner.id)
+    if (owner.id && owner.id != caller->owner.id && owner.id != own_id())
         return owner.kind == CODE_LIBRARY ? target : 0;
     return callee->owner.kind == CODE_LIBRARY ? callee->address : 0;
 }
@@ -164,6 +180,7 @@ Trail unwinder_follow(const Capture *capture)
     unwind(&walk);
     if (walk.met_unknown_code && frame_rules_refresh())
         unwind(&walk);
+    drop_own_frames(&walk);
     int level = program_level(&walk);
     Trail trail = {.complete = level < walk.depth, .caller = caller_of_library(&walk)};
     for (; trail.complete && level > 0 && trail.entry_count < MOST_ENTRIES; level--) {

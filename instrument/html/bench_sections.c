@@ -7,24 +7,6 @@
 #include "instrument/record/views.h"
 #include "instrument/text/bench_text.h"
 
-enum { MOST_CELLS = 64 };
-
-static void draw_links(FILE *out, const json_t *record)
-{
-    int nodes = (int)fmin(1 << 24, fmax(1, get_figure(record, "link_test.nodes")));
-    int per_cell = (nodes + MOST_CELLS - 1) / MOST_CELLS, size = (nodes + per_cell - 1) / per_cell;
-    double *rates = allocate((size_t)size * (size_t)size, sizeof *rates);
-    FOR_EACH (link, get(record, "links")) {
-        double from = get_figure(link, "from"), to = get_figure(link, "to");
-        if (!(from >= 0 && from < nodes && to >= 0 && to < nodes))
-            continue;
-        double *cell = &rates[(int)from / per_cell * size + (int)to / per_cell];
-        *cell = fmin(*cell > 0 ? *cell : INFINITY, get_figure(link, "bytes_per_second"));
-    }
-    matrix_draw(out, "Rate between nodes", &(Matrix){size, per_cell, nodes, rates, "node", true});
-    free(rates);
-}
-
 static void write_outcome(FILE *out, const json_t *record)
 {
     if (json_is_true(get(record, "complete")))
@@ -75,7 +57,9 @@ static void write_links(FILE *out, const json_t *record)
     sort_by_figure(links, "bytes_per_second", false);
     if (json_array_size(links) > 0) {
         section_open(out, "Links");
-        draw_links(out, record);
+        matrix_draw(out, "Rate between nodes",
+                    &(Matrix){links, "bytes_per_second", get_figure(record, "link_test.nodes"),
+                              "node", true});
         html_table(out, "Slowest first", links, COLUMNS, COUNT_OF(COLUMNS), 400);
         section_close(out);
     }

@@ -30,6 +30,14 @@ int chart_series(Chart *chart, const char *name)
     return add_series(chart, name, SERIES_DATA);
 }
 
+int chart_series_in(Chart *chart, const char *name, int colour)
+{
+    int series = chart_series(chart, name);
+    if (series >= 0)
+        chart->series[series].colour = colour;
+    return series;
+}
+
 int chart_ideal(Chart *chart)
 {
     return add_series(chart, "ideal", SERIES_IDEAL);

@@ -44,6 +44,8 @@ typedef struct {
 // Both return the number of the one with that name, adding it if need be. A series past the
 // limit gets -1, and its data are left out.
 int chart_series(Chart *chart, const char *name);
+// For a series that must have the colour which it has in another chart.
+int chart_series_in(Chart *chart, const char *name, int colour);
 int chart_category(Chart *chart, const char *name);
 // The dashed line of perfect scaling, and the crosses of points that failed.
 int chart_ideal(Chart *chart);

@@ -5,9 +5,16 @@
 #include <string.h>
 
 #include "instrument/base/json.h"
+#include "instrument/base/memory.h"
 #include "instrument/html/shades.h"
 
-enum { COMPUTING = 0, IN_MPI = 1, IN_FLIGHT = 2, MOST_PAIRS_LISTED = 64 };
+enum { COMPUTING = 0, IN_MPI = 1, IN_FLIGHT = 2, MOST_PAIRS_LISTED = 64, MOST_CELLS = 64 };
+
+typedef struct {
+    int members, members_per_cell, size;
+    double *amounts; // row-major
+    json_t *pairs;   // of members
+} Cells;
 
 Label ranks_label(int first, int count, int ranks)
 {
@@ -20,25 +27,45 @@ static Label amount_of(const Matrix *matrix, double bytes)
     return matrix->is_rate ? label_rate(bytes) : label_bytes(bytes);
 }
 
-static Label members_of_cell(const Matrix *matrix, int cell)
+static Label members_of_cell(const Cells *cells, int cell)
 {
-    return ranks_label(cell * matrix->members_per_cell, matrix->members_per_cell, matrix->members);
+    return ranks_label(cell * cells->members_per_cell, cells->members_per_cell, cells->members);
 }
 
-static void close_with_pairs(FILE *out, const Matrix *matrix, json_t *pairs)
+static Cells cells_of(const Matrix *matrix)
 {
+    int members = (int)fmin(1 << 24, fmax(1, matrix->members)),
+        per_cell = (members + MOST_CELLS - 1) / MOST_CELLS,
+        size = (members + per_cell - 1) / per_cell;
+    Cells cells = {members, per_cell, size, allocate((size_t)size * (size_t)size, sizeof(double)),
+                   json_array()};
+    FOR_EACH (flow, matrix->flows) {
+        double from = get_figure(flow, "from"), to = get_figure(flow, "to"),
+               amount = get_figure(flow, matrix->figure);
+        if (!(from >= 0 && from < members && to >= 0 && to < members && amount > 0))
+            continue;
+        double *cell = &cells.amounts[(int)from / per_cell * size + (int)to / per_cell];
+        *cell = matrix->is_rate && *cell > 0 ? fmin(*cell, amount) : *cell + amount;
+        json_array_append(cells.pairs, flow);
+    }
+    return cells;
+}
+
+static void close_with_pairs(FILE *out, const Matrix *matrix, const Cells *cells)
+{
+    json_t *pairs = cells->pairs;
     const Field columns[] = {
-        {"From", "from", AS_TEXT},
-        {"To", "to", AS_TEXT},
-        {matrix->is_rate ? "Rate" : "Sent", "amount", matrix->is_rate ? AS_RATE : AS_BYTES}};
+        {"From", "from", AS_WHOLE},
+        {"To", "to", AS_WHOLE},
+        {matrix->is_rate ? "Rate" : "Sent", matrix->figure, matrix->is_rate ? AS_RATE : AS_BYTES}};
     char note[160] = "";
-    sort_by_figure(pairs, "amount", !matrix->is_rate);
-    if (matrix->members_per_cell > 1)
+    sort_by_figure(pairs, matrix->figure, !matrix->is_rate);
+    if (cells->members_per_cell > 1)
         text_append(note, sizeof note, "A cell %s %d x %d %ss. ",
-                    matrix->is_rate ? "is the slowest of" : "sums", matrix->members_per_cell,
-                    matrix->members_per_cell, matrix->member);
+                    matrix->is_rate ? "is the slowest of" : "sums", cells->members_per_cell,
+                    cells->members_per_cell, matrix->member);
     if (json_array_size(pairs) > MOST_PAIRS_LISTED)
-        text_append(note, sizeof note, "The table has the %d %s of %zu.", MOST_PAIRS_LISTED,
+        text_append(note, sizeof note, "The table has the %d %s of %zu pairs.", MOST_PAIRS_LISTED,
                     matrix->is_rate ? "slowest" : "busiest", json_array_size(pairs));
     while (json_array_size(pairs) > MOST_PAIRS_LISTED)
         json_array_remove(pairs, json_array_size(pairs) - 1);
@@ -62,39 +89,37 @@ static double draw_legend(FILE *out, const Matrix *matrix, const Shades *shades)
 
 void matrix_draw(FILE *out, const char *title, const Matrix *matrix)
 {
-    Shades shades = shades_for(matrix->bytes, matrix->size * matrix->size, matrix->is_rate);
+    Cells cells = cells_of(matrix);
+    Shades shades = shades_for(cells.amounts, cells.size * cells.size, matrix->is_rate);
     const double left = 68, top = draw_legend(NULL, matrix, &shades), side = 256,
-                 cell = side / matrix->size;
-    json_t *pairs = json_array();
+                 cell = side / cells.size;
     canvas_open(out, title, top + side + 44);
     draw_legend(out, matrix, &shades);
     canvas_box(out, left, top, side, side, "currentColor", 0.05, NULL);
-    for (int from = 0; from < matrix->size; from++)
-        for (int to = 0; to < matrix->size; to++) {
-            double bytes = matrix->bytes[from * matrix->size + to];
+    for (int from = 0; from < cells.size; from++)
+        for (int to = 0; to < cells.size; to++) {
+            double bytes = cells.amounts[from * cells.size + to];
             if (!(bytes > 0))
                 continue;
-            json_t *pair = append_object(pairs);
-            put_text(pair, "from", members_of_cell(matrix, from).text);
-            put_text(pair, "to", members_of_cell(matrix, to).text);
-            put_figure(pair, "amount", bytes);
-            char *hover = text_format("%s to %s: %s", get_text(pair, "from"), get_text(pair, "to"),
-                                      amount_of(matrix, bytes).text);
+            char *hover =
+                text_format("%s to %s: %s", members_of_cell(&cells, from).text,
+                            members_of_cell(&cells, to).text, amount_of(matrix, bytes).text);
             canvas_box(out, left + to * cell, top + from * cell, cell, cell,
                        shades_colour(&shades, bytes), 1, hover);
             free(hover);
         }
     int ticks = matrix->members > 100 ? 4 : 8;
-    for (int i = 0; i < matrix->size; i += (matrix->size + ticks - 1) / ticks) {
-        Label first = label("%d", i * matrix->members_per_cell);
+    for (int i = 0; i < cells.size; i += (cells.size + ticks - 1) / ticks) {
+        Label first = label("%d", i * cells.members_per_cell);
         canvas_text(out, left + (i + 0.5) * cell, top + side + 17, "middle", first.text);
         canvas_text(out, left - 6, top + (i + 0.5) * cell + 4, "end", first.text);
     }
     canvas_text(out, left + side / 2, top + side + 36, "middle",
                 label("to %s", matrix->member).text);
     canvas_side_title(out, top + side / 2, label("from %s", matrix->member).text);
-    close_with_pairs(out, matrix, pairs);
-    json_decref(pairs);
+    close_with_pairs(out, matrix, &cells);
+    json_decref(cells.pairs);
+    free(cells.amounts);
 }
 
 typedef struct {

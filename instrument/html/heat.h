@@ -2,14 +2,17 @@
 #ifndef INSTRUMENT_HTML_HEAT_H
 #define INSTRUMENT_HTML_HEAT_H
 
+#include <jansson.h>
+
 #include "instrument/html/canvas.h"
 
-// Values are row-major, and the caller bins the members. Cells that are not above 0 stay empty.
+// It draws the flows whose figure is above 0. With many members, a cell stands for several.
 typedef struct {
-    int size, members_per_cell, members;
-    const double *bytes;
+    const json_t *flows; // each has `from`, `to` and the figure
+    const char *figure;
+    double members;
     const char *member; // "rank" or "node"
-    bool is_rate;       // the cells are bytes a second, and the least are the ones to see
+    bool is_rate;       // the figure is bytes a second, and the least are the ones to see
 } Matrix;
 void matrix_draw(FILE *out, const char *title, const Matrix *matrix);
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "instrument/base/memory.h"
 #include "instrument/base/output_file.h"
 #include "instrument/html/contents.h"
 #include "instrument/html/sections.h"
@@ -35,6 +34,12 @@ static char *title_of(const json_t *record)
                                : "");
     if (text_is(record, "format", "gridmul-profile"))
         return text_format("Profile of %s", text_of(json_array_get(get(record, "command"), 0)));
+    const char *program =
+        get(record, "command") ? text_of(json_array_get(get(record, "command"), 0)) : "a program";
+    if (text_is(record, "format", "gridmul-pgemm"))
+        return text_format("The drop-in under %s", program);
+    if (text_is(record, "format", "gridmul-gains"))
+        return text_format("The drop-in's gain for %s", program);
     if (text_is(record, "format", "gridmul-study"))
         return text_format("Scaling study%s%s: %s", get(config, "matrix.operation") ? " of " : "",
                            get_text(config, "matrix.operation"),
@@ -67,24 +72,10 @@ static void write_warnings(FILE *out, const json_t *record)
         html_element(out, "p class=\"verdict poor warning\"", "Warning: %s", text_of(warning));
 }
 
-// The caller frees it.
-static char *written_by(void (*writer)(FILE *, const json_t *), const json_t *record)
-{
-    char *text;
-    size_t length;
-    FILE *memory = open_memstream(&text, &length);
-    if (!memory)
-        out_of_memory();
-    writer(memory, record);
-    if (fclose(memory) != 0)
-        out_of_memory();
-    return text;
-}
-
 // Records with nothing to draw are shown as they are printed.
 static void write_as_text(FILE *out, const json_t *record)
 {
-    char *text = written_by(print_record, record), *rest = text;
+    char *text = text_written_by(print_record, record), *rest = text;
     fputs("<pre class=\"card\">", out);
     for (const char *line; (line = strsep(&rest, "\n")); fputc('\n', out))
         html_text(out, line);
@@ -98,7 +89,11 @@ static void write_settings(FILE *out, const json_t *record)
                                     {"Host", "host", AS_TEXT},
                                     {"Threads", "threads", AS_WHOLE},
                                     {"CPUs of each thread", "thread_cpus", AS_TEXT}};
-    section_open(out, get(record, "machine") ? "Config and machine" : "Config");
+    if (!get(record, "config") && !get(record, "machine"))
+        return;
+    section_open(out, !get(record, "config")   ? "Machine"
+                      : get(record, "machine") ? "Config and machine"
+                                               : "Config");
     if (get(record, "config"))
         html_facts(out, "Config", get(record, "config"));
     if (get(record, "machine"))
@@ -130,6 +125,10 @@ static void write_body(FILE *out, const json_t *record)
         write_warnings(out, record);
         if (text_is(record, "format", "gridmul-bench"))
             html_bench(out, record);
+        else if (text_is(record, "format", "gridmul-pgemm"))
+            html_drop_in(out, record);
+        else if (text_is(record, "format", "gridmul-gains"))
+            html_gains(out, record);
         else
             (text_is(record, "format", "gridmul-study") ? html_study : write_as_text)(out, record);
     }
@@ -138,7 +137,7 @@ static void write_body(FILE *out, const json_t *record)
 
 void html_write_page(FILE *out, const void *record)
 {
-    char *body = written_by(write_body, record);
+    char *body = text_written_by(write_body, record);
     write_head(out, record);
     html_with_contents(out, body);
     free(body);

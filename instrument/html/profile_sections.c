@@ -11,7 +11,7 @@ void html_verdict(FILE *out, const json_t *record)
 {
     if (text_is(record, "verify.status", "failed"))
         html_element(out, "p class=\"verdict bad\"",
-                     "Verification failed: the product is wrong, whatever its speed.");
+                     "Verification failed: the result is wrong, whatever its speed.");
     if (text_is(record, "verify.status", "skipped"))
         html_element(out, "p class=\"verdict poor\"", "Verification was skipped: %s.",
                      get_text(record, "verify.reason"));
@@ -52,8 +52,12 @@ void html_time_split(FILE *out, const json_t *record)
                    percent_factor(get(record, "summary")));
     FOR_EACH (region, regions)
         if (json_array_size(regions) > 1 && region_index < MOST_REGIONS)
-            add_time_split(&chart, chart_category(&chart, get_text(region, "name")), region,
-                           percent_factor(region));
+            add_time_split(
+                &chart,
+                chart_category(&chart, text_is(region, "name", get_text(record, "profile.focus"))
+                                           ? record_work(record)
+                                           : get_text(region, "name")),
+                region, percent_factor(region));
     Label note = label("The first %d of %zu regions.", MOST_REGIONS, json_array_size(regions));
     chart.note = json_array_size(regions) > MOST_REGIONS ? note.text : NULL;
     json_decref(regions);
@@ -99,7 +103,10 @@ static void write_events(FILE *out, const json_t *record)
                                     {"Max", "max_seconds", AS_SECONDS},
                                     {"%MPI", "percent_mpi", AS_FIXED},
                                     {"%Wall", "percent_wall", AS_FIXED}};
-    const json_t *events = get(record, "profile.events");
+    json_t *events = json_deep_copy(get(record, "profile.events"));
+    FOR_EACH (event, events)
+        if (text_is(event, "region", get_text(record, "profile.focus")))
+            put_text(event, "region", record_work(record));
     section_open(out, "Communication events");
     if (json_array_size(events) > 0)
         html_table(out, "Summed over ranks; a heading sorts", events, COLUMNS, COUNT_OF(COLUMNS),
@@ -107,6 +114,7 @@ static void write_events(FILE *out, const json_t *record)
     else
         html_no_data(out, "Events", why_no_profile(record));
     section_close(out);
+    json_decref(events);
 }
 
 // Cumulative, as IPM draws them. Calls with no data, such as tests, stand at 1 byte.
@@ -133,7 +141,9 @@ static void draw_sizes(FILE *out, const json_t *record, const char *title, const
         FOR_EACH (size, sizes) {
             sum += 100 * get_figure(size, share);
             if (get_figure(json_array_get(sizes, size_index + 1), "bytes") != 1)
-                chart_add(&chart, chart_series(&chart, name ? name : "all calls"),
+                chart_add(&chart,
+                          chart_series_in(&chart, name ? name : "all calls",
+                                          name ? (int)call - 1 : MOST_SERIES - 1),
                           fmax(1, get_figure(size, "bytes")), fmin(100, sum));
         }
         json_decref(sizes);

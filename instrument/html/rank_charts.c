@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "instrument/base/memory.h"
+#include "instrument/base/statistics.h"
 #include "instrument/record/shares.h"
 #include "instrument/record/views.h"
 
@@ -35,8 +36,9 @@ static void add_lane(double *row, const json_t *activity, const char *lane, doub
 void html_timeline(FILE *out, const json_t *record)
 {
     const json_t *ranks = get(record, "profile.ranks");
-    const char *title = get_text(record, "profile.focus")[0] ? "Each rank during the last multiply"
-                                                             : "Each rank during the run";
+    Label span = label("Each rank during the %s%.16s", record_focus(record).text[0] ? "last " : "",
+                       record_focus(record).text[0] ? record_work(record) : "run");
+    const char *title = span.text;
     double begin = INFINITY, end = -INFINITY;
     FOR_EACH (rank, ranks) {
         begin = fmin(begin, get_figure(rank, "activity.begin_seconds"));
@@ -121,9 +123,9 @@ static Chart chart_for(const Order *order, ChartKind kind, const char *title, co
 
 static void draw_times(FILE *out, const json_t *record, const Order *order)
 {
-    Label title =
-        label("%s, %s", get_text(record, "profile.focus")[0] ? "Time in the multiply" : "Time",
-              order->order);
+    Label focus = record_focus(record);
+    Label title = focus.text[0] ? label("Time in %.20s; %s", focus.text, order->order)
+                                : label("Time, %s", order->order);
     Chart chart = chart_for(order, CHART_COLUMNS, title.text, "time (s)");
     FOR_EACH (bin, order->bins)
         add_time_split(&chart, chart_category(&chart, get_text(bin, "name")), get(bin, "judged"),
@@ -210,24 +212,13 @@ void html_balance(FILE *out, const json_t *record)
 
 static void draw_traffic(FILE *out, const json_t *record, const char *title, const char *field)
 {
-    double ranks = fmin(1 << 24, fmax(1, get_figure(record, "machine.ranks"))), total = 0;
-    int per_cell = ranks_per_bin((size_t)ranks, MOST_COLUMNS),
-        size = ((int)ranks + per_cell - 1) / per_cell;
-    double *bytes = allocate((size_t)size * (size_t)size, sizeof *bytes);
-    FOR_EACH (flow, get(record, "profile.traffic")) {
-        double from = get_figure(flow, "from"), to = get_figure(flow, "to"),
-               amount = get_figure(flow, field);
-        if (from >= 0 && from < (int)ranks && to >= 0 && to < (int)ranks && amount > 0) {
-            bytes[(int)from / per_cell * size + (int)to / per_cell] += amount;
-            total += amount;
-        }
-    }
-    if (total > 0)
-        matrix_draw(out, title, &(Matrix){size, per_cell, (int)ranks, bytes, "rank", false});
+    double ranks = get_figure(record, "machine.ranks");
+    if (tally_of(get(record, "profile.traffic"), field).max > 0)
+        matrix_draw(out, title,
+                    &(Matrix){get(record, "profile.traffic"), field, ranks, "rank", false});
     else if (strcmp(field, "bytes") == 0)
         html_no_data(out, title,
                      ranks == 1 ? "one rank has no other to send to" : why_no_profile(record));
-    free(bytes);
 }
 
 void html_topology(FILE *out, const json_t *record)

@@ -3,6 +3,7 @@
 
 #include "instrument/base/statistics.h"
 #include "instrument/record/shares.h"
+#include "instrument/record/views.h"
 
 enum { MOST_RANKS = 128 };
 
@@ -33,13 +34,16 @@ void html_slowest_rank(FILE *out, const json_t *record)
 {
     json_t *rows = slowest_first(record), *slowest = json_array_get(rows, 0);
     Tally computing = tally_of(rows, "computing");
+    long long repetitions = get_count(record, "multiply.repetitions");
+    Label during = repetitions > 1 ? label(", summed over the %lld repetitions", repetitions)
+                                   : label(" during the %.16s", record_work(record));
     if (computing.count > 1 && computing.max > 0)
         html_element(
             out, "p",
             "The slowest is rank %lld on %s: it spends %s outside MPI%s, %.2f times the mean.",
             (long long)get_count(slowest, "rank"), get_text(slowest, "host"),
             label_seconds(computing.max).text,
-            get_text(record, "profile.focus")[0] ? " during the multiply" : "",
+            get_text(record, "profile.focus")[0] ? during.text : "",
             computing.max / tally_mean(&computing));
     json_decref(rows);
 }
@@ -47,15 +51,16 @@ void html_slowest_rank(FILE *out, const json_t *record)
 void html_rank_table(FILE *out, const json_t *record)
 {
     bool focused = get_text(record, "profile.focus")[0];
-    const Field columns[] = {
-        {"Rank", "rank", AS_WHOLE},
-        {"Host", "host", AS_TEXT},
-        {focused ? "Computing in the multiply" : "Computing", "computing", AS_SECONDS},
-        {focused ? "MPI in the multiply" : "MPI", "in_mpi", AS_SECONDS},
-        {"Of that, waiting", "waiting", AS_SECONDS},
-        {"Wall time", "wall_seconds", AS_SECONDS},
-        {"CPU time", "cpu_seconds", AS_SECONDS},
-        {"Peak memory", "peak_memory_bytes", AS_BYTES}};
+    Label computing = label("Computing in %.24s", record_focus(record).text),
+          in_mpi = label("MPI in %.24s", record_focus(record).text);
+    const Field columns[] = {{"Rank", "rank", AS_WHOLE},
+                             {"Host", "host", AS_TEXT},
+                             {focused ? computing.text : "Computing", "computing", AS_SECONDS},
+                             {focused ? in_mpi.text : "MPI", "in_mpi", AS_SECONDS},
+                             {"Of that, waiting", "waiting", AS_SECONDS},
+                             {"Wall time", "wall_seconds", AS_SECONDS},
+                             {"CPU time", "cpu_seconds", AS_SECONDS},
+                             {"Peak memory", "peak_memory_bytes", AS_BYTES}};
     json_t *rows = slowest_first(record);
     if (json_array_size(rows) > 0)
         html_table(out,

@@ -1,34 +1,47 @@
 #include "instrument/html/sections.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "instrument/record/views.h"
 
 void html_run_headlines(FILE *out, const json_t *record)
 {
-    bool solves = json_is_number(get(record, "multiply.times.panel_seconds"));
+    Label median = label("One %.16s, median", record_work(record)),
+          in_mpi = label("MPI in the %.16s", record_work(record));
     const Field fields[] = {
         {json_is_true(get(record, "multiply.effective")) ? "GFlop/s, effective" : "GFlop/s",
          "multiply.gflops", AS_NUMBER},
-        {solves ? "Solve, median" : "Multiply, median", "multiply.median_seconds", AS_SECONDS},
+        {median.text, "multiply.median_seconds", AS_SECONDS},
         {"Verified", "verify.status", AS_TEXT},
         {"Ranks", "machine.ranks", AS_WHOLE},
         {"Threads per rank", "machine.threads", AS_WHOLE},
-        {solves ? "MPI in the solve" : "MPI in the multiply", "summary.judged.shares.mpi",
-         AS_SHARE},
+        {in_mpi.text, "summary.judged.shares.mpi", AS_SHARE},
         {"Parallel efficiency", "summary.judged.parallel_efficiency", AS_FIXED},
         {"Peak memory", "summary.peak_memory_bytes", AS_BYTES}};
     html_headlines(out, record, fields, COUNT_OF(fields));
+    if (get(record, "multiply.share_of_peak"))
+        html_element(out, "p", "Share of peak: %s.", peak_text(record).text);
 }
 
 static void draw_phases(FILE *out, const json_t *record)
 {
     Chart chart = {CHART_BARS, "Phases", "phase", "time (s)", .empty_reason = "no phase finished"};
+    char *note = text_format(
+        "The bar of %s is the median repetition, and that of verify is the sum over all of them.",
+        record_work(record));
     const char *name;
     json_t *phase;
+    chart.note = get_count(record, "multiply.repetitions") > 1 ? note : NULL;
     json_object_foreach (get(record, "phases"), name, phase)
         if (json_is_number(get(phase, "seconds")))
-            chart_add(&chart, chart_series(&chart, ""), chart_category(&chart, name),
-                      get_figure(phase, "seconds"));
+            chart_add(
+                &chart, chart_series(&chart, ""),
+                chart_category(&chart, strcmp(name, "multiply") == 0 ? record_work(record) : name),
+                get_figure(phase, "seconds"));
     chart_draw(out, &chart);
+    free(note);
 }
 
 // A long run's steps are drawn as the means of equal groups.
@@ -94,7 +107,7 @@ static void write_acceptance(FILE *out, const json_t *record)
         {"Rank", "rank", AS_WHOLE}, {"Host", "host", AS_TEXT}, {"GFlop/s", "gflops", AS_NUMBER}};
     const json_t *verify = get(record, "verify"), *slow = get(record, "multiply.slow_ranks");
     Chart chart = {CHART_LINES, "Rate over time", "time (s)", "GFlop/s",
-                   .empty_reason = "nothing was multiplied"};
+                   .empty_reason = "no repetition finished"};
     section_open(out, "Repetitions");
     FOR_EACH (period, get(record, "multiply.over_time"))
         chart_add(&chart, chart_series(&chart, ""), get_figure(period, "end_seconds"),

@@ -20,6 +20,10 @@ void html_profile_sections(FILE *out, const json_t *record);
 void html_last_states(FILE *out, const json_t *record);
 void html_source_sections(FILE *out, const json_t *record);
 
+// drop_in_sections.c
+void html_drop_in(FILE *out, const json_t *record);
+void html_gains(FILE *out, const json_t *gains);
+
 // library_section.c
 void html_libraries(FILE *out, const json_t *record);
 

@@ -52,6 +52,8 @@ static void write_calls(FILE *out, const json_t *record)
                 json_incref(get(record, "profile.calls")), CALLS, COUNT_OF(CALLS));
     write_table(out, "Call sites, with their callers", view_stacks(get(record, "profile.sites")),
                 SITES, COUNT_OF(SITES));
+    if (lines_note(record))
+        html_element(out, "p class=\"note wide\"", "%s", lines_note(record));
     section_close(out);
 }
 

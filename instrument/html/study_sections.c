@@ -36,6 +36,8 @@ static void write_outcome(FILE *out, const json_t *record)
         pending += text_is(row, "status", "pending");
         crowded += json_is_true(get(row, "oversubscribed"));
     }
+    FOR_EACH (finding, get(record, "comparison"))
+        html_element(out, "p class=\"verdict\"", "%s", text_of(finding));
     json_t *fastest = study_fastest_points(record);
     FOR_EACH (row, fastest)
         write_fastest(out, record, row);

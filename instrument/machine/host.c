@@ -1,6 +1,7 @@
 #include "instrument/machine/host.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
 
@@ -9,7 +10,6 @@
 #include "instrument/base/version.h"
 #include "instrument/machine/cpu.h"
 #include "instrument/machine/launcher.h"
-#include "instrument/machine/mpi_library.h"
 #include "instrument/region.h"
 
 uint64_t machine_identity(void)
@@ -22,7 +22,7 @@ uint64_t machine_identity(void)
     return key;
 }
 
-void machine_describe(json_t *machine)
+void host_describe(json_t *machine)
 {
     char text[128];
     struct utsname system;
@@ -38,5 +38,14 @@ void machine_describe(json_t *machine)
     put_text(machine, "job_id",
              getenv("SLURM_JOB_ID") ? getenv("SLURM_JOB_ID") : getenv("PBS_JOBID"));
     put_text(machine, "gridmul_version", GRIDMUL_VERSION);
-    put_text(machine, "mpi_library", mpi_library_name());
+}
+
+json_t *own_command(void)
+{
+    char line[4096] = "";
+    json_t *command = json_array();
+    system_file_read("/proc/self/cmdline", line, sizeof line - 1);
+    for (const char *word = line; *word; word += strlen(word) + 1)
+        append_text(command, "%s", word);
+    return command;
 }

@@ -7,7 +7,9 @@
 
 // The same for all processes under one running kernel, whatever host names they see.
 uint64_t machine_identity(void);
-// Adds the facts that every record's `machine` has. MPI need not be running.
-void machine_describe(json_t *machine);
+// Adds the facts of a record's `machine` that need no MPI library.
+void host_describe(json_t *machine);
+// The words that this process was started with.
+json_t *own_command(void);
 
 #endif

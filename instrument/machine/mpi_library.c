@@ -10,6 +10,9 @@
 #include "instrument/code/linker.h"
 #include "instrument/code/objects.h"
 
+#include "instrument/base/json.h"
+#include "instrument/machine/host.h"
+
 const char *mpi_library_name(void)
 {
     static char name[96];
@@ -89,4 +92,10 @@ char *mpi_mismatch(const char *program, const char *path)
     write_compiler(out, path);
     fclose(out);
     return text;
+}
+
+void machine_describe(json_t *machine)
+{
+    host_describe(machine);
+    put_text(machine, "mpi_library", mpi_library_name());
 }

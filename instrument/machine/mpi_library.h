@@ -2,6 +2,7 @@
 #ifndef INSTRUMENT_MACHINE_MPI_LIBRARY_H
 #define INSTRUMENT_MACHINE_MPI_LIBRARY_H
 
+#include <jansson.h>
 #include <stdbool.h>
 
 // The first line of the MPI library's version text.
@@ -15,5 +16,7 @@ bool mpi_is_ours(const char *path);
 // NULL if gridmul works with the MPI library at `path`. Otherwise it says that `program` has
 // another, and how to build for that one. The caller frees it.
 char *mpi_mismatch(const char *program, const char *path);
+// Adds the facts that every record's `machine` has. MPI need not be running.
+void machine_describe(json_t *machine);
 
 #endif

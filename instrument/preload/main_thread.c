@@ -15,6 +15,7 @@ static const double SHORTEST_INTERVAL = 3e-3, LONGEST_INTERVAL = 38e-3, INTERVAL
 
 typedef struct {
     bool in_executable, in_mpi;
+    Foresight foresight;
     Capture capture; // only outside the executable
 } Sample;
 
@@ -29,6 +30,7 @@ void main_thread_adopt(void)
 {
     state_file = capture_open_state();
     its_call = &call_in_progress;
+    libraries_adopt_thread();
     accounted_until = clock_now();
 }
 
@@ -49,6 +51,7 @@ void main_thread_sample(const void *context, bool in_executable)
     sampled_at = now;
     sample->in_executable = in_executable;
     sample->in_mpi = is_in_mpi();
+    sample->foresight = libraries_foresight();
     if (!in_executable)
         capture_take(&sample->capture, context);
     queued++;
@@ -59,7 +62,7 @@ static void charge(const Sample *sample, double seconds)
     if (sample->in_executable)
         return;
     Trail trail = unwinder_follow(&sample->capture);
-    libraries_add(&trail, seconds, sample->in_mpi);
+    libraries_add(&trail, seconds, sample->in_mpi, sample->foresight);
     if (trail.caller && !sample->in_mpi)
         samples_add_caller(sample->capture.registers.address, trail.caller);
 }
@@ -77,7 +80,7 @@ void main_thread_account(void)
     if (turn > 0 && ledger.counting && capture_blocked(&asleep, state_file)) {
         bool in_mpi = is_in_mpi();
         Trail trail = unwinder_follow(&asleep);
-        libraries_add(&trail, turn, in_mpi);
+        libraries_add(&trail, turn, in_mpi, libraries_foresight());
     } else {
         running_seconds += turn;
     }

@@ -7,10 +7,10 @@
 
 #include "instrument/base/json.h"
 #include "instrument/base/output_file.h"
-#include "instrument/base/system_file.h"
 #include "instrument/code/objects.h"
 #include "instrument/html/page.h"
 #include "instrument/machine/host.h"
+#include "instrument/machine/mpi_library.h"
 #include "instrument/preload/settings.h"
 #include "instrument/record/record.h"
 #include "instrument/text/text_report.h"
@@ -57,15 +57,12 @@ json_t *outputs_begin_record(const char *format, int ranks)
 {
     static const char *const PATHS[][2] = {
         {"json", SETTING_JSON}, {"html", SETTING_HTML}, {"trace", SETTING_TRACE}};
-    char line[4096] = "";
-    json_t *record = record_create(format), *command = member_array(record, "command");
+    json_t *record = record_create(format);
+    put(record, "command", own_command());
     json_t *output = member_object(member_object(record, "config"), "output");
     put_text(output, "profile", setting(SETTING_DETAIL, "summary"));
     for (int i = 0; i < COUNT_OF(PATHS); i++)
         put_text(output, PATHS[i][0], setting(PATHS[i][1], NULL));
-    system_file_read("/proc/self/cmdline", line, sizeof line - 1);
-    for (const char *word = line; *word; word += strlen(word) + 1)
-        append_text(command, "%s", word);
     put_count(member_object(record, "machine"), "ranks", ranks);
     machine_describe(get(record, "machine"));
     return record;

@@ -1,25 +1,48 @@
 #include "instrument/profile/libraries.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "instrument/base/json.h"
+#include "instrument/base/statistics.h"
 #include "instrument/base/text.h"
 #include "instrument/code/objects.h"
 #include "instrument/code/symbols.h"
-#include "instrument/record/replaced.h"
 #include "instrument/region.h"
 
 enum { PATHS = 1 << 12, MOST_PROBES = 64, MOST_ROWS = 400 };
 
 typedef struct {
     uintptr_t entries[MOST_ENTRIES];
-    double seconds, mpi_seconds;
+    double seconds, mpi_seconds, replaceable_seconds, saved_seconds;
 } Path;
 
 static Path paths[PATHS];
 static double untraced_seconds;
+static _Thread_local bool is_sampled;
+static _Atomic Foresight current;
+
+void libraries_adopt_thread(void)
+{
+    is_sampled = true;
+}
+
+bool libraries_samples_this_thread(void)
+{
+    return is_sampled;
+}
+
+void libraries_foresee(Foresight foresight)
+{
+    current = foresight;
+}
+
+Foresight libraries_foresight(void)
+{
+    return current;
+}
 
 // NULL when the table is full.
 static Path *path_of(const Trail *trail)
@@ -37,7 +60,7 @@ static Path *path_of(const Trail *trail)
     return NULL;
 }
 
-void libraries_add(const Trail *trail, double seconds, bool in_mpi)
+void libraries_add(const Trail *trail, double seconds, bool in_mpi, Foresight foresight)
 {
     if (trail->complete && trail->entry_count == 0)
         return;
@@ -48,6 +71,8 @@ void libraries_add(const Trail *trail, double seconds, bool in_mpi)
     }
     path->seconds += seconds;
     path->mpi_seconds += in_mpi ? seconds : 0;
+    path->replaceable_seconds += foresight.is_taken * seconds;
+    path->saved_seconds += foresight.is_taken * seconds * foresight.saving;
 }
 
 void libraries_describe(json_t *rank)
@@ -60,6 +85,8 @@ void libraries_describe(json_t *rank)
             continue;
         put_figure(call, "seconds", path->seconds);
         put_figure(call, "mpi_seconds", path->mpi_seconds);
+        put_figure(call, "replaceable_seconds", path->replaceable_seconds);
+        put_figure(call, "saved_seconds", path->saved_seconds);
         for (int i = 0; i < MOST_ENTRIES && path->entries[i]; i++)
             json_array_append_new(member_array(call, "entries"),
                                   json_integer((json_int_t)path->entries[i]));
@@ -71,26 +98,25 @@ static const json_t *frame_of(const json_t *rank, const json_t *entry)
     return symbols_frame(get(rank, "objects"), (uint64_t)json_integer_value(entry));
 }
 
-// Another library, such as ELPA, may be the one that calls ScaLAPACK.
-static bool would_be_replaced(const json_t *rank, const json_t *call)
+static bool is_under_elpa(const json_t *rank, const json_t *call)
 {
     FOR_EACH (entry, get(call, "entries"))
-        if (drop_in_replaces(get_text(frame_of(rank, entry), "function")))
+        if (strstr(file_name_of(get_text(frame_of(rank, entry), "object")), "libelpa"))
             return true;
     return false;
 }
 
-static bool has_drop_in(const json_t *rank)
+// Samples only estimate a part of a time that has been measured exactly, and must not exceed it.
+static double scale_to_fit(const json_t *rank, const char *part, const char *whole)
 {
-    FOR_EACH (object, get(rank, "objects"))
-        if (object_is_drop_in(get_text(object, "path")))
-            return true;
-    return false;
+    double sampled = tally_of(get(rank, "library_calls"), part).sum;
+    return sampled > get_figure(rank, whole) ? get_figure(rank, whole) / sampled : 1;
 }
 
 void libraries_take(json_t *totals, const json_t *rank)
 {
-    bool accelerated = has_drop_in(rank);
+    double scale = scale_to_fit(rank, "seconds", "wall_seconds"),
+           mpi_scale = fmin(scale, scale_to_fit(rank, "mpi_seconds", "mpi_seconds"));
     FOR_EACH (call, get(rank, "library_calls")) {
         const json_t *frame = frame_of(rank, json_array_get(get(call, "entries"), 0));
         const char *function = get_text(frame, "function");
@@ -102,10 +128,13 @@ void libraries_take(json_t *totals, const json_t *rank)
         free(key);
         json_object_set(total, "object", get(frame, "object"));
         json_object_set(total, "function", get(frame, "function"));
-        add_figure(total, "seconds", get_figure(call, "seconds"));
-        add_figure(total, "mpi_seconds", get_figure(call, "mpi_seconds"));
+        add_figure(total, "seconds", scale * get_figure(call, "seconds"));
+        add_figure(total, "mpi_seconds", mpi_scale * get_figure(call, "mpi_seconds"));
         add_figure(total, "replaceable_seconds",
-                   !accelerated && would_be_replaced(rank, call) ? get_figure(call, "seconds") : 0);
+                   scale * fmax(0, get_figure(call, "replaceable_seconds")));
+        add_figure(total, "saved_seconds", scale * fmax(0, get_figure(call, "saved_seconds")));
+        add_figure(total, "elpa_seconds",
+                   is_under_elpa(rank, call) * scale * get_figure(call, "seconds"));
     }
 }
 

@@ -9,7 +9,7 @@
 json_t *view_libraries(const json_t *record);
 // Why the table is missing or incomplete, or NULL. The caller frees it.
 char *libraries_note(const json_t *record);
-// Adds the advice to try `gridmul accelerate`, if it would take over a real share of the time.
+// Says what `gridmul accelerate` would gain, if ScaLAPACK or ELPA takes a real share of the time.
 void advise_on_drop_in(json_t *record);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "instrument/base/json.h"
 #include "instrument/base/statistics.h"
@@ -180,4 +181,17 @@ json_t *view_states(const json_t *record)
     }
     json_decref(groups);
     return rows;
+}
+
+const char *lines_note(const json_t *record)
+{
+    const char *program = text_of(json_array_get(get(record, "command"), 0));
+    FOR_EACH (site, get(record, "profile.sites")) {
+        const char *object = get_text(site, "object");
+        if (!get_text(site, "file")[0] && object[0] && !strstr(file_name_of(object), ".so") &&
+            program[0] && !strstr(file_name_of(object), "python"))
+            return "Sites in the program have no file and line. Compile it with -g to get them, "
+                   "which does not slow it.";
+    }
+    return NULL;
 }

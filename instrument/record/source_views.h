@@ -9,6 +9,8 @@ char *place_text(const json_t *place);
 
 // A row for each stack of `profile.sites` or `profile.system_sites`, longest first, with `where`.
 json_t *view_stacks(const json_t *sites);
+// Says how to get the lines that the program's call sites lack; or is NULL.
+const char *lines_note(const json_t *record);
 // `profile.functions`, with `where` and `share`.
 json_t *view_functions(const json_t *record);
 // Of an unfinished job: `ranks` that were alike, what they were `doing`, and `seconds`.

@@ -231,8 +231,6 @@ static bool sharing_explains(const json_t *record, const Tally *queued)
 // The job's own threads fit its cores, so whatever kept a rank from one came from outside.
 static void judge_shared_cores(json_t *record)
 {
-    static const char ADVICE[] = "Run it again on cores of its own, as with srun --exclusive; top "
-                                 "shows what else runs on that host.";
     json_t *summary = get(record, "summary"), *ranks = get(record, "profile.ranks");
     Tally queued = tally_of(ranks, "run_queue_seconds");
     double share = queued.max / get_figure(summary, "wall_seconds");
@@ -243,13 +241,15 @@ static void judge_shared_cores(json_t *record)
         "Cores were shared with other processes: rank %d on %s waited for a core %s of the time",
         queued.max_rank, get_text(json_array_get(ranks, (size_t)queued.max_rank), "host"),
         label_percent(fmin(share, 1)).text);
+    put_text(summary, "shared_cores", finding);
     if (sharing_explains(record, &queued)) {
         json_object_del(summary, "slow_rank");
         json_object_del(summary, "slow_host");
         json_object_del(summary, "advice");
-        conclude(summary, "shared_cores", ADVICE, "%s, so these timings say little.", finding);
+        conclude(summary, "shared_cores", SHARED_CORES_ADVICE, "%s, so these timings say little.",
+                 finding);
     } else {
-        append_text(get(summary, "advice"), "%s. %s", finding, ADVICE);
+        append_text(get(summary, "advice"), "%s. %s", finding, SHARED_CORES_ADVICE);
     }
     free(finding);
 }

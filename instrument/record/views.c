@@ -91,17 +91,20 @@ json_t *view_link_findings(const json_t *record)
 {
     enum { MOST_NAMED = 32 };
     const json_t *test = get(record, "link_test");
-    json_t *findings = json_array();
+    json_t *findings = json_array(), *slow_nodes = json_copy(get(record, "slow_nodes")),
+           *slow_links = json_copy(get(record, "slow_links"));
+    sort_by_figure(slow_nodes, "bytes_per_second", false);
+    sort_by_figure(slow_links, "bytes_per_second", false);
     long long nodes = get_count(test, "nodes");
     Label usual =
         label("%.16s/s and %.16s", label_bytes(get_figure(test, "usual_bytes_per_second")).text,
               label_seconds(get_figure(test, "usual_latency_seconds")).text);
-    FOR_EACH (node, get(record, "slow_nodes"))
+    FOR_EACH (node, slow_nodes)
         if (node_index < MOST_NAMED)
             append_text(findings, "slow node: %s (rank %lld) has %s/s, where links usually have %s",
                         get_text(node, "host"), (long long)get_count(node, "rank"),
                         label_bytes(get_figure(node, "bytes_per_second")).text, usual.text);
-    FOR_EACH (link, get(record, "slow_links"))
+    FOR_EACH (link, slow_links)
         if (link_index < MOST_NAMED)
             append_text(findings,
                         "slow link: from %s (rank %lld) to %s (rank %lld) has %s/s and %s, where "
@@ -119,6 +122,8 @@ json_t *view_link_findings(const json_t *record)
         append_text(findings, "the links between %s pairs of %lld nodes are alike, at about %s",
                     json_is_true(get(test, "sampled")) ? "a sample of the" : "all", nodes,
                     usual.text);
+    json_decref(slow_nodes);
+    json_decref(slow_links);
     return findings;
 }
 
@@ -126,4 +131,27 @@ const char *record_operation(const json_t *record)
 {
     const char *name = get_text(record, "config.matrix.operation");
     return name[0] ? name : "gemm";
+}
+
+const char *record_work(const json_t *record)
+{
+    return get(record, "config.matrix.operation") ? record_operation(record) : "multiply";
+}
+
+Label record_focus(const json_t *record)
+{
+    long long repetitions = get_count(record, "multiply.repetitions");
+    if (!get_text(record, "profile.focus")[0])
+        return label("%s", "");
+    return repetitions > 1 ? label("%.8s, sum of %lld", record_work(record), repetitions)
+                           : label("%.16s", record_work(record));
+}
+
+Label peak_text(const json_t *record)
+{
+    if (!json_is_number(get(record, "multiply.share_of_peak")))
+        return label("unavailable, since threads share cores");
+    return label("%.8s of the cores' %.10s GFlop/s",
+                 label_percent(get_figure(record, "multiply.share_of_peak")).text,
+                 label_number(get_figure(record, "multiply.peak_gflops"), 4).text);
 }

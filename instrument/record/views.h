@@ -17,11 +17,17 @@ json_t *view_calls(const json_t *record);
 Label counter_extreme(const json_t *counter, const char *which);
 
 bool has_slow_links(const json_t *record);
-// A sentence for each slow node and link, or else one that says what was found.
+// A sentence for each slow node and link, slowest first, or else one that says what was found.
 json_t *view_link_findings(const json_t *record);
 
 // The matrix.operation of a run, a plan or a study.
 const char *record_operation(const json_t *record);
+// What one repetition of a run is called: "multiply", or the operation.
+const char *record_work(const json_t *record);
+// What a run's profile judges, as "lu, sum of 3". It is empty for another program's.
+Label record_focus(const json_t *record);
+// Of a solve, as "81.0% of the cores' 230.1 GFlop/s".
+Label peak_text(const json_t *record);
 // A run that was given a time, or that repeated for ten seconds.
 bool is_long_run(const json_t *record);
 

@@ -10,6 +10,7 @@
 #include "instrument/base/output_file.h"
 #include "instrument/base/report.h"
 #include "instrument/base/version.h"
+#include "instrument/machine/host.h"
 #include "instrument/machine/launcher.h"
 #include "instrument/region.h"
 #include "instrument/tally/opened.h"
@@ -205,6 +206,8 @@ static json_t *describe(void)
     put_text(record, "format", "gridmul-pgemm");
     put_count(record, "version", FORMAT_VERSION);
     member_array(record, "warnings");
+    put(record, "command", own_command());
+    host_describe(member_object(record, "machine"));
     put_count(record, "handled", totals[1].calls);
     put_count(record, "forwarded", totals[0].calls);
     put_figure(record, "handled_seconds", totals[1].seconds);

@@ -57,6 +57,12 @@ void print_pgemm_routines(FILE *out, const json_t *record)
                    json_array_size(rows) - shown);
 }
 
+Label shape_options(const json_t *shape)
+{
+    return label("%.1s%.1s%.1s%.1s", get_text(shape, "side"), get_text(shape, "uplo"),
+                 get_text(shape, "transa"), get_text(shape, "transb"));
+}
+
 void print_pgemm(FILE *out, const json_t *record)
 {
     const json_t *shapes = get(record, "shapes");
@@ -67,10 +73,7 @@ void print_pgemm(FILE *out, const json_t *record)
     FOR_EACH (shape, shapes)
         if (shape_index < MOST_SHAPES)
             print_line(out, "%-8s %-4s %8lld %8lld %8lld %8lld %10s %11s  %s%s",
-                       get_text(shape, "routine"),
-                       label("%.1s%.1s%.1s%.1s", get_text(shape, "side"), get_text(shape, "uplo"),
-                             get_text(shape, "transa"), get_text(shape, "transb"))
-                           .text,
+                       get_text(shape, "routine"), shape_options(shape).text,
                        (long long)get_count(shape, "m"), (long long)get_count(shape, "n"),
                        (long long)get_count(shape, "k"), (long long)get_count(shape, "calls"),
                        label_seconds(get_figure(shape, "seconds")).text,
@@ -80,4 +83,18 @@ void print_pgemm(FILE *out, const json_t *record)
     if (json_array_size(shapes) > MOST_SHAPES)
         print_line(out, "and %zu shapes that took less time, which the record lists",
                    json_array_size(shapes) - MOST_SHAPES);
+}
+
+void print_gains(FILE *out, const json_t *gains)
+{
+    print_line(out, "%-12s %9s %10s %12s %11s", "routine", "calls", "ScaLAPACK", "with gridmul",
+               "gain");
+    FOR_EACH (row, get(gains, "routines"))
+        print_line(out, "%-12s %9lld %10s %12s %11s  %s", get_text(row, "routine"),
+                   (long long)get_count(row, "calls"),
+                   label_seconds(get_figure(row, "baseline_seconds")).text,
+                   label_seconds(get_figure(row, "seconds")).text,
+                   label_fixed(get_figure(row, "gain"), 2).text, get_text(row, "note"));
+    FOR_EACH (finding, get(gains, "findings"))
+        print_line(out, "%s", text_of(finding));
 }

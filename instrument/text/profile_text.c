@@ -6,6 +6,7 @@
 #include "instrument/base/json.h"
 #include "instrument/base/text.h"
 #include "instrument/record/shares.h"
+#include "instrument/record/views.h"
 
 static Label time_cell(const json_t *times, const TimeShare *kind)
 {
@@ -78,7 +79,7 @@ void print_profile(FILE *out, const json_t *record)
     print_line(out, "Summary%s%s (means over %lld %s)", program[0] ? " of " : "", program,
                (long long)get_count(record, "machine.ranks"),
                get_count(record, "machine.ranks") == 1 ? "rank" : "ranks");
-    print_times(out, summary, get_text(record, "profile.focus"));
+    print_times(out, summary, get_text(record, "profile.focus")[0] ? record_work(record) : "");
     print_hardware(out, summary);
     if (get_figure(summary, "root_only_seconds") > 0 && get_count(record, "machine.ranks") > 1)
         print_line(

@@ -244,6 +244,8 @@ void print_run_multiply(FILE *out, const json_t *record)
         print_line(out, "Repetitions: %zu, median %s secs, best %s secs, spread %s", samples,
                    figure(multiply, "median_seconds").text, figure(multiply, "best_seconds").text,
                    label_percent(get_figure(multiply, "spread")).text);
+    if (get(multiply, "share_of_peak"))
+        print_line(out, "Share of peak: %s", peak_text(record).text);
     if (is_long_run(record))
         print_rate_over_time(out, get(multiply, "over_time"));
     print_slow_ranks(out, record);

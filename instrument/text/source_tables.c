@@ -115,6 +115,8 @@ void print_source_tables(FILE *out, const json_t *record)
     print_rows(&all, "Call sites, with their callers",
                "  Call                        Calls      Time   Waiting  Where",
                view_stacks(get(record, "profile.sites")), print_site);
+    if (lines_note(record))
+        print_line(out, "  %s", lines_note(record));
     print_rows(&notable, "Hot functions (CPU time outside MPI, summed over threads and ranks)",
                "       Time  Share  Function, and its hottest line", view_functions(record),
                print_function);

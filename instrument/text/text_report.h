@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "instrument/base/text.h"
 #include "instrument/text/line.h"
 
 // record_text.c
@@ -40,8 +41,12 @@ void print_doctor_findings(FILE *out, const json_t *record);
 
 // pgemm_text.c
 void print_pgemm_routines(FILE *out, const json_t *record);
-// Those, and then the shapes of the calls.
+// The letters of a call, as "LLN".
+Label shape_options(const json_t *shape);
+// The routines, and then the shapes of the calls.
 void print_pgemm(FILE *out, const json_t *record);
+// What gains_between has found.
+void print_gains(FILE *out, const json_t *gains);
 
 // study_text.c
 void print_study(FILE *out, const json_t *study);

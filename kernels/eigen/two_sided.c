@@ -5,7 +5,7 @@
 #include "kernels/matrix/team.h"
 
 // A group is this many columns, which are read side by side to share the loads of y and w.
-enum { REAL_GROUP = 8, COMPLEX_GROUP = 2, GROUPS_IN_A_TURN = 8 };
+enum { REAL_GROUP = 8, COMPLEX_GROUP = 4, GROUPS_IN_A_TURN = 8 };
 
 #define UNROLLED _Pragma("GCC unroll 8")
 

@@ -41,7 +41,7 @@ def shapes() -> None:
 def losses() -> None:
     """Shares of one core's FMA peak: the micro-kernel from L1, with A from L2, the macro-kernel, and with packing"""
     for kind, name in TYPES.items():
-        arguments = (sides.vector_bits(), kind, REFERENCE[0] // 2, *REFERENCE[1:], 7 * ROUNDS)
+        arguments = (kind, REFERENCE[0] // 2, *REFERENCE[1:], 7 * ROUNDS)
         print(f"{name:10}", Program([str(BUILD / "tests/bench/losses"), *map(str, arguments)]).output().strip())
 
 

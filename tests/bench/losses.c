@@ -1,11 +1,12 @@
 // Prints the share of the FMA peak that one thread reaches at each step towards a local product:
 // the micro-kernel with both operands in L1, with A from L2, the macro-kernel, and that with
-// packing. Usage: losses VECTOR_BITS TYPE M N K ROUNDS, as in `losses 512 d 1500 3000 1000 9`
+// packing. Usage: losses TYPE M N K ROUNDS, as in `losses d 1500 3000 1000 9`
 #include <string.h>
 
 #include "kernels/matrix/buffer.h"
+#include "kernels/micro/peak.h"
 #include "kernels/product/product.h"
-#include "tests/bench/fma.h"
+#include "tests/bench/peer.h"
 
 enum { FROM_L1, FROM_L2, MACROKERNEL, WITH_PACKING, STEPS };
 
@@ -43,11 +44,10 @@ static double strip_rate(const ProductSpec *spec, View a, View b, View c, bool f
 
 int main(int argc, char **argv)
 {
-    if (argc != 7)
+    if (argc != 6)
         return 2;
-    char letter = argv[2][0];
-    int bits = number(argv[1]), m = number(argv[3]), n = number(argv[4]), k = number(argv[5]),
-        rounds = number(argv[6]);
+    char letter = argv[1][0];
+    int m = number(argv[2]), n = number(argv[3]), k = number(argv[4]), rounds = number(argv[5]);
     ProductSpec spec = {.type = element_type(strchr("sc", letter), strchr("cz", letter)),
                         .packed = true,
                         .threads = 1,
@@ -63,7 +63,7 @@ int main(int argc, char **argv)
     for (int round = 0; round < rounds; round++) {
         Product product;
         product_arrange(&product, &spec, &(Arena){workspace, 0});
-        double before = fma_rate(bits, 0.005);
+        double before = peak_rate(0.005);
         rates[FROM_L1][round] = strip_rate(&spec, a, b, c, true);
         rates[FROM_L2][round] = strip_rate(&spec, a, b, c, false);
         double begin = now(), flops = element_flops(spec.type, m, n, k);
@@ -73,7 +73,7 @@ int main(int argc, char **argv)
         rates[MACROKERNEL][round] =
             flops / (seconds - product.pack_seconds[OF_A] - product.pack_seconds[OF_B]);
         rates[WITH_PACKING][round] = flops / seconds;
-        double peak = (before + fma_rate(bits, 0.005)) / (ELEMENTS[spec.type].single ? 1 : 2);
+        double peak = (before + peak_rate(0.005)) / (ELEMENTS[spec.type].single ? 1 : 2);
         for (int step = 0; step < STEPS; step++)
             rates[step][round] /= peak;
     }

@@ -127,7 +127,7 @@ def pdgemm_finalists(shape: Shape, mbit: int = 0) -> dict[str, Side]:
 
 def peak(what: str, total_flops: float) -> Side:
     """The time that two threads would need at the rate of `what`, which is "fma" or "kernel"."""
-    command = [str(BUILD / "tests/bench/peak"), str(vector_bits() if what == "fma" else 0), str(FLOPS_IN_A_RUN)]
+    command = [str(BUILD / "tests/bench/peak"), what, str(FLOPS_IN_A_RUN)]
     return Side(Program(command, settings={"OMP_NUM_THREADS": "2", "OMP_PROC_BIND": "true"}), lambda output: total_flops / float(output))
 
 

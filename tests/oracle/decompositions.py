@@ -149,9 +149,10 @@ def qr(door, rng, generator, dtype):
     expected = applied(q, trans) @ initial if side == "L" else initial @ applied(q, trans)
     assert np.all(np.abs(c.values() - expected) <= 8 * (m + 2) * np.finfo(dtype).eps) and c.is_unchanged(but=True), (side, trans, m, n, other, own)
     used = count if is_library else rng.choice([count, rng.randint(0, count)])
-    run("ungqr", "", (m, count, used), a.block((m, count), (0, 0)), tau, stage="form")
+    first = Operand(door, stored[:, :count].astype(dtype), rng) if is_library else a.block((m, count), (0, 0))
+    run("ungqr", "", (m, count, used), first, tau, stage="form")
     expected = product_of_reflectors(stored, (tau if is_library else by_column(a, tau, slice(count)))[:used])
-    assert is_small(a.values()[:, :count] - expected[:, :count], 1, dtype) and np.array_equal(a.values()[:, count:], stored[:, count:]), (m, n, used, own)
+    assert is_small(first.values() - expected[:, :count], 1, dtype) and np.array_equal(a.values()[:, count:], stored[:, count:]), (m, n, used, own)
 
 
 def least_squares(door, rng, generator, dtype):

@@ -1,4 +1,4 @@
-"""The eigensolver's stages, each alone, beside ScaLAPACK's own, and under its driver."""
+"""The eigensolver's stages, each alone and beside ScaLAPACK's own."""
 import numpy as np
 import scipy.linalg
 
@@ -108,22 +108,9 @@ def divide(door, rng, generator, dtype):
     assert z.is_unchanged(but=True)
 
 
-def driver(door, rng, generator, dtype):
-    n, is_complex, real = order(rng) + 1, "complex" in dtype, np.finfo(dtype).dtype
-    whole, values = hard_hermitian(rng, generator, n, dtype), np.zeros(n, real)
-    # The drivers want a matrix that starts on the first rank, at the start of its array.
-    like = type("", (), {"placement": (door.block, (0, 0), None, None)})
-    a, z = Operand(door, whole, rng, like), Operand(door, whole * np.nan, rng, like)
-    # What the drivers ask for is too little for their own back-transformation of a small matrix.
-    length = 9 * (n + door.block) ** 2
-    works = [word for kind in [dtype] + [real] * is_complex + [np.int32] for word in (np.zeros(length, kind), length)]
-    assert door.info("heevd" if is_complex else "syevd", "V" + rng.choice("LU"), (n,), a, values, z, *works) == 0
-    check_pairs(whole, values, z.values(), dtype)
-
-
 def stages(door, rng, generator, dtype):
     door.prepare(rng, aligned=True)
-    rng.choice([reduction, reduction, divide, driver])(door, rng, generator, dtype)
+    rng.choice([reduction, reduction, divide])(door, rng, generator, dtype)
 
 
 CASES = {"stages": stages}

@@ -1,4 +1,6 @@
 """Usage: mpiexec python python_errors.py, on two ranks or more. Every misuse is the same exception on every rank."""
+import os
+
 import gridmul
 import numpy as np
 from mpi4py import MPI
@@ -74,6 +76,44 @@ def bad_operands(grid):
     assert np.array_equal((a @ ones).local, ones.local)
 
 
+def bad_arithmetic(grid):
+    a, wide = grid.spread(eye), grid.spread(eye[:3])
+    refused(ValueError, "broadcast", lambda: a + (wide if is_last else a))
+    refused(ValueError, "ranks differ", lambda: a * comm.rank)
+    refused(ValueError, "ranks differ", lambda: a - (a.T if is_last else a))
+    refused(ValueError, "ranks differ", lambda: a * np.full(4, comm.rank))
+    refused(TypeError, "complex", np.add, a, 1j, out=a)
+    refused(RuntimeWarning, "divide", lambda: 1 / a[:1, 1:2])
+    refused(IndexError, "out of bounds", lambda: a[0, 3 + is_last])
+    refused(IndexError, "step", lambda: a[::2])
+    refused(ValueError, "axis 2", a.sum, 2)
+    refused(ValueError, "ambiguous", bool, a)
+    refused(TypeError, "not one number", float, a)
+    refused(TypeError, "int32", a.astype, "int32")
+    refused(ValueError, "subset_by_index", grid.eigh, a, subset_by_index=(0, 3 + is_last))
+    refused(ValueError, "inf or NaN", grid.svd, a + np.nan)
+    refused(LinAlgError, "B is not positive definite", grid.eigh, a, -a)
+    refused(LinAlgError, "lacks full rank", grid.lstsq, wide.T * 0 + 1, a)
+    refused(gridmul.LinAlgWarning, "exactly zero", grid.lu_factor, 0 * a)
+
+
+def bad_files(grid):
+    grid.save("kept.npy", grid.eye(4))
+    if comm.rank == 0:
+        with open("kept.npy", "rb") as whole, open("short.npy", "wb") as short:
+            short.write(whole.read()[:-8])
+    refused(FileNotFoundError, "absent.npy", grid.load, "absent.npy" if is_last else "kept.npy")
+    refused(ValueError, "", grid.load, "short.npy")
+    refused(FileNotFoundError, "folder", grid.save, "absent/a.npy", grid.eye(2))
+    refused(TypeError, "spread", grid.save, "kept.npy", eye)
+    # Only the last rank finds the disk full.
+    sync, os.fsync = os.fsync, lambda descriptor: os.write(os.open("/dev/full", os.O_WRONLY), b"x") if is_last else None
+    refused(OSError, "No space", grid.save, "kept.npy", grid.zeros((60, 60)))
+    os.fsync = sync
+    comm.Barrier()
+    assert np.array_equal(np.load("kept.npy"), eye) and not [name for name in os.listdir() if name.startswith(".gridmul")]
+
+
 def bad_contexts(grid):
     refused(ValueError, "does not suit", gridmul.Context, comm, grid=(comm.size, 1 + is_last))
     refused(ValueError, "differ in grid or block", gridmul.Context, comm, block=1 + is_last)
@@ -94,7 +134,7 @@ def bad_contexts(grid):
 
 
 context = gridmul.Context(comm)
-for check in bad_arrays, bad_operands, bad_contexts:
+for check in bad_arrays, bad_operands, bad_arithmetic, bad_files, bad_contexts:
     check(context)
 late, rank = context.zeros((2, 2)), comm.rank
 MPI.Finalize()

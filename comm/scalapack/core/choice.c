@@ -4,6 +4,7 @@
 
 #include "comm/api/frame.h"
 #include "comm/scalapack/core/rival.h"
+#include "kernels/matrix/team.h"
 
 // Both predictions have the same term for the flops, and are less sure of the rest. So the rest of
 // gridmul's time counts this many times.
@@ -68,14 +69,31 @@ static double predict(gridmul_context *context, const Request *request, const Ma
     arguments.alpha = arguments.beta = &one;
     arguments.adapter = NULL;
     status_clear(&context->status);
+    bool was_imagined = context->is_imagined;
     context->is_imagined = true;
     call_predict(context, request->routine, &arguments, &prediction);
-    context->is_imagined = false;
+    context->is_imagined = was_imagined;
     // A call that is invalid goes on, to be forwarded for that reason.
     return context->status.code == 0 ? prediction.time.total : 0;
 }
 
-bool choice_is_gridmul(gridmul_context *context, const Request *request)
+static void decide(gridmul_context *context, const Request *request,
+                   const gridmul_matrix matrices[OPERANDS], Choice *choice)
+{
+    Machine machine = context->machines[matrices[OPERAND_C].type];
+    machine.threads = context->most_threads;
+    Rival rival = rival_predict(&machine, request, &matrices[OPERAND_C]);
+    choice->seconds += rival.seconds;
+    if (choice->seconds <
+        PATIENCE * (context->world.nodes.count > 1 ? PLANNING_BETWEEN_NODES : PLANNING_ON_A_NODE))
+        return;
+    double ours = predict(context, request, &machine, matrices);
+    choice->is_made = true;
+    choice->is_ours = rival.computing + DOUBT * fmax(0, ours - rival.computing) < rival.seconds;
+    choice->saving = ours > 0 ? fmax(0, 1 - ours / rival.seconds) : 0;
+}
+
+bool choice_is_gridmul(gridmul_context *context, Request *request)
 {
     const gridmul_matrix matrices[] = {outline(request, &request->a), outline(request, &request->b),
                                        outline(request, &request->c)};
@@ -83,17 +101,11 @@ bool choice_is_gridmul(gridmul_context *context, const Request *request)
     Choice *choice = &context->choices[key % CACHED_CHOICES];
     if (choice->key != key)
         *choice = (Choice){.key = key};
-    if (choice->is_made)
-        return choice->is_ours;
-    Machine machine = context->machines[matrices[OPERAND_C].type];
-    machine.threads = context->most_threads;
-    Rival rival = rival_predict(&machine, request, &matrices[OPERAND_C]);
-    choice->seconds += rival.seconds;
-    if (choice->seconds <
-        PATIENCE * (context->world.nodes.count > 1 ? PLANNING_BETWEEN_NODES : PLANNING_ON_A_NODE))
-        return false;
-    double ours = predict(context, request, &machine, matrices);
-    choice->is_made = true;
-    choice->is_ours = rival.computing + DOUBT * fmax(0, ours - rival.computing) < rival.seconds;
+    if (!choice->is_made) {
+        traps_hold();
+        decide(context, request, matrices, choice);
+        traps_restore();
+    }
+    request->saving = choice->saving;
     return choice->is_ours;
 }

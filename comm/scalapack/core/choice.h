@@ -6,7 +6,7 @@
 #include "comm/scalapack/request.h"
 
 // Local. It rests on the calls that the context has seen and on no measurement, so the answer is
-// the same on every rank and in every run.
-bool choice_is_gridmul(gridmul_context *context, const Request *request);
+// the same on every rank and in every run. It also sets the request's `saving`.
+bool choice_is_gridmul(gridmul_context *context, Request *request);
 
 #endif

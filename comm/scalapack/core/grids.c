@@ -5,12 +5,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "comm/api/survey.h"
 #include "comm/scalapack/core/engines.h"
 #include "comm/scalapack/core/meeting.h"
+#include "kernels/matrix/team.h"
 
 // Setting a grid up takes about as long as this many multiply-adds, and some programs make a grid
 // for each call.
 static const double TERMS_WORTH_A_CONTEXT = 3e7;
+static const char NO_ROOM[] = "no communicator or memory left";
 // For the same programs, this much outlives the last grid.
 enum { UNUSED_CONTEXTS_KEPT = 2, UNUSED_BYTES_KEPT = 32 << 20 };
 
@@ -170,11 +173,28 @@ static void adopt(BlacsGrid *grid, MPI_Comm comm, const Request *request)
         // Each rank ends unused contexts by itself, so some may have lost one that others have.
         bool all_have_it = world != 0 && most[WORLD] == -most[NEGATED_WORLD];
         grid->shared = all_have_it ? shared : most[CROWDED] ? NULL : create_context(comm, request);
-        grid->refusal = grid->shared ? NULL : "no communicator or memory left";
+        grid->refusal = grid->shared ? NULL : NO_ROOM;
     }
     if (shared && shared != grid->shared)
         shared->grids--;
     grids_served += grid->shared != NULL;
+}
+
+// For the profiler, which watches one thread.
+static gridmul_context *imagined_context(int ranks)
+{
+    static gridmul_context *context;
+    if (context && context->world.size == ranks)
+        return context;
+    free(context);
+    context = calloc(1, sizeof *context);
+    traps_hold();
+    for (ElementType type = 0; type < ELEMENT_TYPES && context; type++) {
+        Machine machine = survey_alone(type, ranks);
+        context_imagine(context, &machine, type);
+    }
+    traps_restore();
+    return context;
 }
 
 gridmul_context *grid_context(Request *request, const char **reason)
@@ -186,14 +206,19 @@ gridmul_context *grid_context(Request *request, const char **reason)
         *reason = "too little work on its grid so far";
         if (request->may_decline && grid->terms < TERMS_WORTH_A_CONTEXT)
             return NULL;
-        adopt(grid, comm, request);
+        if (!request->only_watches)
+            adopt(grid, comm, request);
     }
-    *reason = grid->refusal;
-    if (!grid->shared)
+    gridmul_context *context = request->only_watches
+                                   ? imagined_context(request->grid.rows * request->grid.cols)
+                               : grid->shared ? grid->shared->context
+                                              : NULL;
+    *reason = grid->refusal ? grid->refusal : NO_ROOM;
+    if (!context)
         return NULL;
     // Ranks that are numbered row by row are, to the library, a grid with its dimensions swapped.
-    context_set_grid(grid->shared->context, grid->by_rows ? request->grid.cols : request->grid.rows,
+    context_set_grid(context, grid->by_rows ? request->grid.cols : request->grid.rows,
                      grid->by_rows ? request->grid.rows : request->grid.cols, 1);
     request->a.dealing = request->b.dealing = request->c.dealing = grid->by_rows * GRIDMUL_SWAPPED;
-    return grid->shared->context;
+    return context;
 }

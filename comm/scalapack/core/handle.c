@@ -60,7 +60,7 @@ static void look_up(void *data)
     request->binds_inner_calls = request->may_decline && !choice_is_gridmul(context, request);
     if (request->binds_inner_calls)
         lookup->reason = TOO_SMALL;
-    else if (request->function == FUNCTION_gemr2d &&
+    else if (request->function == FUNCTION_gemr2d && !request->only_watches &&
              !two_grids_agree(&context->world, request, lookup->grids))
         lookup->reason = "invalid";
     else

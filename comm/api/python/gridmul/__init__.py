@@ -1,4 +1,4 @@
-"""Products, solves and factors of matrices that are distributed over MPI ranks.
+"""Arithmetic, solves and decompositions for matrices that are distributed over MPI ranks.
 
     c = gridmul.matmul(a, b, comm)         # NumPy arrays on the root, None elsewhere
     with gridmul.Context(comm) as grid:    # matrices that stay distributed

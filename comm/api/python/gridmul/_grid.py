@@ -13,7 +13,7 @@ import numpy as np
 from mpi4py import MPI
 from mpi4py.run import set_abort_status
 
-from ._agreement import exchange, from_each, unanimous
+from ._agreement import KINDS, Agreement, Kinds, exchange, from_each, unanimous
 from ._arrays import Array
 from ._library import BAD_ARGUMENT, BREAKDOWN, MACHINE_FAILED, SUCCESS, WRONG_RESULT, library
 from ._storage import Pool
@@ -99,11 +99,15 @@ class Grid:
         rounds, rest = divmod(extent, block * self.shape[axis])
         return rounds * block + min(block, max(0, rest - self.place[axis] * block))
 
-    def indices(self, axis: int, extent: int) -> Array:
-        block = self.block_of(extent)
-        rounds, within = np.divmod(np.arange(self.count(axis, extent, block)), block)
+    def indices(self, axis: int, local: slice, block: int) -> Array:
+        """The global indices of some local ones."""
+        rounds, within = np.divmod(np.arange(local.start, local.stop), block)
         indices: Array = (rounds * self.shape[axis] + self.place[axis]) * block + within
         return indices
+
+    def agreement(self, *terms: object, kinds: Kinds = KINDS) -> Agreement:
+        self.require_open()
+        return Agreement(self.comm, list(terms), kinds)
 
     def message(self) -> str:
         return str(library.gridmul_error(self.handle).decode(errors="replace"))

@@ -1,69 +1,74 @@
-"""Distributed matrices and their product."""
+"""The distributed matrix that users see."""
 from __future__ import annotations
 
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from numpy.typing import ArrayLike, DTypeLike
 
-from ._arrays import Array
-from ._grid import Grid
-from ._library import ONE, TYPE_CODES, ZERO, Descriptor, library
-
-OPS = b"N", b"T"
-
-
-class Part:
-    """This rank's uninitialized part of a block-cyclic array. A vector is one column."""
-    __slots__ = "array", "descriptor", "extents"
-
-    def __init__(self, grid: Grid, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
-        self.extents = rows, cols = (*shape, 1, 1)[:2]
-        block_rows, block_cols = grid.block_of(rows), grid.block_of(cols)
-        local_rows = grid.count(0, rows, block_rows)
-        self.array, address = grid.pool.take(local_rows, grid.count(1, cols, block_cols), dtype)
-        self.descriptor = Descriptor(TYPE_CODES[dtype], rows, cols, block_rows, block_cols, address, local_rows)
+from . import _reductions
+from ._arrays import Array, checked_type
+from ._elementwise import apply, converted, copy_as_ufunc
+from ._library import library
+from ._product import product
+from ._view import View, distributed
 
 
-class Matrix:
+def inner(value: Any) -> Any:
+    """What is no Matrix is passed on, for the callee to refuse on every rank."""
+    return value._view if isinstance(value, Matrix) else value
+
+
+def outer(value: Any) -> Any:
+    return Matrix(value) if isinstance(value, View) else value
+
+
+class Matrix(NDArrayOperatorsMixin):
     """A matrix or vector that is spread block-cyclically over the ranks of a Context, which makes it.
 
-    `@`, `gather`, `copy` and `conj` are collective; the properties are not.
+    Operators and NumPy's ufuncs work as on arrays, and are collective, as all methods are. Slices, `T`, `local`,
+    `indices` and the other properties but `real` and `imag` need no other rank.
     """
-    __slots__ = "_grid", "_part", "_shape", "_transposed"
-    # NumPy's operators then refuse a Matrix, and do not treat it as a scalar.
-    __array_ufunc__ = None
+    __slots__ = ("_stored",)
 
-    def __init__(self, grid: Grid, part: Part, shape: tuple[int, ...], transposed: bool = False) -> None:
-        self._grid, self._part, self._shape, self._transposed = grid, part, shape, transposed
+    def __init__(self, view: View) -> None:
+        self._stored = view
+
+    @property
+    def _view(self) -> View:
+        self._stored.grid.require_open()
+        return self._stored
 
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape of the whole matrix."""
-        return self._shape
+        return self._stored.shape
 
     @property
     def ndim(self) -> int:
         """2 for a matrix, 1 for a vector, and 0 for the product of two vectors."""
-        return len(self._shape)
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        """The number of entries in the whole matrix."""
+        return len(self._stored.window[0]) * len(self._stored.window[1])
 
     @property
     def dtype(self) -> np.dtype[Any]:
         """float32, float64, complex64 or complex128."""
-        return self._part.array.dtype
+        return self._stored.dtype
 
     @property
     def T(self) -> Matrix:
         """The transpose, which shares this matrix's memory."""
-        self._grid.require_open()
-        return Matrix(self._grid, self._part, self._shape[::-1], self.ndim == 2 and not self._transposed)
+        return Matrix(self._view.with_axes(self._view.axes[::-1]))
 
     @property
     def local(self) -> Array:
         """A writable view of this rank's entries, `whole[numpy.ix_(*indices)]`. It may be empty."""
-        self._grid.require_open()
-        array = self._part.array
-        return array.reshape(-1, order="F") if self.ndim < 2 else array.T if self._transposed else array.view()
+        return self._view.local
 
     @local.setter
     def local(self, values: ArrayLike) -> None:
@@ -72,39 +77,126 @@ class Matrix:
     @property
     def indices(self) -> tuple[Array, ...]:
         """The global rows and columns that `local` holds, ascending: one array for each of its axes."""
-        self._grid.require_open()
-        rows, cols = (self._grid.indices(axis, extent) for axis, extent in enumerate(self._part.extents))
-        if self.ndim < 2:
-            return (rows if cols.size else rows[:0],)
-        return (cols, rows) if self._transposed else (rows, cols)
+        return self._view.indices
+
+    @property
+    def real(self) -> Matrix:
+        """The real part, as a copy."""
+        return Matrix(converted(self._view, np.finfo(self.dtype).dtype, np.real))
+
+    @property
+    def imag(self) -> Matrix:
+        """The imaginary part, as a copy."""
+        return Matrix(converted(self._view, np.finfo(self.dtype).dtype, np.imag))
 
     def gather(self, root: int = 0) -> Array | None:
         """Returns the whole matrix as a new array on the root, and None elsewhere."""
-        grid, part = self._grid, self._part
-        grid.require_open()
+        view = self._view
+        grid, rows, cols = view.grid, len(view.window[0]), len(view.window[1])
         try:
             root = grid.checked_root(root)
-            whole = np.empty(part.extents, self.dtype, order="F") if grid.rank == root else None
+            whole = np.empty((rows, cols), self.dtype, order="F") if grid.rank == root else None
         except Exception as error:
             grid.abandon(error)
-        grid.check(library.gridmul_gather(grid.handle, root, None if whole is None else whole.ctypes.data, part.extents[0], part.descriptor))
+        grid.check(library.gridmul_gather(grid.handle, root, None if whole is None else whole.ctypes.data, rows, view.descriptor))
         if whole is None:
             return None
-        return whole.T if self._transposed else whole.reshape(self._shape, order="F")
+        return whole.transpose(view.axes) if self.ndim == 2 else whole.reshape(self.shape)
 
     def copy(self) -> Matrix:
         """Returns a matrix with the same entries and memory of its own."""
-        self._grid.require_open()
-        return plain_copy(self, self.dtype)
+        return Matrix(self._view.copy())
+
+    def astype(self, dtype: DTypeLike) -> Matrix:
+        """Returns a copy in float32, float64, complex64 or complex128."""
+        with self._view.grid.agreement():
+            wanted = checked_type(dtype)
+        return Matrix(converted(self._view, wanted))
 
     def conj(self) -> Matrix:
         """Returns the complex conjugate, as a copy."""
-        result = self.copy()
-        np.conjugate(result.local, out=result.local)
-        return result
+        return Matrix(converted(self._view, self.dtype, np.conjugate))
+
+    def item(self) -> Any:
+        """Returns the only entry as a Python number, on every rank."""
+        with self._view.grid.agreement():
+            if self.size != 1:
+                raise TypeError(f"a matrix of shape {self.shape} is not one number")
+        return self._view.replicated().item()
+
+    def diagonal(self, offset: int = 0) -> Matrix:
+        """Returns a copy of a diagonal, as a distributed vector."""
+        return Matrix(distributed(self._view.grid, _reductions.diagonal(self._view, offset)))
+
+    def trace(self, offset: int = 0) -> Any:
+        """Returns the sum of a diagonal, on every rank."""
+        return _reductions.diagonal(self._view, offset).sum()
+
+    def sum(self, axis: int | tuple[int, ...] | None = None, out: None = None) -> Any:
+        """Returns the sum of all entries on every rank, or the sums along an axis as a distributed vector."""
+        if out is not None:
+            raise TypeError("sum takes no out")
+        return outer(_reductions.total(self._view, axis))
+
+    def mean(self, axis: int | None = None) -> Any:
+        """The same for the mean."""
+        return self.sum(axis) / np.finfo(self.dtype).dtype.type(self.size if axis is None else self.shape[axis])
+
+    def max(self) -> Any:
+        """Returns the largest entry, on every rank."""
+        return _reductions.extreme(self._view, np.max)
+
+    def min(self) -> Any:
+        """Returns the smallest entry, on every rank."""
+        return _reductions.extreme(self._view, np.min)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("the product of two vectors has no length")
+        return self.shape[0]
+
+    def __getitem__(self, key: Any) -> Any:
+        """Slices give views. An index for every axis gives that entry on every rank, so it is collective."""
+        items = key if isinstance(key, tuple) else (key,)
+        if len(items) < self.ndim or any(item is None or item is Ellipsis or isinstance(item, slice) for item in items):
+            return Matrix(self._view[key])
+        with self._view.grid.agreement() as terms:
+            entry = self._view[key]
+            terms.append(entry.window)
+        return entry.replicated()[()]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        with self._view.grid.agreement():
+            target = self._view[key]
+        apply(target.grid, copy_as_ufunc, [inner(value)], [target])
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, out: tuple[Any, ...] | None = None, **options: Any) -> Any:
+        grid, operands, outputs = self._view.grid, list(map(inner, inputs)), list(map(inner, out or [None] * ufunc.nout))
+        if ufunc is np.matmul and method == "__call__" and not options:
+            results = [product(grid, operands[0], operands[1], outputs[0])]
+        elif method != "__call__" or ufunc.signature or "where" in options:
+            return NotImplemented
+        else:
+            results = apply(grid, ufunc, operands, outputs, **options)
+        wrapped = [out[index] if out and out[index] is not None else Matrix(result) for index, result in enumerate(results)]
+        return tuple(wrapped) if ufunc.nout > 1 else wrapped[0]
 
     def __matmul__(self, other: Matrix) -> Matrix:
-        return product(self._grid, self, other, None)
+        return Matrix(product(self._stored.grid, self._stored, inner(other), None))
+
+    def __imatmul__(self, other: Matrix) -> Matrix:
+        return self @ other
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __complex__(self) -> complex:
+        return complex(self.item())
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(f"the truth of a matrix of shape {self.shape} is ambiguous; use its min() or max()")
+        return bool(self.item())
 
     def __array__(self, *_: object, **__: object) -> NoReturn:
         raise TypeError("a distributed matrix is not an array; use its gather() or local")
@@ -113,79 +205,4 @@ class Matrix:
         raise TypeError("a distributed matrix cannot be pickled; use its copy(), gather() or local")
 
     def __repr__(self) -> str:
-        return f"<gridmul.Matrix of shape {self._shape} and type {self.dtype}>"
-
-
-def empty(grid: Grid, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Matrix:
-    return Matrix(grid, Part(grid, shape, dtype), shape)
-
-
-def require_members(grid: Grid, *operands: object) -> None:
-    for operand in operands:
-        if not isinstance(operand, Matrix):
-            raise TypeError(f"expected a distributed matrix, not {type(operand).__name__}; Context.spread makes one")
-        if operand._grid is not grid:
-            operand._grid.require_open()
-            raise ValueError("the matrices belong to different contexts")
-
-
-def promoted(matrix: Matrix, dtype: np.dtype[Any]) -> Part:
-    """The matrix's part in a type that is at least as wide. It is copied only if the type differs."""
-    if matrix.dtype == dtype:
-        return matrix._part
-    part = Part(matrix._grid, matrix._part.extents, dtype)
-    np.copyto(part.array, matrix._part.array)
-    return part
-
-
-def plain_copy(matrix: Matrix, dtype: np.dtype[Any]) -> Matrix:
-    """Collective. A copy that is not a transposed view, so the library may write to it."""
-    grid = matrix._grid
-    try:
-        source, result = promoted(matrix, dtype), empty(grid, matrix.shape, dtype)
-    except Exception as error:
-        grid.abandon(error)
-    grid.check(library.gridmul_geadd(grid.handle, OPS[matrix._transposed], ONE[dtype], source.descriptor, ZERO[dtype], result._part.descriptor))
-    return result
-
-
-def product_shape(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
-    if not a or not b or a[-1] != b[0]:
-        raise ValueError(f"shapes {a} and {b} do not conform")
-    return a[:-1] + b[1:]
-
-
-def require_output(grid: Grid, out: Matrix, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
-    require_members(grid, out)
-    if out.shape != shape:
-        raise ValueError(f"out has shape {out.shape}, but the product has {shape}")
-    if out.dtype != dtype:
-        raise TypeError(f"out has type {out.dtype}, but the product has {dtype}")
-
-
-def product(grid: Grid, a: Matrix, b: Matrix, out: Matrix | None) -> Matrix:
-    """Collective. numpy.matmul, for matrices and vectors."""
-    grid.require_open()
-    try:
-        require_members(grid, a, b)
-        shape, dtype = product_shape(a._shape, b._shape), np.promote_types(a.dtype, b.dtype)
-        if out is None:
-            out = empty(grid, shape, dtype)
-        else:
-            require_output(grid, out, shape, dtype)
-        left, right = promoted(a, dtype), promoted(b, dtype)
-        # A vector is stored as a column, but on the left it is a row.
-        turns_left, turns_right = a._transposed or len(a._shape) == 1, b._transposed
-        # Where the result is stored as its transpose, that is B^T A^T.
-        if out._transposed or len(a._shape) < len(b._shape):
-            left, right, turns_left, turns_right = right, left, not turns_right, not turns_left
-        target = out._part
-        if target is left or target is right:
-            target = Part(grid, target.extents, dtype)
-    except Exception as error:
-        grid.abandon(error)
-    grid.check(library.gridmul_gemm(grid.handle, OPS[turns_left], OPS[turns_right], ONE[dtype], left.descriptor, right.descriptor,
-                                    ZERO[dtype], target.descriptor))
-    if target is not out._part:
-        np.copyto(out._part.array, target.array)
-    return out
+        return f"<gridmul.Matrix of shape {self.shape} and type {self.dtype}>"

@@ -10,7 +10,7 @@ from ._agreement import from_each, unanimous
 from ._arrays import Array, checked_shape, checked_type, exact_array, holding_type, whole_array
 from ._grid import Grid
 from ._library import library
-from ._matrix import Matrix, empty
+from ._view import View, empty
 
 
 class Offer:
@@ -30,7 +30,7 @@ class Offer:
         self.shapes, self.row_major, types = zip(*descriptions[self.root])
         self.dtype = holding_type(np.result_type(*types))
 
-    def spread(self, index: int) -> Matrix:
+    def spread(self, index: int) -> View:
         """A row-major array gives a transposed view, which spares the root a second whole copy."""
         grid, turned = self.grid, self.row_major[index]
         try:
@@ -41,18 +41,18 @@ class Offer:
         except Exception as error:
             grid.abandon(error)
         grid.check(library.gridmul_spread(grid.handle, self.root, None if whole is None else whole.ctypes.data, matrix.shape[0],
-                                          matrix._part.descriptor))
-        return matrix.T if turned else matrix
+                                          matrix.descriptor))
+        return matrix.with_axes((1, 0)) if turned else matrix
 
 
 def is_row_major(array: Array) -> bool:
     return array.ndim == 2 and min(array.shape) > 1 and abs(array.strides[1]) < abs(array.strides[0])
 
 
-def filled(grid: Grid, shape: int | Sequence[int], dtype: DTypeLike, function: Callable[..., Any]) -> Matrix:
+def filled(grid: Grid, shape: int | Sequence[int], dtype: DTypeLike, function: Callable[..., Any]) -> View:
     """Each rank fills its own part with the function's values at its global indices."""
     grid.require_open()
-    made: list[Matrix] = []
+    made: list[View] = []
 
     def fill() -> tuple[tuple[int, ...], str]:
         matrix = empty(grid, checked_shape(shape), checked_type(dtype))
