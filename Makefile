@@ -125,8 +125,10 @@ $(BUILD)/%.bytes: %
 $(BUILD)/flags: export FLAGS = $(COMPILE) $(LINK) $(HDF5_LIBS)
 $(BUILD)/flags: always
 	@mkdir -p $(@D)
-	@[ "$$FLAGS" = "$$(cat $@ 2>/dev/null)" ] || { $(NEEDS) --check build && printf '%s\n' "$$FLAGS" >$@; }
+	@[ "$$FLAGS" = "$$(cat $@ 2>/dev/null)" ] || { $(NEEDS) --check $(NEEDED) && printf '%s\n' "$$FLAGS" >$@; }
 
+# The library alone needs only MPI and BLIS.
+NEEDED = $(if $(filter-out library install-library %/libgridmul.so,$(or $(MAKECMDGOALS),all)),build,library)
 NEEDS = MPICC='$(MPICC)' INCLUDES='$(INCLUDES) $(CPPFLAGS)' sh .ci/needs
 # Packages change what the variables above find, so work that follows an install gets a new make.
 AGAIN = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -145,15 +147,17 @@ run-built: all
 DATA := $(DESTDIR)$(PREFIX)/share
 LIB := $(DESTDIR)$(PREFIX)/lib
 PRELOADED := libgridmul-profile.so libgridmul-pgemm.so libgridmul-pgemm-core.so
+MODULEFILE := share/modulefiles/gridmul/$(VERSION)
 INSTALLED := bin/gridmul include/gridmul.h include/gridmul.f90 share/man/man1/gridmul.1 share/bash-completion/completions/gridmul \
 	$(addprefix lib/,$(PRELOADED) libgridmul.so $(SONAME) libgridmul.a pkgconfig/gridmul.pc) \
 	$(addprefix lib/cmake/gridmul/,gridmul-config.cmake gridmul-config-version.cmake) \
+	$(MODULEFILE) $(addprefix share/doc/gridmul/,README.md $(wildcard docs/*.md)) \
 	$(addprefix share/gridmul/,$(wildcard configs/*.ini jobscripts/*.sbatch) $(subst docs/,,$(wildcard docs/examples/*)))
 # A folder that Python already searches is best, and most prefixes have none.
 PYTHON_DIR ?= $(shell for python in $(if $(filter file,$(origin PYTHON)),python3) $(PYTHON); do \
 	$$python comm/api/python/site_folder.py "$(PREFIX)" 2>/dev/null && exit; done; echo lib/python3/site-packages)
 PACKAGE = $(DESTDIR)$(PREFIX)/$(PYTHON_DIR)/gridmul
-FILL_IN = sed 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBRARY_PATHS) $(LIBRARY_LIBS)|; s|@MPI_SUFFIX@|$(suffix $(firstword $(MPICC)))|'
+FILL_IN = sed -e 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBRARY_PATHS) $(LIBRARY_LIBS)|; s|@MPI_SUFFIX@|$(suffix $(firstword $(MPICC)))|'
 
 install-library: library
 	install -D -m 644 $(BUILD)/libgridmul.so "$(LIB)/$(SONAME)"
@@ -171,6 +175,10 @@ install: all install-library
 	install -D -m 644 -t "$(LIB)" $(addprefix $(BUILD)/,$(PRELOADED))
 	install -D -m 644 -t "$(DATA)/gridmul/examples" docs/examples/*
 	install -D -m 644 docs/gridmul.1 "$(DATA)/man/man1/gridmul.1"
+	install -D -m 644 -t "$(DATA)/doc/gridmul" README.md
+	install -D -m 644 -t "$(DATA)/doc/gridmul/docs" docs/*.md
+	install -d "$(DATA)/modulefiles/gridmul"
+	$(FILL_IN) -e 's|@PYTHON_DIR@|$(PYTHON_DIR)|; s|@PREFIX@|$(subst &,\&,$(PREFIX))|' configs/modulefile >"$(DESTDIR)$(PREFIX)/$(MODULEFILE)"
 	install -D -m 644 configs/completion.bash "$(DATA)/bash-completion/completions/gridmul"
 	install -D -m 644 -t "$(DATA)/gridmul/configs" configs/*.ini
 	install -D -m 644 -t "$(DATA)/gridmul/jobscripts" jobscripts/*.sbatch
@@ -178,9 +186,10 @@ install: all install-library
 uninstall:
 	for file in $(INSTALLED); do rm -f "$(DESTDIR)$(PREFIX)/$$file"; done
 	package="$(PACKAGE)" && for file in $(PYTHON_FILES) $(SONAME); do rm -f "$$package/$$file"; done && rm -rf "$$package/__pycache__"
-	rmdir "$(PACKAGE)" "$(DATA)/gridmul/configs" "$(DATA)/gridmul/jobscripts" "$(DATA)/gridmul/examples" "$(DATA)/gridmul" "$(LIB)/cmake/gridmul" 2>/dev/null || true
+	rmdir "$(PACKAGE)" "$(DATA)/gridmul/configs" "$(DATA)/gridmul/jobscripts" "$(DATA)/gridmul/examples" "$(DATA)/gridmul" "$(LIB)/cmake/gridmul" \
+		"$(DATA)/doc/gridmul/docs" "$(DATA)/doc/gridmul" "$(DATA)/modulefiles/gridmul" 2>/dev/null || true
 
-DISTRIBUTED := Makefile README.md .ci .clang-format .clang-tidy .gitignore app comm configs docs instrument jobscripts kernels tests
+DISTRIBUTED := Makefile README.md pyproject.toml .ci .clang-format .clang-tidy .gitignore app comm configs docs instrument jobscripts kernels tests
 dist:
 	@mkdir -p $(BUILD)
 	tar -czf $(BUILD)/gridmul-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \

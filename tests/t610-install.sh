@@ -11,12 +11,20 @@ as_user() {
 	fi
 }
 
+# Where the system allows a network namespace.
+offline() {
+	if unshare -rn true 2>/dev/null; then unshare -rn "$@"; else "$@"; fi
+}
+
 place=$(mktemp -d) && chmod 755 "$place" && mkdir -m 777 "$place/work"
 prefix="$place/stage/opt/grid mul"
 
-test_expect_success "the tarball builds and installs, with PREFIX and DESTDIR" '
+test_expect_success "the tarball builds and installs with no network, from a prefix of BLIS, into PREFIX and DESTDIR" '
 	make -C "$ROOT" dist BUILD="$place/dist" && tar -xzf "$place"/dist/gridmul-*.tar.gz && cd gridmul-* &&
-	env -u BUILD -u CFLAGS make -j2 install CFLAGS=-O0 DESTDIR="$place/stage" PREFIX="/opt/grid mul" && cd .. && rm -r gridmul-* &&
+	mkdir -p "$place/blis/include/blis" "$place/blis/lib" && cp "$(cc -print-file-name=libblis.a)" "$place/blis/lib" &&
+	cp "$(echo "#include <blis.h>" | cc -M -x c - | grep -o "[^ ]*/blis.h")" "$place/blis/include/blis" &&
+	offline env -u BUILD -u CFLAGS make -j2 install CFLAGS=-O0 BLIS_PREFIX="$place/blis" DESTDIR="$place/stage" PREFIX="/opt/grid mul" &&
+	rm -r "$place/blis" && test -f "$prefix/share/doc/gridmul/docs/usage.md" && cd .. && rm -r gridmul-* &&
 	test -f "$prefix/share/man/man1/gridmul.1" && test -f "$prefix/share/gridmul/jobscripts/hybrid.sbatch"
 '
 
@@ -98,6 +106,24 @@ test_expect_success MPI4PY "under a prefix that Python searches, the package nee
 	(
 		export PYTHONUSERBASE="$place/user" && on_open_mpi install-library PREFIX="$place/user" PYTHON="$PYTHON" &&
 		capture "$PYTHON" "$examples/multiply.py" && grep -Fx "C[0, 0] = 41541750" out
+	)
+'
+
+[ -f /usr/share/lmod/lmod/init/bash ] && test_set_prereq LMOD
+test_expect_success LMOD,PKG_CONFIG "the modulefile, under Lmod" '
+	capture env -u PKG_CONFIG_PATH bash -c ". /usr/share/lmod/lmod/init/bash && module use \"$place/plain/share/modulefiles\" && module load gridmul &&
+		$MPICC \"$examples/multiply.c\" -lgridmul && pkg-config --exists gridmul && $MPIEXEC -n 2 ./a.out && gridmul --matrix.size=50" &&
+	grep -Fx "C[0, 0] = 41541750" out && grep "^Verified: passed" out
+'
+
+# pip fetches its build backend, so this needs a package index.
+"$PYTHON" -m venv --system-site-packages "$place/venv" 2>/dev/null && "$place/venv/bin/pip" install -q --retries 0 hatchling 2>/dev/null && test_set_prereq PIP
+test_expect_success PIP,MPI4PY "pip installs an sdist on the MPI of mpi4py, and names a dependency that is missing" '
+	(
+		unset MPICC BUILD && export CFLAGS=-O0 LIMIT=200 && (cd "$ROOT" && "$place/venv/bin/hatchling" build -t sdist -d "$place/sdist") &&
+		test_expect_code 1 capture env MPICC=absent-mpicc "$place/venv/bin/pip" install "$place"/sdist/*.tar.gz && grep "libmpich-dev: or set MPICC" err &&
+		capture "$place/venv/bin/pip" install "$place"/sdist/*.tar.gz &&
+		capture env OMP_NUM_THREADS=1 mpiexec.openmpi -n 2 "$place/venv/bin/python" "$examples/multiply.py" && grep -Fx "C[0, 0] = 41541750" out
 	)
 '
 

@@ -49,6 +49,13 @@ static int program_level(const Walk *walk)
     return level;
 }
 
+// Only the entry point of the executable has no caller, and it calls no library but the C one.
+static bool skips_the_program(const Walk *walk)
+{
+    int level = program_level(walk);
+    return level < walk->depth && walk->frames[level].return_address.how == SAVED_NOWHERE;
+}
+
 static bool may_have_called(const FrameRule *caller, const FrameRule *callee)
 {
     uintptr_t target = call_target(&caller->call);
@@ -89,11 +96,25 @@ static Progress follow_tables(Walk *walk)
     }
 }
 
+// The caller's frame pointer is still in its register, or the kernel has saved it: where that
+// register points, or with the others that it pushed under the return address.
+static uintptr_t guess_frame_pointer(const Capture *capture, Registers lost, size_t return_index,
+                                     int guess)
+{
+    if (guess == 0)
+        return lost.frame_pointer;
+    if (guess == 1)
+        return word_at(capture, lost.frame_pointer);
+    return return_index >= (size_t)guess - 1 ? capture->stack[return_index - (size_t)guess + 1] : 0;
+}
+
 // Kernels in assembly, such as OpenBLAS's, move the stack pointer without telling the tables. Their
 // return address is the first word on the stack from which the tables lead on. Words that earlier
-// calls left behind lead to rubbish.
+// calls left behind lead to rubbish. A runtime's call through a pointer would fit any kernel, and
+// taking it would skip the frames between.
 static Progress scan_for_caller(Walk *walk)
 {
+    enum { GUESSES = 8 };
     const Capture *capture = walk->capture;
     Registers lost = walk->registers;
     int depth = walk->depth;
@@ -104,16 +125,22 @@ static Progress scan_for_caller(Walk *walk)
         if (address < SMALLEST_ADDRESS || address > ADDRESS_BITS)
             continue;
         FrameRule caller = frame_rule_of_caller(address);
-        if (!caller.call.found || !may_have_called(&caller, &walk->frames[depth - 1]))
+        if (!caller.call.found || !may_have_called(&caller, &walk->frames[depth - 1]) ||
+            caller.return_address.how == SAVED_NOWHERE ||
+            (caller.owner.kind == CODE_RUNTIME &&
+             walk->frames[depth - 1].owner.kind != CODE_RUNTIME))
             continue;
-        walk->frames[depth] = caller;
-        walk->depth = depth + 1;
-        walk->registers = (Registers){
-            address, capture->registers.stack_pointer + WORD * (index + 1), lost.frame_pointer, 0};
-        Progress progress = follow_tables(walk);
-        if (progress == WALK_ENDED ||
-            (progress == WALK_STUCK && walk->depth >= depth + CONVINCING_FRAMES))
-            return progress;
+        for (int guess = 0; guess < GUESSES; guess++) {
+            walk->frames[depth] = caller;
+            walk->depth = depth + 1;
+            walk->registers =
+                (Registers){address, capture->registers.stack_pointer + WORD * (index + 1),
+                            guess_frame_pointer(capture, lost, index, guess), 0};
+            Progress progress = follow_tables(walk);
+            if ((progress == WALK_ENDED && !skips_the_program(walk)) ||
+                (progress == WALK_STUCK && walk->depth >= depth + CONVINCING_FRAMES))
+                return progress;
+        }
     }
     walk->depth = depth;
     return WALK_BROKEN;
@@ -182,7 +209,8 @@ Trail unwinder_follow(const Capture *capture)
         unwind(&walk);
     drop_own_frames(&walk);
     int level = program_level(&walk);
-    Trail trail = {.complete = level < walk.depth, .caller = caller_of_library(&walk)};
+    Trail trail = {.complete = level < walk.depth && !skips_the_program(&walk),
+                   .caller = caller_of_library(&walk)};
     for (; trail.complete && level > 0 && trail.entry_count < MOST_ENTRIES; level--) {
         const FrameRule *caller = &walk.frames[level], *callee = caller - 1;
         if (caller->owner.id == callee->owner.id || caller->owner.kind == CODE_RUNTIME)

@@ -36,20 +36,30 @@ def describe(mpi: Path) -> str:
     return f"{family} ({mpi.name})"
 
 
-def remedy(mpi: Path) -> str:
+def mpi_of_mpi4py() -> Path:
+    return mpi_linked_to(ctypes.CDLL(MPI.__file__))
+
+
+def compiler_of(mpi: Path) -> str:
     # The wrapper is in the bin beside the library's folder, except on Debian, which names it by family.
     beside = mpi.resolve().parent.parent / "bin" / "mpicc"
     debian = Path("/usr/bin/mpicc.mpich" if abi_of(mpi) == MPICH_ABI else "/usr/bin/mpicc.openmpi")
-    compiler = str(beside) if beside.exists() else debian.name if debian.exists() else "mpicc"
-    return f"Build gridmul for mpi4py's MPI: make install-library MPICC={shlex.quote(compiler)}"
+    return str(beside) if beside.exists() else debian.name if debian.exists() else "mpicc"
+
+
+def remedy(mpi: Path, library: Path) -> str:
+    """make links the library into the package's folder, and pip copies it."""
+    setting = f"MPICC={shlex.quote(compiler_of(mpi))}"
+    command = f"make install-library {setting}" if library.is_symlink() else f"{setting} pip install --force-reinstall --no-deps --no-cache-dir SOURCE"
+    return f"Build gridmul for mpi4py's MPI: {command}"
 
 
 def load() -> ctypes.CDLL:
-    """Loads the library that make has linked into this package's folder, or raises ImportError."""
+    """Loads the library that is in this package's folder, or raises ImportError."""
     path = Path(__file__).with_name("libgridmul.so.1")
     if not path.exists():
-        raise ImportError(f"{path} is missing. Import the package that `make install` installs, or the one in build/python.")
-    running = mpi_linked_to(ctypes.CDLL(MPI.__file__))
+        raise ImportError(f"{path} is missing. Import the package that pip or `make install` installs, or the one in build/python.")
+    running = mpi_of_mpi4py()
     # Global symbols come first, so the library binds to this MPI even if it names another file of the same ABI.
     ctypes.CDLL(str(running), os.RTLD_GLOBAL | os.RTLD_NOLOAD)
     # The library brings OpenMP with it, which obeys OMP_PROC_BIND by pinning the thread that loads it.
@@ -58,8 +68,8 @@ def load() -> ctypes.CDLL:
         library = ctypes.CDLL(str(path.resolve()))
         os.sched_setaffinity(0, cpus)
     except OSError as error:
-        raise ImportError(f"libgridmul cannot be loaded: {error}. mpi4py uses {describe(running)}. {remedy(running)}") from None
+        raise ImportError(f"libgridmul cannot be loaded: {error}. mpi4py uses {describe(running)}. {remedy(running, path)}") from None
     built_on = mpi_linked_to(library)
     if built_on != running and (abi_of(running) is None or abi_of(built_on) != abi_of(running)):
-        raise ImportError(f"mpi4py uses {describe(running)}, but gridmul was built on {describe(built_on)}. {remedy(running)}")
+        raise ImportError(f"mpi4py uses {describe(running)}, but gridmul was built on {describe(built_on)}. {remedy(running, path)}")
     return library
