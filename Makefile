@@ -42,7 +42,7 @@ LIBRARY := $(ENGINE_OBJECTS) $(SILENT) \
 	$(addprefix $(BUILD)/instrument/,base/clock.o base/option.o base/parse.o base/status.o base/system_file.o machine/cpu.o machine/limits.o)
 LIBRARY_LIBS := -fopenmp -lpthread -lrt -lm
 DROP_IN := $(patsubst %.c,$(BUILD)/%.o,$(wildcard comm/scalapack/*.c instrument/base/*.c)) $(TALLY) $(BUILD)/kernels/matrix/axis.o \
-	$(addprefix $(BUILD)/instrument/,code/linker.o machine/cpu.o machine/host.o machine/launcher.o text/line.o text/pgemm_text.o)
+	$(addprefix $(BUILD)/instrument/,code/linker.o machine/cpu_text.o machine/host.o machine/launcher.o text/line.o text/pgemm_text.o)
 WATCHER := $(call objects,comm/scalapack/profiler) $(addprefix $(BUILD)/,$(addprefix comm/scalapack/,descriptors.o host.o rules.o workspace.o) kernels/matrix/axis.o)
 CORE := $(call objects,comm/scalapack/core)
 SONAME := libgridmul.so.1
@@ -69,7 +69,7 @@ $(BUILD)/libgridmul.so: $(LIBRARY) comm/api/exports.map
 # --as-needed drops the MPI that the compiler adds; comm/scalapack/request.h says why.
 $(BUILD)/libgridmul-pgemm.so: $(DROP_IN) comm/scalapack/exports.map $(BUILD)/libgridmul-pgemm-core.so
 	@echo "  LD $@"
-	@$(LINK) -shared -Wl,--as-needed,-soname,$(@F),--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) $(INSTRUMENT_LIBS)
+	@$(LINK) -shared -Wl,--as-needed,-z,defs,-soname,$(@F),--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) $(INSTRUMENT_LIBS)
 
 $(BUILD)/libgridmul-pgemm-core.so: $(CORE) $(LIBRARY) comm/scalapack/core/exports.map
 	@echo "  LD $@"

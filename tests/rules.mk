@@ -108,7 +108,7 @@ bench-readers: all
 	$(TEST_ENVIRONMENT) $(PYTHON) -u tests/bench/readers.py
 PYTHON ?= /usr/bin/python3
 
-bench-built: all $(MKL_PEER) $(addprefix $(BUILD)/tests/bench/,blas_peer lapack_peer pdgemm_peer dropin_peer routine_peer bandwidth peak losses planning call_cost own_clock.so yielding.so)
+bench-built: all simulator $(MKL_PEER) $(addprefix $(BUILD)/tests/bench/,blas_peer lapack_peer pdgemm_peer dropin_peer routine_peer bandwidth peak losses planning call_cost own_clock.so yielding.so)
 	$(TEST_ENVIRONMENT) python3 -u tests/bench/bench.py $(PARTS)
 
 # One fuzzer for each reader. FUZZ_SECONDS is for each, and `make -j2 fuzz` runs two at once.

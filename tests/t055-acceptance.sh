@@ -70,4 +70,23 @@ test_expect_success UNSANITIZED "a record that would take over 1 GB to open is r
 	refused 2 "vast.json is too large to open.*1 GB" capture prlimit --data=1000000000 "$GRIDMUL" report vast.json
 '
 
+test_expect_success "LU gives its share of a peak that the kernel does not pass" '
+	alone --matrix.operation=lu --matrix.size=1000 --grid.threads=1 --output.json=r.json && grep "^Share of peak: .*% of the cores" out &&
+	holds ".multiply | (.share_of_peak * .peak_gflops / .gflops - 1 | fabs) < 1e-9 and .share_of_peak > 0.02 and .share_of_peak < 1.2"
+'
+
+test_expect_success "a time limit that one repetition would overrun is told at the start, with a size that fits" '
+	set -- plan --ranks=1 --matrix.operation=lu --run.memory=1TB --run.warmup=0 &&
+	alone "$@" --matrix.size=100000 --run.seconds=20 && size=$(sed -n "s/.*overruns .* run.seconds .*matrix.size = \([0-9]*\) would fit/\1/p" err) &&
+	alone "$@" --matrix.size="$size" --run.seconds=20 --output.json=r.json && holds ".plan.predicted_seconds | . > 5 and . < 40" &&
+	capture env SLURM_JOB_END_TIME=$(($(date +%s) + 60)) "$GRIDMUL" "$@" --matrix.size=100000 && grep "overruns .* the SLURM job" err &&
+	alone --matrix.operation=lu --matrix.size=500 --run.seconds=0.0001 && grep overruns err
+'
+
+test_expect_success TWO_CORES "on cores that are shared, lu says so, and advises nothing that is in force" '
+	{ taskset -c "$(taskset -cp $$ | sed "s/.*: //; s/[-,].*//")" timeout 20 sh -c "while :; do :; done" & } && test_when_finished "kill $!" &&
+	on 2 --matrix.operation=lu --matrix.size=1500 --run.seconds=1.5 --grid.threads=1 && grep -E "^(Verdict|Advice): Cores were shared" out &&
+	grep "^Advice: .*cores of its own" out && ! grep "summa.overlap = on" out
+'
+
 test_done

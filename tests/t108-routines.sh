@@ -23,9 +23,9 @@ done
 
 test_expect_success MPICH "rates that a program gives change the plan" 'under_python 4 4 routines library rates 1 1'
 
-test_expect_success CLUSTER,UNSANITIZED "on slow links, one process column factors each panel of LU" '
+test_expect_success CLUSTER,UNSANITIZED "on slow links, the ranks that hold a panel of LU factor it" '
 	capture "$ROOT/tests/lib/cluster" 4 1 2000 env LD_PRELOAD="$YIELDING" "$PYTHON" "$ROOT/tests/oracle/routines.py" 4 library lu 1 10 &&
-	grep "one process column factored the panels" out
+	grep "the panels took no message for each column" out
 '
 
 test_done

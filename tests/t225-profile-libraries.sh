@@ -62,9 +62,10 @@ test_expect_success "cores that another process shares are the verdict" '
 test_expect_success SCALAPACK "a routine of the drop-in brings its share, and a command that runs" '
 	"$MPICC" -O2 -g -D_GNU_SOURCE -I"$ROOT" "$SOURCES/lu.c" -lscalapack-$FLAVOUR -o "l u" && argument="\$(touch hit)'\''" &&
 	on 2 profile --output.json=r.json --output.profile=full -- "./l u" "$argument" &&
-	holds ".profile.libraries[0] | .function == \"pdgetrf_\" and .replaceable_seconds == .seconds and .mpi_seconds > 0" &&
-	share=$(awk "/ yes +pdgetrf_/ { print \$3 }" err) && grep "^Advice: ScaLAPACK .* take $share of the time (pdgetrf_ $share)" err &&
-	eval "set -- $(sed -n "s/^Advice: .*Try: mpirun -n 2 gridmul accelerate -- //p" err)" &&
+	holds ".profile.libraries[0] | .function == \"pdgetrf_\" and (.object | test(\"scalapack\")) and .replaceable_seconds > 0.9 * .seconds and
+		.saved_seconds > 0 and .saved_seconds < .seconds and .mpi_seconds > 0" &&
+	grep " yes  *pdgetrf_" err && grep "^Advice: The drop-in would take over .* (pdgetrf_ .* saves about" err &&
+	eval "set -- $(sed -n "s/^Advice: .*: mpirun -n 2 gridmul accelerate -- //p" err)" &&
 	test $# = 2 && test "$1" = "./l u" && test "$2" = "$argument" && test ! -e hit
 '
 
@@ -77,6 +78,38 @@ test_expect_success SCALAPACK "call sites that read alike are one row" '
 test_expect_success SCALAPACK "a program that has the drop-in is not advised to try it" '
 	capture env GRIDMUL_PGEMM_REPORT= "$GRIDMUL" accelerate -- "$GRIDMUL" profile -- "./l u" &&
 	grep "% .* pdgetrf_" err && ! grep -E "Try:|nothing will be" err
+'
+
+test_expect_success SCALAPACK "calls that auto would leave alone promise nothing, as accelerate confirms" '
+	"$MPICC" -O1 -D_GNU_SOURCE -I"$ROOT" "$ROOT/tests/bench/routine_peer.c" -o routines -lscalapack-$FLAVOUR -lm &&
+	set -- ./routines 1 32 d 999 syevd:40 potri:60 &&
+	on 2 profile --output.json=p.json -- "$@" && grep "^Advice: There is little to gain" err && ! grep "Try:" err &&
+	holds "[.profile.libraries[].replaceable_seconds] | add == 0" p.json &&
+	accelerated 2 env GRIDMUL_PGEMM=auto "$@" && holds ".handled == 0 and .forwarded > 1000"
+'
+
+test_expect_success SCALAPACK,AVX2 "kernels that move the frame pointer stay under the routine that called them" '
+	kernels=Haswell && { ! grep -q avx512f /proc/cpuinfo || kernels=SkylakeX; } &&
+	capture env OPENBLAS_CORETYPE=$kernels "$GRIDMUL" profile --output.json=r.json -- ./routines 1 32 d 1 sytrd:1800 && ! grep _start err &&
+	holds "(.profile.libraries | .[0].function == \"pdsytrd_\" and .[0].seconds > 0.95 * (map(.seconds) | add)) and
+		.profile.ranks[0].untraced_seconds < 0.1 * .summary.wall_seconds"
+'
+
+test_expect_success "time under ELPA brings the advice to try ScaLAPACK" '
+	cp "libstages<b>.so" libelpa.so && "$MPICC" -O2 -I"$ROOT" "$SOURCES/timed.c" ./libelpa.so -o on_elpa &&
+	alone profile -- ./on_elpa stage_kernel && grep "^Advice: ELPA takes .*PREFERRED_DIAG_LIBRARY SL.* accelerate -- ./on_elpa" err
+'
+
+test_expect_success "sites without lines say how to get them" '
+	on 2 profile -- ./on_elpa late && grep "Compile it with -g" err &&
+	on 2 profile -- "$TROUBLES" late 0 && ! grep "with -g" err
+'
+
+test_expect_success "in a profile that ends early, no part exceeds its whole" '
+	! capture timeout 0.7 "$MPIEXEC" -n 2 "$GRIDMUL" profile --output.json=u.json -- ./timed stage_exchange stage_exchange stage_exchange stage_exchange stage_exchange &&
+	eventually alone report u.json --output.json=r.json &&
+	holds ".unfinished and ([.profile.libraries[].mpi_seconds] | add | . > 0) and
+		([.profile.libraries[].mpi_seconds] | add) <= 1.000001 * ([.profile.ranks[].mpi_seconds] | add)"
 '
 
 test_done

@@ -53,8 +53,20 @@ test_expect_success "weak scaling" '
 	holds "[.points[] | [.ranks, .threads, .m, .status]] == [[1, 2, 100, \"passed\"], [4, 2, 200, \"passed\"]]" study-weak/study.json
 '
 
+# On a busy machine the links can seem slow, so these take the place of that check.
+test_expect_success "the node check burns in even when a link is slow, and then fails" '
+	printf "#!/bin/sh\n[ \"\$2\" != Links ] || exit \$LINKS\nexec \"%s\" \"\$@\"\n" "$GRIDMUL" >with-links && chmod +x with-links &&
+	set -- node-check --bench.max_bytes=64 --bench.seconds=0.02 --matrix.size=200 --run.seconds=0.3 &&
+	! (export GRIDMUL=$PWD/with-links LINKS=1 && submit "$@") && grep "^Verified: passed" job.out && rm bench-*.json
+'
+
+test_expect_success "the acceptance by LU" '
+	submit lu-acceptance --matrix.size=300 --run.seconds=0.2 && grep "^Share of peak" job.out && ! grep overruns job.out &&
+	holds ".verify.status == \"passed\"" lu-*.json
+'
+
 test_expect_success "the node check" '
-	submit node-check --bench.max_bytes=64 --bench.seconds=0.02 --matrix.size=200 --run.seconds=1 &&
+	(export GRIDMUL=$PWD/with-links LINKS=0 && submit node-check --bench.max_bytes=64 --bench.seconds=0.02 --matrix.size=200 --run.seconds=0.3) &&
 	grep "^Verified: passed" job.out && grep "^2 like nodes" job.out &&
 	holds ".complete and .fit.between_nodes.latency_seconds > 0" bench-*.json
 '

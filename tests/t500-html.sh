@@ -35,7 +35,7 @@ test_expect_success "of 130 ranks the slowest is named, system time is CPU time,
 	oracle pages enlarge "$STORED/profile.json" 130 large.json &&
 	edited large.json ".profile.ranks[77] |= (.computation_seconds *= 3 | .counters += {system_cpu_seconds: 0.01, major_faults: 500}) |
 		.profile.traffic = ([[0, 8], [3, 12e6], [6, 39e6], [9, 9e9]] | map({from: .[0], to: 129, bytes: .[1]}))" &&
-	grep -q "slowest is rank 77 on node7" page.html && grep -q "mean of 3 ranks" page.html
+	grep -q "slowest is rank 77 on node7" page.html && sed "s/<[^>]*>/ /g" page.html | grep -E " 9 +129 +9(.00)? GB" >/dev/null && grep -q "mean of 3 ranks" page.html
 '
 
 test_expect_success "a long table keeps its place when the window changes" '
@@ -70,6 +70,34 @@ test_expect_success "an unfinished profile has its last calls, and all of its MP
 	holds ".unfinished and .summary.mpi_imbalance_seconds == null" && grep -q "waits for rank 1" page.html
 '
 
+test_expect_success "in dark mode the heaviest cell of a matrix is the lightest, and a call has one colour" '
+	on 2 profile --output.json=r.json --output.html=page.html -- "$BUILD/tests/programs/behaviours" messages && oracle pages colours page.html
+'
+
+test_expect_success "the page of lu names it, and says which time is a sum" '
+	on 2 --matrix.operation=lu --matrix.size=300 --run.repeat=3 --output.json=r.json --output.html=page.html && oracle pages check page.html r.json &&
+	sed "s/<[^>]*>/ /g" page.html >words && ! grep -i "the multiply" words && grep -q "summed over the 3 repetitions" words && grep -q "One lu, median" words
+'
+
+test_expect_success "the drop-in's report has a page, and two of them give its gains" '
+	jq -n "{format: \"gridmul-pgemm\", version: 1, warnings: [], forwarded: 4, forwarded_seconds: 4, shapes: []}" >plain.json &&
+	jq ".wall_seconds = 10 | .handled = 0 | .command = [\"<b>app\"] | .called_by_program = [{routine: \"pdsyevd\", calls: 2, handled: 0, seconds: 6, gridmul_seconds: 0},
+		{routine: \"pzgetri\", calls: 1, handled: 0, seconds: 2, gridmul_seconds: 0, beneath: [{routine: \"pztrtri\", calls: 1, handled: 0, seconds: 1}]}]" plain.json >off.json &&
+	jq ".wall_seconds = 8 | .handled = 3 | .handled_seconds = 4 | .called_by_program[0] += {handled: 2, seconds: 2, gridmul_seconds: 2} |
+		.called_by_program[1] |= (. + {seconds: 3, gridmul_seconds: 2} | .beneath[0] += {handled: 1, seconds: 2, gridmul_seconds: 2})" off.json >on.json &&
+	alone report on.json --output.html=page.html && oracle pages check page.html on.json && grep -q "under &lt;b&gt;app" page.html &&
+	grep -q "gridmul ran for 50.0% of the wall time" page.html && ! grep -q "<pre" page.html &&
+	alone compare on.json off.json --output.html=page.html && grep "^pdsyevd .* 3.00$" out && grep "^  pztrtri .* 0.50$" out &&
+	grep "a gain of 1.25" out && grep "GRIDMUL_PGEMM_SKIP=trtri$" out && grep -q "GRIDMUL_PGEMM_SKIP=trtri" page.html &&
+	jq ".wall_seconds = 12" on.json >slower.json && refused 1 "whole run is slower" alone compare off.json slower.json &&
+	refused 2 "two of a kind" alone compare off.json "$STORED/profile.json" && refused 2 "off.json" alone compare off.json on.json --output.html=off.json
+'
+
+test_expect_success "of two studies, the faster is named for each size" '
+	jq ".points[].seconds *= 2" "$STORED/study/study.json" >slow.json && alone report slow.json "$STORED/study" --output.html=page.html &&
+	grep "^At .*, study 2 .* is faster, by a ratio of 2.00" out && grep -q "study 2 .* is faster" page.html
+'
+
 test_expect_success "a skipped verification has its reason" '
 	numpy "np.save(\"a.npy\", np.full((4, 4), np.inf))" && on 1 --matrix.a=a.npy --matrix.n=4 --output.json=r.json --output.html=page.html &&
 	grep -qF "Verification was skipped: $(jq -r .verify.reason r.json)" page.html
@@ -95,7 +123,8 @@ test_expect_success "Links are drawn from a record, where no nodes can be emulat
 			{from: \$from, to: ., from_rank: \$from, to_rank: ., from_host: \"n\(\$from)\", to_host: \"n\(.)\",
 			latency_seconds: 2e-6, slow: \$slow, bytes_per_second: (if \$slow then 9e8 else 1e10 end)}] |
 		.slow_links = (.links | map(select(.slow)))" &&
-	grep -q "verdict bad.>Links: slow link: from n2 .* to n0 .* 900 MB/s" page.html
+	grep -q "verdict bad.>Links: slow link: from n2 .* to n0 .* 900 MB/s" page.html && cp edited.json links.json &&
+	edited links.json ".slow_links += [.slow_links[0] | .bytes_per_second = 1e8]" && grep -o "slow link: [^<]*" page.html | head -n 1 | grep "100 MB/s"
 '
 
 test_expect_success "a benchmark, whose headline is in its printed report too" '

@@ -61,7 +61,7 @@ test_expect_success "the folders of instrument include each other one way" '
 test_expect_success "the preload library exports wrappers only" '
 	nm -D --defined-only "$BUILD/libgridmul-profile.so" >symbols && grep -q " MPI_Allreduce" symbols &&
 	libc=$(ldd "$GRIDMUL" | awk "/libc.so/ { print \$3 }") && nm -D --defined-only "$libc" | sed "s/.* //; s/@.*//" >in_libc &&
-	! sed "s/.* //" symbols | grep -vE "^(P?MPI|mpi|GOMP)_" | grep -vxFf in_libc
+	! sed "s/.* //" symbols | grep -vE "^(P?MPI|mpi|GOMP)_|^p[sdcz][a-z2]+_$" | grep -vxFf in_libc
 '
 
 test_expect_success "docs/configuration.md has the table of options; make docs renews it" '

@@ -116,11 +116,10 @@ test_expect_success LMOD,PKG_CONFIG "the modulefile, under Lmod" '
 	grep -Fx "C[0, 0] = 41541750" out && grep "^Verified: passed" out
 '
 
-# pip fetches its build backend, so this needs a package index.
-"$PYTHON" -m venv --system-site-packages "$place/venv" 2>/dev/null && "$place/venv/bin/pip" install -q --retries 0 hatchling 2>/dev/null && test_set_prereq PIP
+"$PYTHON" -m venv --system-site-packages "$place/venv" 2>/dev/null && numpy "import build" 2>/dev/null && test_set_prereq PIP
 test_expect_success PIP,MPI4PY "pip installs an sdist on the MPI of mpi4py, and names a dependency that is missing" '
 	(
-		unset MPICC BUILD && export CFLAGS=-O0 LIMIT=200 && (cd "$ROOT" && "$place/venv/bin/hatchling" build -t sdist -d "$place/sdist") &&
+		unset MPICC BUILD && export CFLAGS=-O0 LIMIT=200 && "$PYTHON" -m build --sdist --no-isolation --outdir "$place/sdist" "$ROOT" &&
 		test_expect_code 1 capture env MPICC=absent-mpicc "$place/venv/bin/pip" install "$place"/sdist/*.tar.gz && grep "libmpich-dev: or set MPICC" err &&
 		capture "$place/venv/bin/pip" install "$place"/sdist/*.tar.gz &&
 		capture env OMP_NUM_THREADS=1 mpiexec.openmpi -n 2 "$place/venv/bin/python" "$examples/multiply.py" && grep -Fx "C[0, 0] = 41541750" out

@@ -83,6 +83,8 @@ static void compare_work(Config *config, const CommandLine *arguments, Status *s
             "%.2000s is a report of gridmul accelerate and %.2000s is not; compare two of a kind",
             paths[!reports[0]], paths[reports[0] != NULL]);
     } else if (config->output.html[0]) {
+        for (int index = 0; index < 2; index++)
+            json_decref(record_load(paths[index], status));
         status_set(status, EXIT_INPUT,
                    "compare draws only reports of gridmul accelerate; gridmul report draws two "
                    "studies together");

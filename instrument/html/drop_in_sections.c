@@ -99,6 +99,7 @@ void html_gains(FILE *out, const json_t *gains)
                                    {"With it", "seconds", AS_SECONDS},
                                    {"Gain", "gain", AS_FIXED}};
     static const Field COLUMNS[] = {{"Routine", "routine", AS_TEXT},
+                                    {"Called by", "caller", AS_TEXT},
                                     {"Calls", "calls", AS_WHOLE},
                                     {"ScaLAPACK", "baseline_seconds", AS_SECONDS},
                                     {"With gridmul", "seconds", AS_SECONDS},
@@ -115,7 +116,8 @@ void html_gains(FILE *out, const json_t *gains)
             "%s", text_of(finding));
     html_headlines(out, gains, FIELDS, COUNT_OF(FIELDS));
     FOR_EACH (row, get(gains, "routines"))
-        if (row_index < ROUTINES_DRAWN && !get_text(row, "note")[0])
+        if (row_index < ROUTINES_DRAWN && !get_text(row, "note")[0] &&
+            text_is(row, "caller", "the program"))
             chart_add(&chart, chart_series(&chart, ""),
                       chart_category(&chart, get_text(row, "routine")), get_figure(row, "gain"));
     section_open(out, "Routines");

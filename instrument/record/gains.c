@@ -8,9 +8,9 @@
 #include "instrument/record/record.h"
 #include "instrument/record/replaced.h"
 
-static const json_t *row_of(const json_t *report, const char *routine)
+static const json_t *row_of(const json_t *rows, const char *routine)
 {
-    FOR_EACH (row, get(report, "routines"))
+    FOR_EACH (row, rows)
         if (text_is(row, "routine", routine))
             return row;
     return NULL;
@@ -27,7 +27,7 @@ static void name_losers(json_t *gains, double threshold)
             drop_in_replaces(get_text(row, "routine"))) {
             sum = member_object(sums, get_text(row, "routine") + strlen("pd"));
             add_figure(sum, "with", get_figure(row, "seconds"));
-            add_figure(sum, "alone", get_figure(row, "baseline_seconds"));
+            add_figure(sum, "alone", get_figure(row, "gain") * get_figure(row, "seconds"));
         }
     json_object_foreach (sums, name, sum)
         if (get_figure(sum, "with") > (1 + threshold / 100) * get_figure(sum, "alone"))
@@ -36,20 +36,22 @@ static void name_losers(json_t *gains, double threshold)
     json_decref(sums);
 }
 
-// A driver that gridmul runs itself makes none of the calls that ScaLAPACK's does. So times can be
-// set side by side only for a routine that was called as often in both runs.
-static void add_routine(json_t *gains, const json_t *baseline, const json_t *accelerated)
+// A routine that was not called as often in both runs is judged by its mean call.
+static void add_routine(json_t *gains, const json_t *baseline, const json_t *accelerated,
+                        const char *caller)
 {
     json_t *row = append_object(get(gains, "routines"));
     bool is_alike = get_count(baseline, "calls") == get_count(accelerated, "calls");
     json_object_update(row, (json_t *)accelerated);
+    put_text(row, "caller", caller);
     put_figure(row, "baseline_seconds", get_figure(baseline, "seconds"));
     put_figure(row, "gain",
-               is_alike ? get_figure(baseline, "seconds") / get_figure(accelerated, "seconds")
-                        : NAN);
+               get_figure(baseline, "seconds") / get_figure(baseline, "calls") /
+                   (get_figure(accelerated, "seconds") / get_figure(accelerated, "calls")));
     put_text(row, "note",
-             !is_alike
-                 ? label("%lld calls in the baseline", (long long)get_count(baseline, "calls")).text
+             !is_alike ? label("for a mean call, of %lld in the baseline",
+                               (long long)get_count(baseline, "calls"))
+                             .text
              : get_figure(accelerated, "gridmul_seconds") > 0 ? ""
                                                               : "left to ScaLAPACK");
 }
@@ -81,10 +83,24 @@ json_t *gains_between(const json_t *first, const json_t *second, double threshol
     put_figure(gains, "gain",
                get_figure(baseline, "wall_seconds") / get_figure(accelerated, "wall_seconds"));
     member_array(gains, "routines");
-    FOR_EACH (row, get(accelerated, "routines"))
-        if (row_of(baseline, get_text(row, "routine")))
-            add_routine(gains, row_of(baseline, get_text(row, "routine")), row);
-    sort_by_figure(get(gains, "routines"), "baseline_seconds", true);
+    // A routine that gridmul runs makes none of the calls that ScaLAPACK's does, so rows go by
+    // caller.
+    FOR_EACH (row, get(accelerated, "called_by_program")) {
+        const json_t *alone = row_of(get(baseline, "called_by_program"), get_text(row, "routine"));
+        add_routine(gains, alone, row, "the program");
+        FOR_EACH (inner, get(row, "beneath"))
+            if (get_count(inner, "handled") > 0)
+                add_routine(gains, row_of(get(alone, "beneath"), get_text(inner, "routine")), inner,
+                            get_text(row, "routine"));
+    }
+    FOR_EACH (row, get(gains, "routines"))
+        if (text_is(row, "caller", "the program") &&
+            get_count(row, "calls") !=
+                get_count(row_of(get(baseline, "called_by_program"), get_text(row, "routine")),
+                          "calls") &&
+            json_array_size(warnings) == 0)
+            append_text(warnings, "the two runs made different numbers of calls, so the whole "
+                                  "run's gain is not the drop-in's alone");
     name_losers(gains, threshold);
     conclude(gains);
     if (get_count(baseline, "handled") > 0)

@@ -102,9 +102,11 @@ static void write_gain(FILE *out, const json_t *record)
         fprintf(out, "The drop-in would take over ScaLAPACK calls that use %s of the time (",
                 label_percent(taken).text);
         write_longest(out, record);
-        fprintf(out, "). By the cost model it saves about %s, or %s of the run",
+        fprintf(out,
+                "). By the cost model it saves about %s, or %s of the run, which leaves those "
+                "calls %s of a shorter run",
                 label_seconds(saved * get_figure(record, "summary.wall_seconds")).text,
-                label_percent(saved).text);
+                label_percent(saved).text, label_percent((taken - saved) / (1 - saved)).text);
         fputs(saved >= LEAST_SAVING ? ". Try: " : ", so there is little to gain. To measure it: ",
               out);
         write_command(out, record);

@@ -90,11 +90,15 @@ void print_gains(FILE *out, const json_t *gains)
     print_line(out, "%-12s %9s %10s %12s %11s", "routine", "calls", "ScaLAPACK", "with gridmul",
                "gain");
     FOR_EACH (row, get(gains, "routines"))
-        print_line(out, "%-12s %9lld %10s %12s %11s  %s", get_text(row, "routine"),
+        print_line(out, "%-12s %9lld %10s %12s %11s%s%s",
+                   label("%s%.20s", text_is(row, "caller", "the program") ? "" : "  ",
+                         get_text(row, "routine"))
+                       .text,
                    (long long)get_count(row, "calls"),
                    label_seconds(get_figure(row, "baseline_seconds")).text,
                    label_seconds(get_figure(row, "seconds")).text,
-                   label_fixed(get_figure(row, "gain"), 2).text, get_text(row, "note"));
+                   label_fixed(get_figure(row, "gain"), 2).text,
+                   get_text(row, "note")[0] ? "  " : "", get_text(row, "note"));
     FOR_EACH (finding, get(gains, "findings"))
         print_line(out, "%s", text_of(finding));
 }

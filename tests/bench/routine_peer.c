@@ -3,7 +3,7 @@
 // With r, ranks fill the grid row by row. K is the other side of a matrix, or the number of
 // eigenvectors, and N by default. The routines elpa1 and elpa2 are ELPA's two solvers. Each call
 // gets fresh matrices. It prints "seconds" and the median time of each routine, after one untimed
-// call, and on stderr "sums" and a weighted sum of each one's results.
+// call unless REPEAT is 0, and on stderr "sums" and a weighted sum of each one's results.
 #include <dlfcn.h>
 #include <math.h>
 #include <string.h>
@@ -293,7 +293,7 @@ static double time_routine(const char *name, int repeat, double *sum)
                       of.result.data, of.coarse.data, of.integers,     vectors};
     for (size_t index = 0; index < sizeof arrays / sizeof *arrays; index++)
         free(arrays[index]);
-    return median(samples, repeat);
+    return median(samples, repeat > 0 ? repeat : 1);
 }
 
 int main(int argc, char **argv)

@@ -1,4 +1,5 @@
 """ScaLAPACK's routines in an unchanged program, with the drop-in against without it, in the same layout."""
+import functools
 import itertools
 import os
 import re
@@ -15,7 +16,6 @@ from turns import BUILD, Program, Side
 PRODUCTS = ("syrk", "syr2k", "symm", "trmm")
 FACTORS = ("trsm", "trsm_r", "potrf", "potrf_u", "trtri", "potri", "sygst", "getrf")
 MOVES = ("tran", "gemr2d")
-STAGES = ("sytrd", "stedc", "ormtr", "syevd")
 ELPA = Path(os.environ.get("ELPA_PREFIX", Path.home() / ".cache/gridmul/elpa"))
 # Flops over n^3, for those that are compared with gemm's rate.
 FLOPS = {"gemm": 2, "syrk": 1, "syr2k": 2, "symm": 2, "trmm": 1}
@@ -63,25 +63,42 @@ def other_routines() -> None:
     table(PRODUCTS, 4000, (32,), ranks=1)
 
 
-def elpa(size: int, rows: int, block: int, kind: str) -> dict[str, Side]:
-    """Its two solvers, on the MPI and the OpenBLAS that conda-forge gives it."""
-    program, source = BUILD / "tests/bench/elpa_peer", Path(__file__).resolve().with_name("elpa_peer.c")
-    Program([str(ELPA / "bin/mpicc"), "-O2", "-D_GNU_SOURCE", f"-I{source.parents[2]}", str(source), "-o", str(program), f"-Wl,-rpath,{ELPA}/lib",
-             f"-l:{next(ELPA.glob('lib/libelpa*.so')).name}", "-lscalapack"], settings={"MPICH_CC": "cc"}).output()
-    return {f"elpa {stages}": Side(Program([str(program), *map(str, (rows, block, kind, stages, size))], [str(ELPA / "bin/mpiexec"), *launch(2)[1:]], 2,
-                                           {"OMP_NUM_THREADS": "1"}), seconds_printed) for stages in (1, 2)}
+@functools.cache
+def elpa_program(simulated: bool = False) -> Path:
+    """The same peer, on the MPI, the ScaLAPACK and the OpenBLAS that conda-forge gives ELPA."""
+    program, source = BUILD / "tests/bench" / ("libelpa_peer.so" if simulated else "elpa_peer"), Path(__file__).resolve().with_name("routine_peer.c")
+    compiler = ["mpicc.mpich", "-fPIC", "-shared"] if simulated else [str(ELPA / "bin/mpicc")]
+    Program([*compiler, "-O2", "-D_GNU_SOURCE", f"-I{source.parents[2]}", str(source), "-o", str(program), f"-L{ELPA}/lib",
+             f"-Wl,-rpath,{ELPA}/lib,--no-as-needed", "-lelpa", "-lscalapack", "-lm"], settings={"MPICH_CC": "cc"}).output()
+    return program
+
+
+def against_elpa(sizes: str, kind: str) -> str:
+    rounds = Rounds({"ours": peer(DROP_IN, f"syevx:{sizes}", 1, 32, kind), **{
+        name: Side(Program([str(elpa_program()), "1", "32", kind, "1", f"{name}:{sizes}"], [str(ELPA / "bin/mpiexec"), *launch(2)[1:]], 2,
+                           {"OMP_NUM_THREADS": "1"}), seconds_printed) for name in ("elpa1", "elpa2")}})
+    return f"{kind} {sizes} against {rounds.fastest('elpa')}: {rounds.quoted('ours', rounds.fastest('elpa'))}"
+
+
+def print_cases(cases: Sequence[str], block: int, kind: str, repeat: int = 1) -> None:
+    rounds = [compared(case, 1, block, kind, repeat) for case in cases]
+    print(f"{kind}, block {block}:", *(f"{case} {each.speedup('ours', 'plain'):.2f} ({each.median('ours'):.3f} s)" for case, each in zip(cases, rounds)))
 
 
 def eigensolver() -> None:
-    """The eigensolver and its stages, and the whole against ELPA's better solver"""
-    for kind, size, rows, block in (("d", 1764, 2, 32), ("d", 3000, 1, 64), ("z", 1248, 1, 64)):
-        names = [name for name in STAGES if kind == "d" or name != "stedc"]
-        rounds = [compared(f"{name}:{size}", rows, block, kind) for name in names]
-        print(f"{kind} {size}, {rows} x {2 // rows}, block {block}:",
-              *(f"{name} {each.speedup('ours', 'plain'):.2f} ({each.median('ours'):.2f} s)" for name, each in zip(names, rounds)))
-        if ELPA.exists():
-            against = Rounds({"ours": peer(DROP_IN, f"syevd:{size}", rows, block, kind), **elpa(size, rows, block, kind)})
-            print(f"  against {against.fastest('elpa')}: {against.quoted('ours', against.fastest('elpa'))}")
+    """The eigensolvers on 1 x 2 ranks, and against ELPA's better solver for all vectors, a fifth and none"""
+    for kind in "dz":
+        print_cases([f"{name}:2000" for name in ("syevd", "syev", "syevr", "syevx", "sygvx")], 32, kind)
+        print_cases(["syevd:300", "syevd:700"], 32, kind, 9)
+        for sizes in ("2000:2000", "2000:400", "6000:0") if ELPA.exists() else ():
+            print(against_elpa(sizes, kind))
+
+
+def orthogonal() -> None:
+    """QR, least squares and the SVD on 1 x 2 ranks"""
+    for kind in "dz":
+        print_cases(["geqrf:4000", "gels:6000:2000", "gesvd:1500", "gesvd:20000:500"], 32, kind)
+        print_cases(["geqrf:4000", "gels:6000:2000"], 128, kind)
 
 
 def routines_between_nodes() -> None:

@@ -115,6 +115,20 @@ def place(path):
                 assert f"In view: {first} to" in count and on_screen, (width, count, on_screen)
 
 
+def colours(path):
+    """The first shade of a matrix's legend is its heaviest. A legend's symbol comes just before its name."""
+    legends = """all("figure").map((figure) => [...figure.querySelectorAll("svg text")].map((text) =>
+      [text.textContent, text.previousElementSibling && getComputedStyle(text.previousElementSibling).fill]))"""
+    with browser() as page:
+        page.open(path, 1280)
+        calls = {(name, fill) for legend in page.value(ALL + legends) for name, fill in legend if name.startswith("MPI_")}
+        assert len(calls) == len(dict(calls)) > 1, calls
+        heaviest = "getComputedStyle(document.querySelector('#communication-topology svg [fill^=\"#\"]')).fill.match(/[0-9]+/g).reduce((sum, part) => sum + +part, 0)"
+        light = page.value(heaviest)
+        page.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "dark"}])
+        assert light < 320 and page.value(heaviest) > 500, light
+
+
 def enlarge(path, ranks, output):
     """The record, with its ranks repeated, and traffic to each rank's neighbours on a square grid."""
     with open(path) as file:
@@ -129,4 +143,4 @@ def enlarge(path, ranks, output):
 
 
 if __name__ == "__main__":
-    {"check": check, "place": place, "enlarge": enlarge}[sys.argv[1]](*sys.argv[2:])
+    {"check": check, "place": place, "colours": colours, "enlarge": enlarge}[sys.argv[1]](*sys.argv[2:])

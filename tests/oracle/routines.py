@@ -241,7 +241,7 @@ def lu_on_slow_links(door, rng, generator, dtype):
         door.grid.must("set", b"run.verify", b"off")
         a, before = extremes.plain(door, uniform(generator, (n, n), "float32"), rng), mpi.messages_sent()
         assert door.call("getrf", "", (), a, np.zeros(n, np.int64)) == 0 and 0 < mpi.messages_sent() - before < n, mpi.messages_sent() - before
-        print("one process column factored the panels")
+        print("the panels took no message for each column")
 
 
 def large_pencils(door, rng, generator, dtype):

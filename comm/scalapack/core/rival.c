@@ -119,7 +119,7 @@ Rival rival_predict(const Machine *machine, const Request *request, const gridmu
     }
     bool iterates = !request->call->iwork;
     add_stage(&sum, 1, machine, *request, SYTRD, n, n, n);
-    add_stage(&sum, (iterates ? 4 : 1) * real_share * (double)count / (double)n, machine, *request,
+    add_stage(&sum, (iterates ? 15 : 1) * real_share * (double)count / (double)n, machine, *request,
               STEDC, n, n, n);
     add_stage(&sum, count > 0, machine, *request, ORMTR, n, count, n);
     add_stage(&sum, request->routine == HEGV, machine, *request, SYGST, n, n, n);
