@@ -118,8 +118,10 @@ static void in_two_stages(Solution *job, const Matrix *a)
         solve_tridiagonal(job, NULL);
         return;
     }
+    // By way of the caller's matrix, so that this copy can take the memory of divide and conquer.
+    solve_tridiagonal(job, vectors);
     Matrix columns = chase_vectors(executor, &chase, matrix_cols(vectors));
-    solve_tridiagonal(job, &columns);
+    executor_move(executor, &columns, 0, 1, vectors);
     chase_back(executor, &chase, &columns);
     executor_move(executor, vectors, 0, 1, &columns);
     executor->scratch = before;

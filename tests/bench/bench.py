@@ -145,15 +145,16 @@ def prediction() -> None:
     """Predicted over measured time, after calibrating with gridmul bench"""
     calibration = Path(sides.SCRATCH.name) / "calibration.json"
     option = f"--run.calibration={calibration}"
+    cases = [(shape, "--matrix.operation=gemm") for shape in (REFERENCE, (2000, 2000, 2000), SHAPES["deep"])] + sides.operations(2500)
     for mbit in (0, 500, 2000):
         rounds = []
         # The cores' speed drifts, so each round has a calibration of its own.
         for _ in range(ROUNDS):
             record = record_of(launch(2, mbit), "bench", "PingPong", "--bench.min_bytes=4MiB", "--bench.seconds=0.5")
             (Path(sides.SCRATCH.name) / "record.json").rename(calibration)
-            rounds.append([record_of([], "plan", *size_options(shape), "--ranks=2", "--grid.threads=1", option)["plan"]["predicted_seconds"]
-                           / gridmul(shape, option, mbit=mbit).alone() for shape in (REFERENCE, (2000, 2000, 2000), SHAPES["deep"])])
-        ratios = " ".join(f"{statistics.median(column):.2f}" for column in zip(*rounds))
+            rounds.append([record_of([], "plan", *size_options(shape), "--ranks=2", "--grid.threads=1", option, operation)["plan"]["predicted_seconds"]
+                           / gridmul(shape, option, operation, mbit=mbit).alone() for shape, operation in cases])
+        ratios = " ".join(f"{operation.split('=')[1]} {statistics.median(column):.2f}" for (_, operation), column in zip(cases, zip(*rounds)))
         pingpong = record["benchmarks"][0]["rows"][-1]["megabytes_per_second"]
         print(f"{f'{mbit} Mbit/s' if mbit else 'shared memory':14} {ratios}; PingPong {8 * pingpong:.0f} Mbit/s")
 

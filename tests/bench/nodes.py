@@ -105,9 +105,10 @@ def node_prediction() -> None:
     """Predicted over measured time on emulated nodes, after calibrating with gridmul bench"""
     calibration = Path(sides.SCRATCH.name) / "calibration.json"
     option = f"--run.calibration={calibration}"
+    cases = [(shape, "--matrix.operation=gemm") for shape in SHAPES] + sides.operations(1024)
     for cluster in (Cluster(16), Cluster(12), Cluster(9), Cluster(4, 2)):
         record_of(cluster.launcher(), "bench", "PingPong", "--bench.max_bytes=8", "--bench.seconds=0.5")
         (Path(sides.SCRATCH.name) / "record.json").rename(calibration)
         ratios = [record_of([], "plan", *size_options(shape), f"--ranks={cluster.nodes * cluster.per_node}", "--grid.threads=1", "--matrix.populate=local",
-                            option)["plan"]["predicted_seconds"] / median_of(cluster.gridmul(shape, option)) for shape in SHAPES]
-        print(f"{cluster.nodes:2} x {cluster.per_node}", *(f"{ratio:.2f}" for ratio in ratios))
+                            option, operation)["plan"]["predicted_seconds"] / median_of(cluster.gridmul(shape, option, operation)) for shape, operation in cases]
+        print(f"{cluster.nodes:2} x {cluster.per_node}", *(f"{operation.split('=')[1]} {ratio:.2f}" for (_, operation), ratio in zip(cases, ratios)))

@@ -53,6 +53,11 @@ def flops(shape: Shape) -> float:
     return 2.0 * shape[0] * shape[1] * shape[2]
 
 
+def operations(order: int) -> list[tuple[Shape, str]]:
+    """A square problem for each kind of operation beyond gemm, with the option that asks for it."""
+    return [((order, 1 if name in ("cholesky", "lu") else order, order), f"--matrix.operation={name}") for name in ("syrk", "symm", "trmm", "trsm", "cholesky", "lu")]
+
+
 def repeats(shape: Shape, mbit: int = 0) -> int:
     return 3 if mbit else max(2, min(999, round(FLOPS_IN_A_RUN / flops(shape))))
 
