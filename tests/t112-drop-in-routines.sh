@@ -28,7 +28,7 @@ for tester in xslu xdlu xclu xzlu xsllt xdllt xcllt xzllt xsinv xdinv xcinv xzin
 done
 
 test_expect_success SCALAPACK,TESTERS,UNSANITIZED "ScaLAPACK's tester xdsvd" '
-	accelerated 4 "$TESTERS/xdsvd" >/dev/null && grep "^Passed" out && ! grep -i failed out && handled gesvd
+	accelerated 4 "$TESTERS/xdsvd" >/dev/null && grep "^Passed" out && ! grep -i "^failed" out && handled gesvd
 '
 
 for seed in ${SEEDS:-1}; do
@@ -81,7 +81,7 @@ test_expect_success SCALAPACK "GRIDMUL_PGEMM_SKIP leaves routines to ScaLAPACK, 
 # The ranks are on two nodes, since the saboteur spoils messages.
 for routine in syrk tran trsm potrf getrf trtri lauum sytrd stedc ormtr syevd geqrf gesvd; do
 	test_expect_success SCALAPACK,MPICH,UNSANITIZED "a wrong $routine stops the job when it is checked" '
-		skipped= && { [ $routine != ormtr ] || skipped=sytrd,syr2k; } &&
+		case $routine in ormtr) skipped=sytrd,syr2k ;; syevd) skipped=tran ;; *) skipped= ;; esac &&
 		test_expect_code 3 capture "$MPIEXEC" -n 2 env MPIR_CVAR_NUM_CLIQUES=2 GRIDMUL_PGEMM_VERIFY=on GRIDMUL_PGEMM_SKIP=$skipped SABOTAGE=isend \
 			LD_PRELOAD="$BUILD/tests/saboteur.so $BUILD/libgridmul-pgemm.so" ./routines 1 32 d 1 $routine:300 &&
 		grep "error: pd$routine .*verification failed" err

@@ -18,7 +18,7 @@ no_worse_than_alone() {
 for seed in ${SEEDS:-1}; do
 	for machine in "$((1 + seed % 2)) 1" "4 2"; do
 		test_expect_success SCALAPACK "eigenproblems on ranks and nodes $machine, seed $seed" '
-			no_worse_than_alone $machine eigen small $seed 50 && ran "(sy|he)n?trd" stedc "(or|un)mtr" "(sy|he)n?gst"
+			no_worse_than_alone $machine eigen small $seed 50 && ran "(sy|he)evd" "(sy|he)ev[xr]" "(sy|he)gvx"
 		'
 		test_expect_success SCALAPACK "solves, inverses and pivots on ranks and nodes $machine, seed $seed" '
 			no_worse_than_alone $machine solves small $seed 100 && ran getrf potrf trsm trmm trtri lauum
@@ -32,13 +32,13 @@ for seed in ${SEEDS:-1}; do
 		no_worse_than_alone 2 1 invalid small $seed 60 && test -s errors_alone && error_messages | test_cmp errors_alone -
 	'
 	test_expect_success SCALAPACK "with default settings, above the thresholds, seed $seed" '
-		(unset GRIDMUL_PGEMM && no_worse_than_alone 2 1 eigen large $seed 5 && ran "(sy|he)n?trd" stedc &&
+		(unset GRIDMUL_PGEMM && no_worse_than_alone 2 1 eigen large $seed 5 && ran "(sy|he)(ev|gv)" &&
 			no_worse_than_alone 2 1 solves large $seed 10 && ran "(ge|po)trf" && no_worse_than_alone 2 1 hazards large $seed 12)
 	'
 done
 
 test_expect_success SCALAPACK "subnormal couplings, a penalty on the diagonal, hard merges and subnormal divisors" '
-	against_numpy 2 1 drop_in_extremes 1 1 && handled "(sy|he)trd" stedc trsm
+	against_numpy 2 1 drop_in_extremes 1 1 && handled heevd syev stedc trsm
 '
 
 test_done

@@ -23,10 +23,11 @@ void run_geqrf(Call *call)
 bool check_unmqr(Call *call)
 {
     Arguments *given = call->arguments;
-    const Matrix *a = &call->gemm.of[OPERAND_A];
+    Matrix *a = &call->gemm.of[OPERAND_A];
     if (!take_output(call, "C") || !take_letter(call, "side", given->side, "LR", &given->side) ||
         !take_adjoint(call) || !take_input(call, OPERAND_A, "A", 'N', given->a))
         return false;
+    *a = matrix_as(a, FORM_UNIT, LOWER);
     long long order = given->side == 'L' ? given->c->rows : given->c->cols;
     if (matrix_rows(a) != order)
         return status_fail(&call->context->status, EXIT_INPUT,

@@ -111,7 +111,9 @@ static double maker_nodes(const Sample *sample, const Side *column)
 // An all-reduce among the makers, of this many bytes, for every column.
 static void add_elections(const Sample *sample, double makers, double nodes, double bytes)
 {
-    const Link *link = &sample->machine->between_nodes;
+    const Link *link = nodes > 1 ? &sample->machine->between_nodes : &sample->machine->within_node;
+    // Without shared memory, each maker takes part as a whole node otherwise would.
+    nodes = sample->prediction->shares ? nodes : makers;
     double radix = 4 * makers / nodes, rounds = ceil(log(nodes) / log(radix) - 1e-9),
            count = sample->repeats * sample->depth;
     double trades = rounds * (fmin(radix, nodes) - 1), messages = ceil(trades * nodes / makers);
@@ -188,6 +190,8 @@ static void add_update(const Sample *sample, const Side sides[PANEL_KINDS])
         int groups = cost_groups(sample->plan, &sample->load, side->panel.operand);
         double piece = side->rows / side->along->fast.size * column,
                roots = ceil(side->makers * groups / side->across->fast.size);
+        if (groups > 1 && piece > 0)
+            messages += ceil(piece / roots / (double)route.chunk) * roots;
         if (flow->fetched == 0)
             continue;
         double bytes = piece * flow->lines *
@@ -197,7 +201,6 @@ static void add_update(const Sample *sample, const Side sides[PANEL_KINDS])
         network +=
             CONTENTION * bytes / link->bandwidth + tree_depth(groups, route.fanout) * link->latency;
         work += piece * link->core_cost;
-        messages += ceil(piece / roots / (double)route.chunk) * roots;
     }
     // The row panels of LU and QR cannot look ahead.
     double total =

@@ -1,6 +1,7 @@
 #include "comm/scalapack/host.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <libgen.h>
 #include <limits.h>
 #include <link.h>
@@ -85,13 +86,14 @@ Host host_find(const void *caller)
     return host;
 }
 
-// The profiler has these routines too, only to watch them.
-static bool is_theirs(const void *symbol)
+// The profiler has ScaLAPACK's routines too, only to watch them. A call of MPI must still reach it.
+static bool is_theirs(const void *symbol, const char *name)
 {
     static const char IN_THIS_LIBRARY;
     Dl_info ours, found;
     return symbol && dladdr(&IN_THIS_LIBRARY, &ours) && dladdr(symbol, &found) &&
-           found.dli_fbase != ours.dli_fbase && !strstr(found.dli_fname, "libgridmul-profile");
+           found.dli_fbase != ours.dli_fbase &&
+           (strstr(name, "MPI_") || !strstr(found.dli_fname, "libgridmul-profile"));
 }
 
 // A call that was its caller's last act seems to come from elsewhere, so all objects are tried
@@ -99,12 +101,12 @@ static bool is_theirs(const void *symbol)
 void *host_routine(const Host *host, const char *symbol)
 {
     void *routine = symbol_of(symbol, host->scope);
-    for (const struct link_map *object = _r_debug.r_map; object && !is_theirs(routine);
+    for (const struct link_map *object = _r_debug.r_map; object && !is_theirs(routine, symbol);
          object = object->l_next) {
         void *scope = dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
         routine = scope ? dlsym(scope, symbol) : NULL;
     }
-    return is_theirs(routine) ? routine : NULL;
+    return is_theirs(routine, symbol) ? routine : NULL;
 }
 
 GridPlace host_place(const Host *host, int blacs_context)
@@ -131,8 +133,10 @@ __attribute__((constructor)) static void find_core(void)
 {
     Dl_info ours;
     char path[PATH_MAX];
+    int programs_errno = errno;
     if (dladdr(core_path, &ours) && realpath(ours.dli_fname, path))
         snprintf(core_path, sizeof core_path, "%s/" PGEMM_CORE_LIBRARY, dirname(path));
+    errno = programs_errno;
 }
 
 Handler host_open_core(void)

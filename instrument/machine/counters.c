@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <math.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -29,6 +30,7 @@ static Counter counters[] = {
     {"task_clock_nanoseconds", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, -1, 0, 0, 0},
 };
 static struct rusage usage_at_start;
+static double queued_at_start;
 
 void counters_open(void)
 {
@@ -65,8 +67,18 @@ static double counter_read(const Counter *counter)
     return (double)reading.value * (double)reading.enabled / (double)reading.running;
 }
 
+// The time for which the main thread has waited for a core. A kernel that does not keep these
+// figures gives the time that the thread has run as 0.
+static double queued_seconds(void)
+{
+    char text[96] = "", *rest;
+    system_file_read("/proc/self/schedstat", text, sizeof text);
+    return strtoull(text, &rest, 10) > 0 ? 1e-9 * (double)strtoull(rest, NULL, 10) : NAN;
+}
+
 void counters_start(void)
 {
+    queued_at_start = queued_seconds();
     getrusage(RUSAGE_SELF, &usage_at_start);
     for (Counter *counter = counters; counter < counters + COUNT_OF(counters); counter++)
         counter->at_start = counter_read(counter);
@@ -109,6 +121,7 @@ void counters_describe(json_t *rank)
     put_count(values, "major_faults", now.ru_majflt - then->ru_majflt);
     put_count(values, "voluntary_context_switches", now.ru_nvcsw - then->ru_nvcsw);
     put_count(values, "involuntary_context_switches", now.ru_nivcsw - then->ru_nivcsw);
+    put_figure(rank, "run_queue_seconds", queued_seconds() - queued_at_start);
     put_text(rank, "counters_note", counters_missing_reason());
     // ru_maxrss would include the launcher's image from before exec.
     put_whole(rank, "peak_memory_bytes", 1024 * system_file_figure("/proc/self/status", "VmHWM:"));

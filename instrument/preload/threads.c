@@ -1,7 +1,6 @@
 #include "instrument/preload/threads.h"
 
 #include <dirent.h>
-#include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -24,7 +23,7 @@ typedef struct {
 
 static Thread threads[MOST_THREADS];
 static int thread_count, most_busy;
-static double measured_at, running_total, queued_total, main_queued;
+static double measured_at, running_total, queued_total;
 static uint64_t busy_cpus[WORDS];
 static pid_t main_thread, watching_thread;
 
@@ -63,7 +62,6 @@ static void measure_threads(double now)
             now - before.read_at > 0.02 && running + queued > 0.6 * (now - before.read_at);
         running_total += running;
         queued_total += queued;
-        main_queued += after.id == main_thread ? queued : 0;
         busy += is_busy;
         if (is_busy || after.id == main_thread || running > 0.005)
             note_cpus(after.id);
@@ -123,5 +121,4 @@ void threads_describe(json_t *rank)
     put_text(rank, "cpu_mask", mask);
     put_count(rank, "busy_threads", most_busy);
     put_figure(rank, "run_queue_share", queued_total / (running_total + queued_total));
-    put_figure(rank, "run_queue_seconds", running_total > 0 ? main_queued : NAN);
 }

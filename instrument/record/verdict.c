@@ -13,7 +13,7 @@
 
 enum { LONGEST_CHAIN = 6 };
 static const double SHORTEST_JUDGED_SECONDS = 1e-3;
-static const double DOMINANT_SHARE = 0.25, CONTENDED_SHARE = 0.25;
+static const double DOMINANT_SHARE = 0.25, CONTENDED_SHARE = 0.25, SHARED_CORE_SHARE = 0.15;
 static const char IO_ADVICE[] =
     "Move less data, in fewer and larger pieces; sync less often; share "
     "the work among ranks; or use a faster file system.";
@@ -235,7 +235,7 @@ static void judge_shared_cores(json_t *record)
     Tally queued = tally_of(ranks, "run_queue_seconds");
     double share = queued.max / get_figure(summary, "wall_seconds");
     // The system's own chores can hold up a short run.
-    if (!(share > CONTENDED_SHARE && queued.max > 0.2))
+    if (!(share > SHARED_CORE_SHARE && queued.max > 0.2))
         return;
     char *finding = text_format(
         "Cores were shared with other processes: rank %d on %s waited for a core %s of the time",

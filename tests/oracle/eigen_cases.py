@@ -76,6 +76,8 @@ def reduction(door, rng, generator, dtype):
     whole = half + half.conj().T if own_stage else hard_hermitian(rng, generator, n, dtype)
     kept = applied(np.tri(n, dtype=bool), "N" if uplo == "L" else "T")
     a, name = Operand(door, np.where(kept, whole, np.nan).astype(dtype), rng), ("he" if is_complex else "sy") + rng.choice(["trd", "trd", "ntrd"])
+    # At an offset, ScaLAPACK's own p?syntrd leaves different vectors on different process rows.
+    name = name.replace("ntrd", "trd") if own_stage == "reduction" else name
     d, e, tau = (np.zeros(len(a.array.mine[1]) + 1, kind) for kind in (real, real, dtype))
     with_least_work(door, name, uplo, (n,), a, d, e, tau, works=[dtype] + [real] * (name == "hentrd"), own=own_stage == "reduction")
     used = slice(0, -1) if uplo == "L" else slice(1, n)

@@ -91,7 +91,9 @@ def check_ranks(found, record):
 
 def check_profile(found, record):
     assert len(found["fields"]) == 8 and record["summary"]["verdict"] in found["text"]
-    assert_table(found, "percent_mpi", record["profile"]["events"])
+    work = lookup(record, "config.matrix.operation")
+    names = {"multiply": work} if work not in (None, "gemm") else {}
+    assert_table(found, "percent_mpi", [dict(event, region=names.get(event.get("region"), event.get("region"))) for event in record["profile"]["events"]])
     assert_table(found, "max_rank_seconds", record["profile"].get("calls", []), 100)
     for chart in found["charts"]:
         for line in chart["lines"] if chart["title"] in ("By time", "By calls") else []:

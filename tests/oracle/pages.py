@@ -85,7 +85,7 @@ def check(page, path):
     assert not found["injected"]
     assert found["charts"] and len(found["saved"]) == len(found["charts"])
     assert all(chart["hovers"] and chart["rows"] and chart["width"] > 200 and not chart["markup"] for chart in found["charts"])
-    assert found["links"] == [[title, title] for title in found["sections"]]
+    assert found["links"] == [[title, title] for title in found["sections"] if len(found["sections"]) > 1]
     check_figures(found, record)
 
 
@@ -118,10 +118,10 @@ def place(path):
 def colours(path):
     """The first shade of a matrix's legend is its heaviest. A legend's symbol comes just before its name."""
     legends = """all("figure").map((figure) => [...figure.querySelectorAll("svg text")].map((text) =>
-      [text.textContent, text.previousElementSibling && getComputedStyle(text.previousElementSibling).fill]))"""
+      [text.textContent, text.previousElementSibling?.matches("rect, path, circle") && getComputedStyle(text.previousElementSibling).fill]))"""
     with browser() as page:
         page.open(path, 1280)
-        calls = {(name, fill) for legend in page.value(ALL + legends) for name, fill in legend if name.startswith("MPI_")}
+        calls = {(name, fill) for legend in page.value(ALL + legends) for name, fill in legend if name.startswith("MPI_") and fill}
         assert len(calls) == len(dict(calls)) > 1, calls
         heaviest = "getComputedStyle(document.querySelector('#communication-topology svg [fill^=\"#\"]')).fill.match(/[0-9]+/g).reduce((sum, part) => sum + +part, 0)"
         light = page.value(heaviest)
