@@ -62,9 +62,10 @@ static void add_summing(const Sample *sample, const Side *side, const Side *othe
     double rounds = sample->shape->panels[COLUMN_PANEL].work == SUMMED ? width : 1;
     double seconds = entries * fmax((width + CALL_DEPTH) * sample->seconds_per_term,
                                     rounds / 2 * sample->size / read_rate(machine));
-    predict_work(sample->prediction,
-                 sample->repeats * (seconds / machine->threads +
-                                    (rounds > 1 ? rounds / 8 : 3) * step_overhead(machine)));
+    // In such a round each rank waits for the slowest of the others.
+    double overheads = rounds > 1 ? rounds / 8 * fmax(1, sqrt(machine->ranks / 16.0)) : 3;
+    predict_work(sample->prediction, sample->repeats * (seconds / machine->threads +
+                                                        overheads * step_overhead(machine)));
     predict_trade(sample->prediction,
                   (Trade){line, bytes, sample->repeats * rounds, line.size, line.size - 1});
 }
@@ -165,7 +166,7 @@ static void add_making(const Sample *sample, const Side *side, bool is_column_pa
                                                         step_overhead(sample->machine) / 2));
     if (is_column_panel && work >= SOLVED && work <= PIVOTED)
         add_diagonal_block(sample, makers, fmin(nodes, makers));
-    for (int count = (work == PIVOTED) + 2 * (work == REFLECTED); count > 0; count--)
+    if (work == PIVOTED || work == REFLECTED)
         add_elections(sample, makers, fmin(nodes, makers),
                       (work == PIVOTED ? depth : 8) * sample->size);
 }

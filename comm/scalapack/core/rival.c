@@ -13,33 +13,34 @@
 enum { FLOPS, UNEVENNESS, PANELS, BLOCKS, COLUMNS, PASS, TERMS };
 
 // The weights are fitted to ScaLAPACK 2.2 on OpenBLAS, measured on one and two ranks and simulated
-// on up to 256.
+// on up to 256. BLACS adds about this much to the latency of each message.
+static const double BLACS_LATENCY = 1e-6;
 // clang-format off
 static const double WEIGHTS[ROUTINE_COUNT][TERMS] = {
-    [GEMM]  = {1.4, 1.5, 1.3,  0.12, 0,     0},
-    [SYRK]  = {1.6, 1.2, 0.75, 1.8,  0,     0.77},
-    [HERK]  = {1.6, 1.2, 0.75, 1.8,  0,     0.77},
-    [SYR2K] = {1.7, 0.6, 1.3,  2.8,  0,     1.4},
-    [HER2K] = {1.7, 0.6, 1.3,  2.8,  0,     1.4},
-    [SYMM]  = {1.5, 1.1, 2.3,  0.15, 0,     4.5},
-    [HEMM]  = {1.5, 1.1, 2.3,  0.15, 0,     4.5},
-    [TRMM]  = {1.6, 3.2, 0.91, 0.82, 0,     1.6},
-    [GEADD] = {0,   0,   2.7,  0.26, 0,     1.6},
-    [TRSM]  = {1.6, 2.4, 0.35, 0.02, 0.072, 2.8},
-    [POTRF] = {1.9, 6.1, 0.31, 0.4,  0.043, 1},
-    [GETRF] = {1.5, 20,  0.48, 0,    1.5,   8},
-    [TRTRI] = {2,   3.3, 0.56, 0.43, 0.062, 2.4},
-    [LAUUM] = {1.3, 4.7, 0.49, 1.4,  0.022, 2.8},
-    [SYGST] = {1.6, 12,  3,    7.5,  0,     11},
-    [SYTRD] = {4.5, 1.7, 4.8,  21,   1.8,   6.1},
-    [STEDC] = {2.4, 17,  0.2,  7.7,  0,     15},
-    [ORMTR] = {1.2, 8.2, 1.3,  4.9,  0.058, 13},
-    [GEQRF] = {1.5, 20,  1.3,  4.9,  1.5,   8},
-    [UNMQR] = {1.2, 8.2, 1.3,  4.9,  0.058, 13},
-    [UNGQR] = {1.3, 10,  1.3,  4.9,  0.8,   8},
+    [GEMM]  = {1.3, 1.5, 1.3,  0,    0,     0},
+    [SYRK]  = {1.6, 0.9, 0.82, 1.4,  0,     0.76},
+    [HERK]  = {1.6, 0.9, 0.82, 1.4,  0,     0.76},
+    [SYR2K] = {1.7, 0.2, 1.4,  1.1,  0.026, 1.2},
+    [HER2K] = {1.7, 0.2, 1.4,  1.1,  0.026, 1.2},
+    [SYMM]  = {1.5, 1,   2.3,  0.15, 0,     4.6},
+    [HEMM]  = {1.5, 1,   2.3,  0.15, 0,     4.6},
+    [TRMM]  = {1.6, 2.9, 0.92, 0,    0.016, 1.4},
+    [GEADD] = {0,   0,   2.6,  0.22, 0,     1.6},
+    [TRSM]  = {1.7, 1.7, 0.48, 0,    0.053, 2.2},
+    [POTRF] = {2,   4.9, 0.37, 0,    0.039, 0.92},
+    [GETRF] = {1.5, 16,  0.68, 0,    1,     7.4},
+    [TRTRI] = {2.1, 2.5, 0.59, 0,    0.051, 2.2},
+    [LAUUM] = {1.4, 2.9, 0.48, 0,    0.048, 2.7},
+    [SYGST] = {1.7, 11,  2.9,  2.4,  0.089, 10},
+    [SYTRD] = {4.5, 1.7, 4.8,  0,    2.2,   6.1},
+    [STEDC] = {2.6, 15,  0.21, 5,    0.045, 13},
+    [ORMTR] = {1.2, 6.2, 1.5,  0,    0.1,   12},
+    [GEQRF] = {1.5, 16,  1.3,  0,    0.8,   8},
+    [UNMQR] = {1.2, 6.2, 1.5,  0,    0.1,   12},
+    [UNGQR] = {1.3, 10,  1.3,  0,    0.5,   8},
 };
 // p?gemr2d is a move too, but by other code than p?geadd's.
-static const double OF_GEMR2D[TERMS] = {0, 0, 0.51, 0.63, 0, 4.8};
+static const double OF_GEMR2D[TERMS] = {0, 0, 0.72, 0.39, 0, 4.3};
 // clang-format on
 
 // A product leaves in place the one of its three matrices that saves the most.
@@ -65,8 +66,13 @@ static Rival predict_routine(const Machine *machine, const Request *request,
            order = moves ? 0 : request->k;
     double block = fmin((double)max64(output->block_rows, output->block_cols), fmax(1, order)),
            sides = request->grid.rows + request->grid.cols;
-    double tree =
-        log2(ranks) * (between_nodes ? machine->between_nodes : machine->within_node).latency;
+    double tree = log2(machine->ranks_per_node) * machine->within_node.latency +
+                  log2(ranks / machine->ranks_per_node) * machine->between_nodes.latency +
+                  log2(ranks) * BLACS_LATENCY;
+    // p?syntrd, which the drivers for some of the eigenvalues call, joins each column's messages.
+    bool joins =
+        routine == SYTRD && (request->call->range || request->function == FUNCTION_syntrd ||
+                             request->function == FUNCTION_hentrd);
     double per_byte = 1 / machine->within_node.bandwidth + between_nodes * machine->ranks_per_node /
                                                                2 / machine->between_nodes.bandwidth;
     double computing = !moves * request->terms * element_flops(type, 1, 1, 1) /
@@ -76,7 +82,7 @@ static Rival predict_routine(const Machine *machine, const Request *request,
         computing * fmin(ranks - 1, block * (sides - 2) / fmax(1, fmax(request->m, request->n))),
         panel_entries(request) * size * per_byte,
         (moves ? sides : ceil(order / fmax(block, 32))) * tree,
-        order * tree,
+        order * tree * (joins ? 0.55 : 1),
         (double)request->m * request->n * size / ranks / COPY_RATE};
     Rival rival = {.computing = computing};
     const double *weights = request->function == FUNCTION_gemr2d ? OF_GEMR2D : WEIGHTS[routine];
@@ -112,7 +118,7 @@ Rival rival_predict(const Machine *machine, const Request *request, const gridmu
         // The reduction to bidiagonal form is like two to tridiagonal form, and the rotations of
         // the QR iteration take far longer than divide and conquer.
         int sides = !request->omits[OPERAND_A] + !request->omits[OPERAND_B];
-        add_stage(&sum, 1.5 * (double)longer / (double)n, machine, *request, SYTRD, n, n, n);
+        add_stage(&sum, 1.25 * (double)longer / (double)n, machine, *request, SYTRD, n, n, n);
         add_stage(&sum, sides * 6 * sqrt(real_share), machine, *request, STEDC, n, n, n);
         add_stage(&sum, sides / 2.0, machine, *request, UNMQR, longer, n, n);
         return sum;
