@@ -142,26 +142,32 @@ DEFINE(Op_free, MPI_Op *op)
     return 0;
 }
 
+static void refuse(MPI_Op op)
+{
+    fprintf(stderr, "simulate: unknown reduction %x\n", op);
+    abort();
+}
+
 #define EACH(T, value)                                                                             \
     for (size_t i = 0; i < bytes / sizeof(T); i++) {                                               \
         T a = ((const T *)from)[i], b = ((T *)into)[i];                                            \
-        ((T *)into)[i] = value;                                                                    \
+        ((T *)into)[i] = (value);                                                                  \
     }
 #define COMBINE(T)                                                                                 \
     do {                                                                                           \
-        if (op == MPI_SUM)                                                                         \
-            EACH(T, a + b)                                                                         \
-        else if (op == MPI_MAX)                                                                    \
-            EACH(T, a > b ? a : b)                                                                 \
-        else if (op == MPI_MIN)                                                                    \
-            EACH(T, a < b ? a : b)                                                                 \
-        else if (op == MPI_PROD)                                                                   \
-            EACH(T, a *b)                                                                          \
-        else if (op == MPI_LOR)                                                                    \
-            EACH(T, a || b)                                                                        \
-            else if (op == MPI_LAND)                                                               \
-                EACH(T, a &&b) else fprintf(stderr, "simulate: unknown reduction %x\n", op),       \
-                abort();                                                                           \
+        if (op == MPI_SUM) {                                                                       \
+            EACH(T, a + b);                                                                        \
+        } else if (op == MPI_MAX) {                                                                \
+            EACH(T, a > b ? a : b);                                                                \
+        } else if (op == MPI_MIN) {                                                                \
+            EACH(T, a < b ? a : b);                                                                \
+        } else if (op == MPI_PROD) {                                                               \
+            EACH(T, (a) * (b));                                                                    \
+        } else if (op == MPI_LOR || op == MPI_LAND) {                                              \
+            EACH(T, op == MPI_LOR ? a || b : a && b);                                              \
+        } else {                                                                                   \
+            refuse(op);                                                                            \
+        }                                                                                          \
     } while (0)
 
 void combine(MPI_Op op, const void *from, void *into, int count, MPI_Datatype type)

@@ -1,5 +1,6 @@
 #include "comm/scalapack/core/grids.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -13,6 +14,8 @@
 // Setting a grid up takes about as long as this many multiply-adds, and some programs make a grid
 // for each call.
 static const double TERMS_WORTH_A_CONTEXT = 3e7;
+// On many ranks, ScaLAPACK's drivers spend their time on a few trees of messages for each column.
+static const double TERMS_IN_A_MESSAGE = 5e4;
 static const char NO_ROOM[] = "no communicator or memory left";
 // For the same programs, this much outlives the last grid.
 enum { UNUSED_CONTEXTS_KEPT = 2, UNUSED_BYTES_KEPT = 32 << 20 };
@@ -202,7 +205,10 @@ gridmul_context *grid_context(Request *request, const char **reason)
     MPI_Comm comm = MPI_Comm_f2c(request->comm);
     BlacsGrid *grid = grid_of(comm);
     if (!grid->shared && !grid->refusal) {
-        grid->terms += request_work(request) / request->grid.rows / request->grid.cols;
+        double ranks = request->grid.rows * request->grid.cols;
+        grid->terms += request_work(request) / ranks + routine_is_driver(request->routine) *
+                                                           request->k * log2(ranks) *
+                                                           TERMS_IN_A_MESSAGE;
         *reason = "too little work on its grid so far";
         if (request->may_decline && grid->terms < TERMS_WORTH_A_CONTEXT)
             return NULL;
