@@ -12,6 +12,8 @@ static const double NEAR_ENOUGH = 0.99;
 // Cholesky's method loses as many digits as c has.
 static const double LARGEST_C_FOR_CHOLESKY = 100;
 
+enum { MOST_STEPS = 6 };
+
 // x -> x (a + b x^2) / (1 + c x^2)
 typedef struct {
     double a, b, c;
@@ -30,6 +32,17 @@ static Weights weights_for(double least)
 static double mapped(Weights weights, double x)
 {
     return x * (weights.a + weights.b * x * x) / (1 + weights.c * x * x);
+}
+
+// The steps that bring a singular value of `least` near enough to 1. Returns how many they are.
+static int list_steps(double least, Weights steps[MOST_STEPS])
+{
+    int count = 0;
+    for (; count < MOST_STEPS && least < NEAR_ENOUGH; count++) {
+        steps[count] = weights_for(least);
+        least = mapped(steps[count], least);
+    }
+    return count;
 }
 
 // With [sqrt(c) X; I] = [Q1; Q2] R, the product Q1 Q2^H is sqrt(c) X inverse(I + c X^H X).
@@ -91,9 +104,9 @@ Polar find_polar_factor(Executor *executor, const Matrix *r, const Matrix *h)
     find_norm(executor, &inverse, &norm_of_inverse);
     Polar polar = {largest * norm, fmax(0.9 / norm_of_inverse, ELEMENTS[r->view.type].roundoff)};
     Scratch with_x = executor->scratch;
-    for (double least = polar.least; least < NEAR_ENOUGH;
-         least = mapped(weights_for(least), least)) {
-        Weights weights = weights_for(least);
+    Weights steps[MOST_STEPS];
+    for (int step = 0, count = list_steps(polar.least, steps); step < count; step++) {
+        Weights weights = steps[step];
         if (weights.c > LARGEST_C_FOR_CHOLESKY)
             step_by_qr(executor, weights, &x);
         else
@@ -110,11 +123,9 @@ Polar find_polar_factor(Executor *executor, const Matrix *r, const Matrix *h)
 // The steps' function varies so little that each round gains nearly a digit.
 double polar_singular_value(Polar polar, double eigenvalue)
 {
-    enum { ROUNDS = 24, MOST_STEPS = 6 };
+    enum { ROUNDS = 24 };
     Weights steps[MOST_STEPS];
-    int count = 0;
-    for (double least = polar.least; least < NEAR_ENOUGH; least = mapped(steps[count++], least))
-        steps[count] = weights_for(least);
+    int count = list_steps(polar.least, steps);
     double value = fmax(0, -eigenvalue);
     for (int round = 0; round < ROUNDS && eigenvalue < 0; round++) {
         double x = fmax(value / polar.size, polar.least);

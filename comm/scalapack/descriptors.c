@@ -141,6 +141,8 @@ static void describe_own_grids(const Host *host, const FortranCall *call, Reques
         gridmul_matrix *matrix = matrix_of(request, index);
         GridPlace *at = &request->own_grids[index / 2];
         matrix->type = call->type;
+        if (!argument.descriptor)
+            continue;
         *at = host_place(host, argument.descriptor[DESCRIPTOR_CONTEXT]);
         if (at->rows > 0 && !(argument.descriptor[DESCRIPTOR_KIND] == NINE_ENTRIES &&
                               describe(argument, call->type, matrix) && has_owners(*at, matrix) &&

@@ -143,10 +143,12 @@ void window_load(Window *window, View block)
         for (int64_t row = col; row < min64(block.rows, col + width + 1); row++) {
             Scalar value =
                 row == col ? creal(view_entry(block, row, col)) : view_entry(block, row, col);
-            set_entry(row < width ? &window->diagonal[col] : &window->below[col], row % width,
-                      value, is_complex);
-            if (row < width)
+            if (row < width) {
+                set_entry(&window->diagonal[col], row, value, is_complex);
                 set_entry(&window->diagonal[row], col, conj(value), is_complex);
+            } else {
+                set_entry(&window->below[col], row - width, value, is_complex);
+            }
         }
 }
 

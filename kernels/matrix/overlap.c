@@ -219,7 +219,7 @@ SPECIALISED void advance(Overlap *overlap, Ends ends, int64_t count, Action acti
     overlap->left -= count;
     for (int64_t moved; count > 0; count -= moved) {
         int64_t cols = 0;
-        if (overlap->run + overlap->done_in_run == 0)
+        if (overlap->run + overlap->done_in_run == 0 && overlap->band_rows > 0)
             cols = min64(count / overlap->band_rows, full_columns(overlap));
         moved = cols > 0 ? cols * overlap->band_rows : move_run(overlap, &ends, count, action);
         if (cols > 0)

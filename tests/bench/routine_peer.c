@@ -24,8 +24,8 @@ static const double ALPHA[2] = {1, 0}, BETA[2] = {0, 0};
 #define CALL(real_name, complex_name, ...)                                                         \
     call(reals == 1 ? "pd" real_name "_" : "pz" complex_name "_", (Word[WORDS]){__VA_ARGS__})
 #define TEN(X, first)                                                                              \
-    X(first), X(first + 1), X(first + 2), X(first + 3), X(first + 4), X(first + 5), X(first + 6),  \
-        X(first + 7), X(first + 8), X(first + 9)
+    X(first), X((first) + 1), X((first) + 2), X((first) + 3), X((first) + 4), X((first) + 5),      \
+        X((first) + 6), X((first) + 7), X((first) + 8), X((first) + 9)
 #define FORTY(X) TEN(X, 0), TEN(X, 10), TEN(X, 20), TEN(X, 30)
 #define TYPE(index) Word
 #define VALUE(index) words[index]

@@ -80,7 +80,8 @@ static void broadcast(Call *call)
         convert(data, bytes, call->data, call->count, call->type, true);
 #define PART(first, members)                                                                       \
     data + (scatters ? piece(call, bytes, 1, first) : 0),                                          \
-        scatters ? piece(call, bytes, 1, first + members) - piece(call, bytes, 1, first) : bytes
+        scatters ? piece(call, bytes, 1, (first) + (members)) - piece(call, bytes, 1, first)       \
+                 : bytes
     while (bit < size && !(i & bit))
         bit *= 2;
     if (i)

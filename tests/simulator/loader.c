@@ -60,9 +60,11 @@ static void share_code(const Template *t)
     for (const ElfW(Phdr) *part = parts; part < parts + header->e_phnum; part++)
         if (part->p_type == PT_LOAD && !(part->p_flags & PF_W) && part->p_offset % 4096 == 0 &&
             part->p_offset > 0) {
-            mmap((char *)map->l_addr + part->p_vaddr, part->p_filesz,
-                 PROT_READ | (part->p_flags & PF_X ? PROT_EXEC : 0), MAP_PRIVATE | MAP_FIXED,
-                 t->file, (off_t)part->p_offset);
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader keeps addresses as integers.
+            char *at = (char *)map->l_addr + part->p_vaddr;
+            if (mmap(at, part->p_filesz, PROT_READ | (part->p_flags & PF_X ? PROT_EXEC : 0),
+                     MAP_PRIVATE | MAP_FIXED, t->file, (off_t)part->p_offset) == MAP_FAILED)
+                abort();
             fallocate(copy, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)part->p_offset,
                       (off_t)part->p_filesz & -4096);
         }

@@ -67,7 +67,7 @@ extern double now; // the time of the event that is being handled
 // not charged.
 int pause_clock(void);
 void resume_clock(int *outermost);
-#define PAUSED __attribute__((cleanup(resume_clock))) int outermost = pause_clock()
+#define PAUSED __attribute__((cleanup(resume_clock), unused)) int outermost = pause_clock()
 void synchronize(void);
 void poll_begins(void), poll_failed(void);
 Task *spawn(void (*body)(void *), void *argument);

@@ -18,7 +18,8 @@ typedef struct Team {
 
 int omp_get_max_threads(void)
 {
-    return (int)strtol(getenv("OMP_NUM_THREADS"), NULL, 10);
+    const char *given = getenv("OMP_NUM_THREADS");
+    return given ? (int)strtol(given, NULL, 10) : 1;
 }
 int omp_get_num_threads(void)
 {

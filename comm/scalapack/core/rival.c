@@ -74,7 +74,8 @@ static Rival predict_routine(const Machine *machine, const Request *request,
         routine == SYTRD && (request->call->range || request->function == FUNCTION_syntrd ||
                              request->function == FUNCTION_hentrd);
     double per_byte = 1 / machine->within_node.bandwidth + between_nodes * machine->ranks_per_node /
-                                                               2 / machine->between_nodes.bandwidth;
+                                                               2.0 /
+                                                               machine->between_nodes.bandwidth;
     double computing = !moves * request->terms * element_flops(type, 1, 1, 1) /
                        (machine->flop_rate * machine->threads * ranks);
     const double terms[TERMS] = {
