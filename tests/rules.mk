@@ -1,10 +1,13 @@
 # Tests, benchmarks, fuzzers and linters. Included by the Makefile.
-.PHONY: test test-built test-core test-large bench bench-built bench-readers fuzz lint
+.PHONY: test test-built test-core test-install test-large bench bench-built bench-readers fuzz lint
 
 ENGINE := $(filter-out %/app/main.o,$(PROGRAM))
 TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' MPICC='$(MPICC)'
 CORE_TESTS := $(wildcard tests/t0*.sh tests/t1*.sh)
-TESTS ?= $(wildcard tests/t[0-8]*.sh)
+TESTS ?= $(wildcard tests/t[0-6]*.sh)
+# These keep at most one core busy and judge no times, so two of them run at once.
+LIGHT_TESTS = $(filter $(foreach number,000 005 020 045 046 070 130 410 420 500 600,tests/t$(number)%),$(TESTS))
+HEAVY_TESTS = $(filter-out $(LIGHT_TESTS),$(TESTS))
 PROVE ?= prove --timer
 
 # Plain MPI programs, which must not contain the profiler.
@@ -69,10 +72,16 @@ test:
 
 test-built: all $(TEST_PROGRAMS)
 	@rm -f $(BUILD)/scratch/*.failed
-	$(TEST_ENVIRONMENT) $(PROVE) $(TESTS) || { tail -v -n +1 $(BUILD)/scratch/*.failed; false; }
+	@export $(TEST_ENVIRONMENT); passed=true; \
+		$(if $(LIGHT_TESTS),CORES_ARE_SHARED=1 $(PROVE) -j2 $(LIGHT_TESTS) || passed=false;) \
+		$(if $(HEAVY_TESTS),$(PROVE) $(HEAVY_TESTS) || passed=false;) \
+		$$passed || { tail -v -n +1 $(BUILD)/scratch/*.failed; false; }
 
 test-core:
 	@$(MAKE) --no-print-directory test TESTS='$(CORE_TESTS)'
+
+test-install:
+	@$(MAKE) --no-print-directory test TESTS='$(wildcard tests/t7*.sh)'
 
 test-large:
 	@$(MAKE) --no-print-directory test TESTS='$(wildcard tests/t9*.sh)'

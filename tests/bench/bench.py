@@ -16,7 +16,7 @@ from nodes import balanced_nodes, between_nodes, node_prediction
 from python_module import python
 from routines import eigensolver, factors, level3, orthogonal, other_routines, routines_between_nodes, solvers
 from sides import ROUNDS, SHAPES, Rounds, flops, gridmul, launch, record_of, size_options
-from simulated import simulated, simulated_decompositions, simulated_prediction
+from simulated import simulated, simulated_decompositions, simulated_prediction, simulator_check
 from turns import BUILD, Program
 
 REFERENCE = SHAPES["reference"]
@@ -187,7 +187,7 @@ def planning() -> None:
 PARTS = {part.__name__: part for part in (shapes, losses, one_rank, types, other_types, thin, small, sizes, strassen, defaults, memory, slow_link, prediction, overhead, planning,
                                           between_nodes, balanced_nodes, node_prediction, drop_in, drop_in_small, drop_in_warm, drop_in_nodes,
                                           level3, factors, other_routines, eigensolver, orthogonal, routines_between_nodes, solvers, cp2k, python,
-                                          simulated, simulated_decompositions, simulated_prediction)}
+                                          simulated, simulated_decompositions, simulated_prediction, simulator_check)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

@@ -1,7 +1,9 @@
-"""Usage: python_peer.py M N K REPEATS. Prints the seconds of gridmul_gemm, and the share of its rate that `@` and `out=` reach."""
+"""Usage: python_peer.py M N K REPEATS. Prints the seconds of gridmul_gemm, and the share of its rate that `@` and `out=` reach,
+and the time of an element-wise expression over NumPy's on the local parts."""
 import statistics
 import sys
 import time
+from typing import Any
 
 import gridmul
 import numpy as np
@@ -20,7 +22,7 @@ timings = np.zeros(64)
 def in_c() -> float:
     """The seconds by the library's own clock, which leave out even ctypes. They are the first field of gridmul_timings."""
     handle = grid._grid.handle
-    grid._grid.check(library.gridmul_gemm(handle, b"N", b"N", ONE[a.dtype], a._part.descriptor, b._part.descriptor, ZERO[a.dtype], out._part.descriptor))
+    grid._grid.check(library.gridmul_gemm(handle, b"N", b"N", ONE[a.dtype], a._stored.descriptor, b._stored.descriptor, ZERO[a.dtype], out._stored.descriptor))
     library.gridmul_last_timings(handle, timings.ctypes)
     return float(timings[0])
 
@@ -38,8 +40,14 @@ def with_out() -> float:
     return time.perf_counter() - begin
 
 
-# The three take turns, in a changing order, so that all meet the same changes in a core's speed. The first turn warms up.
-ways = in_c, with_operator, with_out
+def element_wise(first: Any, second: Any) -> float:
+    begin = time.perf_counter()
+    2 * first + second
+    return time.perf_counter() - begin
+
+
+# They take turns, in a changing order, so that all meet the same changes in a core's speed. The first turn warms up.
+ways = in_c, with_operator, with_out, lambda: element_wise(c, out), lambda: element_wise(c.local, out.local)
 seconds = np.zeros((repeats + 1, len(ways)))
 for turn, row in enumerate(seconds):
     for way in np.roll(range(len(ways)), turn):
@@ -47,4 +55,5 @@ for turn, row in enumerate(seconds):
         row[way] = comm.allreduce(ways[way](), MPI.MAX)
 assert np.allclose(c.local, out.local)
 if comm.rank == 0:
-    print(statistics.median(seconds[1:, 0]), *(statistics.median(seconds[1:, 0] / seconds[1:, way]) for way in (1, 2)))
+    print(statistics.median(seconds[1:, 0]), *(statistics.median(seconds[1:, 0] / seconds[1:, way]) for way in (1, 2)),
+          statistics.median(seconds[1:, 3] / seconds[1:, 4]))

@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 from typing import NamedTuple, Sequence
 
+import nodes
 import sides
-from routines import ELPA, elpa_program
+from routines import ELPA, elpa_program, peer
 from turns import BUILD, Program
 
 SIMULATED = BUILD / "simulated"
@@ -19,6 +20,7 @@ class Cluster(NamedTuple):
     nodes: int
     ranks_per_node: int
     threads: int = 1
+    links: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.nodes} x {self.ranks_per_node} ranks" + f" of {self.threads} threads" * (self.threads > 1)
@@ -27,7 +29,7 @@ class Cluster(NamedTuple):
         # Memory that is freed stays with the process, or the simulated ranks would be timed on page faults.
         settings = {**sides.library_settings("openblas", 1), "GRIDMUL_PGEMM": "always",
                     "GLIBC_TUNABLES": f"glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={1 << 40}"}
-        machine = [f"--nodes={self.nodes}", f"--ranks-per-node={self.ranks_per_node}", f"--threads={self.threads}"]
+        machine = [f"--nodes={self.nodes}", f"--ranks-per-node={self.ranks_per_node}", f"--threads={self.threads}", *self.links]
         return Program([sys.executable, str(SIMULATE), *machine, *map(str, words)], settings=settings, limit=3600).output()
 
     def times(self, side: str, block: int, cases: Sequence[str]) -> list[float]:
@@ -58,6 +60,17 @@ def simulated() -> None:
                 print(f"  4 ranks of 16 threads, block {other}:", *(f"{name} {ranks / threads:.2f}" for name, ranks, threads in zip(names, as_ranks, as_threads)))
     compare(Cluster(4, 16), 64, ["potrf:12000", "getrf:12000"])
     compare(Cluster(16, 32), 64, ["potrf:8000", "getrf:8000"])
+
+
+def simulator_check() -> None:
+    """Simulated over measured time, on two ranks and on 16 emulated nodes"""
+    emulated, yielding = nodes.Cluster(16), str(BUILD / "tests/bench/yielding.so")
+    slow_links = f"--gbit={emulated.mbit * nodes.PAYLOAD / 1e3}", "--microseconds=50"
+    for cluster, rows, size, launcher in (Cluster(1, 2), 1, 2500, []), (Cluster(16, 1, links=slow_links), 4, 1024, emulated.launcher()):
+        cases = [f"{name}:{size}" for name in ("gemm", "trsm", "potrf", "getrf")]
+        for side, preload in ("plain", ""), ("ours", sides.DROP_IN):
+            measured = [peer(f"{yielding * bool(launcher)} {preload}", case, rows, 32, launcher=launcher).until("seconds") for case in cases]
+            print(f"{cluster}, {side}:", *(f"{case} {own / real:.2f}" for case, own, real in zip(cases, cluster.times(side, 32, cases), measured)))
 
 
 def simulated_decompositions() -> None:

@@ -73,7 +73,7 @@ alone() {
 on() {
 	on_ranks=$1
 	shift
-	if [ "$on_ranks" -gt "$(nproc)" ] && test_have_prereq MPICH; then
+	if [ $((on_ranks + ${CORES_ARE_SHARED:-0})) -gt "$(nproc)" ] && test_have_prereq MPICH; then
 		capture "$MPIEXEC" -n "$on_ranks" env LD_PRELOAD="${LD_PRELOAD:-} $YIELDING" "$GRIDMUL" "$@"
 	else
 		capture "$MPIEXEC" -n "$on_ranks" "$GRIDMUL" "$@"
