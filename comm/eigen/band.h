@@ -1,6 +1,6 @@
 // The reduction of a Hermitian matrix to a band, A = Q B Q^H, by Bischof, Lang and Sun's method.
 // Each step is a QR panel and two products, so all of its 4 n^3 / 3 flops run at a product's rate.
-// An operation.
+// It runs on the executor in comm/summa/executor.h.
 #ifndef COMM_EIGEN_BAND_H
 #define COMM_EIGEN_BAND_H
 

@@ -2,8 +2,8 @@
 // chasing, in 7 n^2 b flops; and the product of its Q with vectors, in 2 n^2 flops for each.
 //
 // Each worker has some runs of the windows in kernels/eigen/bulge.h, and keeps their reflectors.
-// The sweeps follow each other down the band as in a pipeline. The workers are ranks, or the first
-// rank's threads if it has more of those.
+// A sweep here is the chase of one column's bulge down the band, and the sweeps follow each other
+// as in a pipeline. The workers are ranks, or the first rank's threads if it has more of those.
 #ifndef COMM_EIGEN_CHASE_H
 #define COMM_EIGEN_CHASE_H
 

@@ -1,4 +1,5 @@
-// The eigenpairs of a real symmetric tridiagonal matrix, as one of the executor's operations.
+// The eigenpairs of a real symmetric tridiagonal matrix by Cuppen's divide and conquer, in at most
+// 4 n^3 / 3 flops. It runs on the executor in comm/summa/executor.h.
 #ifndef COMM_EIGEN_DIVIDE_H
 #define COMM_EIGEN_DIVIDE_H
 

@@ -1,7 +1,9 @@
 // The Hermitian eigenproblem, standard and generalised. The matrix is reduced to tridiagonal form,
 // directly or by way of a band, whichever the cost model finds faster. Divide and conquer then
 // finds the eigenvectors, of which only those that are wanted are transformed back. Eigenvalues
-// alone are found by bisection. Both are operations.
+// alone are found by bisection. The standard problem takes from 4 n^3 / 3 flops, for eigenvalues
+// alone, to about 14 n^3 / 3 with all vectors; the generalised one takes up to 7 n^3. Both run on
+// the executor in comm/summa/executor.h.
 #ifndef COMM_EIGEN_HEEV_H
 #define COMM_EIGEN_HEEV_H
 

@@ -15,7 +15,8 @@ typedef struct {
     double least; // over that, the smallest one that is not negligible
 } Polar;
 
-// An operation. For a triangle R, the cyclic matrix `h` gets nearly minus the root of R^H R.
+// It runs on the executor in comm/summa/executor.h. For a triangle R, the cyclic matrix `h` gets
+// nearly minus the root of R^H R.
 Polar find_polar_factor(Executor *executor, const Matrix *r, const Matrix *h);
 // The singular value of R that belongs to an eigenvalue of `h`.
 double polar_singular_value(Polar polar, double eigenvalue);

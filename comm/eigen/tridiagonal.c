@@ -21,8 +21,10 @@
 enum { STEP = 32, PAIRS = 2 * STEP };
 
 // The numbers that a column's two collectives add up over all ranks, besides moving its vectors.
-// The head is the entry that becomes the reflector's leading 1.
+// The head is the entry that becomes the reflector's leading 1. The all-gather adds up the diagonal
+// entry, the head, the squares of the entries below it, and the head's row of [v w ...].
 enum { DIAGONAL, HEAD, TAIL_SQUARES, HEAD_ROW = TAIL_SQUARES + SQUARE_RANGES };
+// The reduce-scatter adds up v^H A v, the head of A v, and [v w ...]^H v.
 enum { QUADRATIC, AT_HEAD, DOTS };
 enum { MOST_SUMS = HEAD_ROW + PAIRS };
 
@@ -36,8 +38,8 @@ typedef struct {
 
     // Of the step. Indices count from the start of the block, which is all that is left to reduce.
     Sweep *sweep;
-    Matrix block, panel;
-    View pairs; // this rank's share of [v w ...]
+    Matrix block, panel; // the second is a copy of the step's columns of A
+    View pairs;          // this rank's share of [v w ...], which the sweep broadcasts
     Range share;
     int64_t made;      // columns of `pairs`
     Scalar row[PAIRS]; // of `pairs`, at the column that is being reduced
@@ -183,7 +185,8 @@ static void multiply_by_block(const Reduction *job, Range active)
 
 // y = (A - V W^H - W V^H) v, and w = tau y - |tau|^2 (v^H y) v / 2. The collective that sums A v
 // also sums v^H A v and pairs^H v, and the terms of V and W are then taken off from those. Every
-// sum has v as a factor, whose entries are at most 1, so none is of the matrix's size squared.
+// sum has v as a factor, whose entries are at most 1, so it scales as the norm of A does, and not
+// as its square, which could overflow.
 static void make_pair(Reduction *job, int64_t head, Range active, Scalar tau)
 {
     Part part = job->block.part;
@@ -333,8 +336,8 @@ void reduce_to_tridiagonal(Executor *executor, const Matrix *a, Tridiagonal resu
     sweep_run(executor, a,
               (SweepRule){{{reduce_columns, SPAN_FROM_STEP, SUMMED, a, .waits = true},
                            {mirror_pairs, SPAN_FROM_STEP, .waits = true}},
-                          matrix_rows(a),
-                          -1,
+                          .extent = matrix_rows(a),
+                          .alpha = -1,
                           .backward = a->triangle.side == UPPER,
                           .columns = STEP,
                           .has_pairs = true,

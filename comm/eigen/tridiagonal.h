@@ -1,6 +1,7 @@
 // The reduction of a Hermitian matrix to tridiagonal form, A = Q T Q^H, by Householder reflectors
 // in the blocked form of Dongarra, Hammarling and Sorensen. Half of its 4 n^3 / 3 flops are the
-// sweep's products, and half are products with a vector, which memory bounds. An operation.
+// sweep's products, and half are products with a vector, which memory bounds. It runs on the
+// executor in comm/summa/executor.h.
 #ifndef COMM_EIGEN_TRIDIAGONAL_H
 #define COMM_EIGEN_TRIDIAGONAL_H
 

@@ -2,8 +2,8 @@
 //
 // The ranks of a process row each hold a share of a vector's entries for their rows. A rank needs
 // the entries for all of its rows and columns, and computes a result for each. Both collectives
-// hand one message, no longer than that, to every other rank of the process row and column, which
-// within a node goes by letter. They also sum a few numbers over all ranks.
+// hand one message, of at most that many entries, to every other rank of the process row and
+// column. Within a node it goes through shared memory. They also sum a few numbers over all ranks.
 #ifndef COMM_EIGEN_VECTORS_H
 #define COMM_EIGEN_VECTORS_H
 

@@ -1,5 +1,6 @@
 // Sweeps and row swaps need a block-cyclic matrix, whose blocks are short enough to keep all ranks
-// busy. These are operations.
+// busy. A matrix that is not one is copied, which costs a redistribution each way. These run on the
+// executor in comm/summa/executor.h.
 #ifndef COMM_FACTOR_BORROW_H
 #define COMM_FACTOR_BORROW_H
 

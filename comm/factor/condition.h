@@ -1,4 +1,5 @@
-// How far a solution can be trusted, from a matrix and its factors. An operation.
+// Estimates a condition number from a matrix and its factors, by Hager's method in O(n^2) flops.
+// It runs on the executor in comm/summa/executor.h.
 #ifndef COMM_FACTOR_CONDITION_H
 #define COMM_FACTOR_CONDITION_H
 

@@ -47,8 +47,8 @@ void invert_triangle(Executor *executor, const Matrix *a)
     sweep_run(executor, &x,
               (SweepRule){{{invert_columns, SPAN_THROUGH_STEP, SOLVED, .source = &x},
                            {take_rows, SPAN_AFTER_STEP, .source = &x}},
-                          matrix_rows(a),
-                          -1,
+                          .extent = matrix_rows(a),
+                          .alpha = -1,
                           .backward = a->triangle.side == LOWER});
     borrow_give_back(executor, &x, a);
     level3_verify_factors(executor, a, &initial, &identity);

@@ -1,5 +1,5 @@
 // The two halves of an inverse from a Cholesky factor, each in place and in n^3 / 3 flops, as
-// panels of the sweep in sweep.h. Both are operations.
+// panels of the sweep in sweep.h. Both run on the executor in comm/summa/executor.h.
 #ifndef COMM_FACTOR_INVERSE_H
 #define COMM_FACTOR_INVERSE_H
 

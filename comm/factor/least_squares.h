@@ -1,5 +1,5 @@
 // Least squares and solutions of least norm by Householder QR, as Golub does, in the flops of the
-// factorization. An operation.
+// factorization. It runs on the executor in comm/summa/executor.h.
 #ifndef COMM_FACTOR_LEAST_SQUARES_H
 #define COMM_FACTOR_LEAST_SQUARES_H
 

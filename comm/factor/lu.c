@@ -103,8 +103,8 @@ int64_t factor_lu(Executor *executor, const Matrix *a, int64_t *pivots)
         (SweepRule){
             {{factor_columns, SPAN_AFTER_STEP, PIVOTED, &target, .is_stored = true},
              {solve_rows, SPAN_AFTER_STEP, SOLVED, &target, .is_stored = true, .waits = true}},
-            k,
-            -1,
+            .extent = k,
+            .alpha = -1,
             .data = &lu});
     // The columns of L get all of their later swaps at once, while each is in cache.
     for (int64_t first = 0; step > 0 && first + step < k; first += step)

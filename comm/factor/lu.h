@@ -1,5 +1,6 @@
 // LU by right-looking Gaussian elimination with partial pivoting, in 2 n^3 / 3 flops, as a panel of
-// the sweep in sweep.h; and solves with its factors. Both are operations.
+// the sweep in sweep.h; and solves with its factors. Both run on the executor in
+// comm/summa/executor.h.
 #ifndef COMM_FACTOR_LU_H
 #define COMM_FACTOR_LU_H
 

@@ -1,5 +1,5 @@
 // Verification of routines whose errors are bounded by the norm of a matrix, and not entry by
-// entry. Both are operations.
+// entry. Both run on the executor in comm/summa/executor.h.
 #ifndef COMM_FACTOR_NEARNESS_H
 #define COMM_FACTOR_NEARNESS_H
 

@@ -1,5 +1,6 @@
 // The reduction of a generalised eigenproblem to a standard one, by LAPACK's blocked two-sided
-// solve, in n^3 flops. It is made of solves and level 3 products, and is an operation.
+// solve, in n^3 flops. It is made of solves and level 3 products, and runs on the executor in
+// comm/summa/executor.h.
 #ifndef COMM_FACTOR_PENCIL_H
 #define COMM_FACTOR_PENCIL_H
 

@@ -1,5 +1,6 @@
 // Partial pivoting in a panel whose rows are spread over p ranks. Each rank holds the diagonal
-// block too, so a column needs one election, which brings every rank the pivot's whole row.
+// block too, so a column needs one all-reduce, which finds the largest entry and brings every rank
+// its whole row.
 #ifndef COMM_FACTOR_PIVOTING_H
 #define COMM_FACTOR_PIVOTING_H
 

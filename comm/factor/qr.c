@@ -198,8 +198,8 @@ void factor_qr(Executor *executor, const Matrix *a, char *tau)
     sweep_run(executor, &target,
               (SweepRule){{{factor_columns, SPAN_FROM_STEP, REFLECTED, .source = &target},
                            {reflect_rows, SPAN_AFTER_STEP, SUMMED, &target, .waits = true}},
-                          min64(matrix_rows(a), matrix_cols(a)),
-                          -1,
+                          .extent = min64(matrix_rows(a), matrix_cols(a)),
+                          .alpha = -1,
                           .arrange = qr_arrange,
                           &job});
     borrow_give_back(executor, &target, a);

@@ -7,11 +7,13 @@
 #include "comm/factor/reflectors.h"
 #include "comm/ranks/consensus.h"
 
-// An operation. A = Q R, stored as LAPACK does. Every rank gets all of tau.
+// It runs on the executor in comm/summa/executor.h. A = Q R, stored as LAPACK does. Every rank gets
+// all of tau.
 void factor_qr(Executor *executor, const Matrix *a, char *tau);
 // The reflectors that it leaves.
 Reflectors qr_reflectors(const Executor *executor, const Matrix *a, const char *tau);
-// An operation. Returns the matrix, or if it is wide a copy of its adjoint in scratch memory.
+// It runs on the executor in comm/summa/executor.h. Returns the matrix, or if it is wide a copy of
+// its adjoint in scratch memory.
 Matrix as_tall(Executor *executor, const Matrix *a);
 // The R in a tall matrix that has been factored.
 Matrix qr_triangle(const Executor *executor, const Matrix *a);

@@ -118,8 +118,8 @@ static void apply_to_span(Executor *executor, const Reflectors *q, bool from_lef
               (SweepRule){{{fetch_reflectors,
                             lower == backward ? SPAN_THROUGH_STEP : SPAN_FROM_STEP, .source = &v},
                            {reflect_rows, cols, SUMMED, &target, .waits = true}},
-                          matrix_cols(&v),
-                          -1,
+                          .extent = matrix_cols(&v),
+                          .alpha = -1,
                           backward,
                           .arrange = reflecting_arrange,
                           &job});

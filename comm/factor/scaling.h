@@ -1,4 +1,5 @@
-// The size of a matrix's entries, and changes to it. All are operations.
+// The size of a matrix's entries, and changes to it. All run on the executor in
+// comm/summa/executor.h.
 #ifndef COMM_FACTOR_SCALING_H
 #define COMM_FACTOR_SCALING_H
 

@@ -1,4 +1,4 @@
-// Applies pivots to the rows of a distributed matrix.
+// Swaps the rows of a distributed matrix as LAPACK's laswp does. k swaps move at most 2 k rows.
 #ifndef COMM_FACTOR_SWAPS_H
 #define COMM_FACTOR_SWAPS_H
 

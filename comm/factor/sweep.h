@@ -4,10 +4,11 @@
 //     panel(0); publish(0)
 //     for k: update(k, the columns of k + 1); panel(k + 1); publish(k + 1); update(k, the rest)
 //
-// where an update is a block of the target += column panel * row panel, times a factor. A panel is
-// made in shares, by the ranks of each process row, or column, that are on the nodes that hold it.
-// These are its makers. So a step's depth need not be the caller's block, and other nodes go on
-// with the update.
+// where an update is a block of the target += column panel * row panel, times a factor. An m x n
+// update of depth d takes 2 m n d flops. A panel is first dealt out, in shares, to the ranks on the
+// nodes that hold it, which are its makers. Its width is therefore free of the caller's block, and
+// the other nodes go on with the update. A panel that is marked `waits` has no lookahead: it is
+// made after the whole of the previous update.
 #ifndef COMM_FACTOR_SWEEP_H
 #define COMM_FACTOR_SWEEP_H
 
@@ -79,8 +80,8 @@ static inline bool sweep_all_are_makers(const Sweep *sweep)
     return sweep->makers.line.size == sweep->executor->world->size;
 }
 
-// An operation. The target must come from borrow_cyclic. Returns how many columns a step has, or 0
-// if there are no steps.
+// It runs on the executor in comm/summa/executor.h. The target must come from borrow_cyclic.
+// Returns how many columns a step has, or 0 if there are no steps.
 int64_t sweep_run(Executor *executor, const Matrix *target, SweepRule rule);
 // For a row panel that waits: this rank's rows of the step's whole column panel, copied into `to`.
 View sweep_await_columns(Sweep *sweep, char *to);

@@ -28,8 +28,8 @@ static void sweep_solve(Executor *executor, Scalar alpha, const Matrix *triangle
     sweep_run(executor, x,
               (SweepRule){{{solve_columns, SPAN_ALL, SOLVED, x, .is_stored = true},
                            {fetch_rows_of_triangle, SPAN_AFTER_STEP, .source = triangle}},
-                          matrix_cols(x),
-                          -alpha,
+                          .extent = matrix_cols(x),
+                          .alpha = -alpha,
                           .backward = triangle->triangle.side == LOWER});
 }
 
@@ -47,8 +47,8 @@ static void sweep_multiply(Executor *executor, Scalar alpha, const Matrix *trian
     sweep_run(executor, b,
               (SweepRule){{{take_columns, SPAN_ALL, .source = b},
                            {fetch_rows_of_triangle, SPAN_THROUGH_STEP, .source = triangle}},
-                          matrix_cols(b),
-                          alpha,
+                          .extent = matrix_cols(b),
+                          .alpha = alpha,
                           triangle->triangle.side == UPPER,
                           .skips_zeros = true});
 }
@@ -186,8 +186,8 @@ int64_t find_zero_on_diagonal(Executor *executor, const Matrix *triangle)
 }
 
 // A11 = L11 L11^H and L21 = A21 inverse(L11^H), where every maker factors A11. To agree on a
-// breakdown all ranks must wait for each other, so they do that ever more rarely, and at the end.
-// Until then, a maker that has met one publishes zeros.
+// breakdown all ranks must wait for each other, so they do that only after steps 1, 2, 4, 8 and so
+// on, and after the last. Until then, a maker that has met one publishes zeros.
 static void cholesky_columns(Sweep *sweep, Range step)
 {
     int64_t *info = sweep->rule.data;
@@ -217,8 +217,8 @@ int64_t factor_cholesky(Executor *executor, const Matrix *a)
     sweep_run(executor, &l,
               (SweepRule){{{cholesky_columns, SPAN_AFTER_STEP, FACTORED, &l, .is_stored = true},
                            {mirror_share, .span = SPAN_AFTER_STEP}},
-                          matrix_rows(a),
-                          -1,
+                          .extent = matrix_rows(a),
+                          .alpha = -1,
                           .data = &info});
     borrow_give_back(executor, &l, &lower);
     Matrix adjoint = matrix_adjoint(&lower);

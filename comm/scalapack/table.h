@@ -4,9 +4,10 @@
 //   the row of comm/api/routines.h that has its shapes, its flops and its algorithm;
 //   its arguments, in ScaLAPACK's order, by the fields of a FortranCall that they go to, where the
 //   matrix that it writes is `c`;
-//   the function in rules.c that knows what else ScaLAPACK asks or implies;
-//   the least multiply-adds, or entries of a move, for which GRIDMUL_PGEMM=auto looks any closer,
-//   which core/choice.c then does.
+//   the function in rules.c that knows what else ScaLAPACK asks or implies, such as that the
+//   matrix be `aligned`, with square blocks and its start at the corner of one;
+//   the multiply-adds, or entries of a move, below which GRIDMUL_PGEMM=auto forwards a call at
+//   once. core/choice.c decides about the larger ones.
 #ifndef COMM_SCALAPACK_TABLE_H
 #define COMM_SCALAPACK_TABLE_H
 

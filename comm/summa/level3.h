@@ -1,4 +1,5 @@
-// The level 3 products and the sum of two matrices, each with its verification. All are operations.
+// The level 3 products and the sum of two matrices, each with its verification. All run on the
+// executor in comm/summa/executor.h.
 #ifndef COMM_SUMMA_LEVEL3_H
 #define COMM_SUMMA_LEVEL3_H
 

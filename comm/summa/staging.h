@@ -5,8 +5,8 @@
 
 #include "comm/summa/executor.h"
 
-// An operation. C must be column-major. Returns the most additions that any term of an entry of C
-// passes through.
+// It runs on the executor in comm/summa/executor.h. C must be column-major. Returns the most
+// additions that any term of an entry of C passes through.
 int64_t staging_multiply(Executor *executor, const Gemm *gemm);
 
 #endif

@@ -68,7 +68,7 @@ static void conclude(json_t *gains)
                     "Some routines lost. Leave them to ScaLAPACK with GRIDMUL_PGEMM_SKIP=%s",
                     get_text(gains, "skip"));
     else
-        append_text(findings, "No routine that gridmul ran lost.");
+        append_text(findings, "No routine was slower with gridmul.");
 }
 
 json_t *gains_between(const json_t *first, const json_t *second, double threshold)
