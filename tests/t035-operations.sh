@@ -127,12 +127,12 @@ test_expect_success "the bytes that a plan predicts are within a quarter of thos
 test_expect_success "a run that is predicted to be long says so at its start" '
 	set -- --matrix.operation=lu --matrix.size=100 --summa.transport=mpi --output.json=r.json &&
 	on 2 "$@" && ! grep "^Predicted" out && jq ".plan.predicted_seconds = 60" r.json >long.json &&
-	alone report long.json && grep "^Predicted: .* a repetition, .* moved, up to [1-9][0-9]* messages a rank (assumed rates)" out
+	alone report long.json && grep "^Predicted: .* a repetition, .* moved, up to [1-9][0-9]* MPI messages a rank (assumed rates)" out
 '
 
 test_expect_success "a study is of one operation" '
 	printf "[matrix]\noperation = cholesky\nuplo = u\n[sweep]\nranks = 1, 2\nsize = 150\n" >study.ini &&
-	alone sweep study.ini --dry-run --summa.transport=mpi && grep "^# r2.*predicted [0-9].* moved, up to [1-9][0-9]* messages" out && alone sweep study.ini &&
+	alone sweep study.ini --dry-run --summa.transport=mpi && grep "^# r2.*predicted [0-9].* moved, up to [1-9][0-9]* MPI messages" out && alone sweep study.ini &&
 	holds ".points | map([.status, .m, .n]) == [[\"passed\", 150, 1], [\"passed\", 150, 1]]" study/study.json &&
 	alone plan study/best.ini && grep "^Problem: cholesky (uplo u), A 150 x 150, B 150 x 1" out &&
 	cp -r study cholesky && printf "[matrix]\noperation = lu\n[sweep]\nsize = 150\n" >study.ini && alone sweep study.ini &&

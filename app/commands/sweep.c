@@ -22,7 +22,7 @@ static void print_point(const Point *point)
 {
     const Prediction *prediction = &point->prediction;
     printf("# %s: grid %d x %d x %d, memory %s per rank%s, predicted %s per multiply, %s moved, up "
-           "to %s messages a rank\n",
+           "to %s MPI messages a rank\n",
            point->name, point->planned.rows.size, point->planned.cols.size,
            point->planned.layers.size, label_bytes(point->memory_bytes).text,
            point->fits ? "" : " (too much for this node)",

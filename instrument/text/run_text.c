@@ -71,7 +71,7 @@ void print_run_start(FILE *out, const json_t *record)
             (double)(count(record, "config.run.repeat") + count(record, "config.run.warmup")) >=
         LONG_SECONDS)
         print_line(
-            out, "Predicted: %s a repetition, %s moved, up to %lld messages a rank (%s rates)",
+            out, "Predicted: %s a repetition, %s moved, up to %lld MPI messages a rank (%s rates)",
             label_seconds(seconds).text, label_bytes(get_figure(record, "plan.bytes_moved")).text,
             count(record, "plan.messages"),
             get_text(record, "config.run.calibration")[0] ? "calibrated" : "assumed");

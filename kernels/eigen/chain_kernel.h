@@ -6,7 +6,7 @@ typedef REAL NAME(Lanes) __attribute__((vector_size(BYTES), aligned(sizeof(REAL)
 // For complex entries whose parts alternate.
 TARGET SPECIALISED Lanes NAME(times_i)(Lanes x)
 {
-    Lanes result;
+    Lanes result = x;
     UNROLLED for (size_t lane = 0; lane < BYTES / sizeof(REAL); lane++) result[lane] =
         lane % 2 ? x[lane - 1] : -x[lane + 1];
     return result;

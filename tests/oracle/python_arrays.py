@@ -78,6 +78,7 @@ def entries(grid, dtype):
     (a, whole), (x, vector) = pair(grid, (n, n), dtype), pair(grid, (n,), dtype)
     for use in (lambda a, x: a[2, -1], lambda a, x: a[1], lambda a, x: a[..., 3], lambda a, x: x[-2], lambda a, x: a.trace(1), lambda a, x: a[1:].diagonal(-1),
                 lambda a, x: np.sum(a), lambda a, x: a.mean(0), lambda a, x: x[:, None] - x[None], lambda a, x: a / (x @ x.conj()), lambda a, x: abs(a).max(),
+                lambda a, x: np.mean(a), lambda a, x: np.min(abs(a)), lambda a, x: a.real.max(0), lambda a, x: np.min(a.T.real, axis=1),
                 lambda a, x: a + a.T, lambda a, x: a[3:1], lambda a, x: a[2] @ a, lambda a, x: a + a[:, :1].astype("complex128")):
         same(use(a, x), use(whole, vector), 50 * n)
     assert len(a) == n and np.isclose(complex(x @ x), vector @ vector, atol=1e-3) and (abs(a) > 1).sum() == (abs(whole) > 1).sum()

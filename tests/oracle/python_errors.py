@@ -106,6 +106,7 @@ def bad_files(grid):
     refused(ValueError, "", grid.load, "short.npy")
     refused(FileNotFoundError, "folder", grid.save, "absent/a.npy", grid.eye(2))
     refused(TypeError, "spread", grid.save, "kept.npy", eye)
+    refused(ValueError, "npy and HDF5", grid.save, "a.mtx", grid.eye(2))
     # Only the last rank finds the disk full.
     sync, os.fsync = os.fsync, lambda descriptor: os.write(os.open("/dev/full", os.O_WRONLY), b"x") if is_last else None
     refused(OSError, "No space", grid.save, "kept.npy", grid.zeros((60, 60)))

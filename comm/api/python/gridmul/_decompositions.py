@@ -104,7 +104,7 @@ def norm(grid: Grid, a: View, order: Any, axis: Any) -> Any:
     if order in (None, "fro") or 0 in a.shape:
         return entrywise_norm(a, 2, None)
     if order in (1, -1, np.inf, -np.inf):
-        return extreme(entrywise_norm(a, 1, 0 if abs(order) == 1 else 1), np.max if order > 0 else np.min)
+        return extreme(entrywise_norm(a, 1, 0 if abs(order) == 1 else 1), np.maximum if order > 0 else np.minimum)
     if order not in (2, -2, "nuc"):
         raise ValueError(f"the norm {order!r} is not one of matrices")
     values = svd(grid, a, False, False)[0]

@@ -134,6 +134,8 @@ def save(grid: Grid, name: str | os.PathLike[str], view: View) -> None:
     with grid.agreement() as terms:
         require_members(grid, view)
         given, dataset = split_name(name)
+        if given.lower().endswith((".mtx", ".npz")):
+            raise ValueError(f"cannot write {given}: save writes .npy and HDF5 files")
         terms += [given, dataset, checked_shape(view.shape), view.dtype]
     path = os.path.realpath(given)
     temporary = grid.comm.bcast(os.path.join(os.path.dirname(path), f".gridmul-{secrets.token_hex(8)}"))

@@ -24,6 +24,12 @@ def outer(value: Any) -> Any:
     return Matrix(value) if isinstance(value, View) else value
 
 
+def refuse_out(out: object) -> None:
+    """NumPy's functions pass `out` to the methods of their name."""
+    if out is not None:
+        raise TypeError("a reduction of a distributed matrix takes no out")
+
+
 class Matrix(NDArrayOperatorsMixin):
     """A matrix or vector that is spread block-cyclically over the ranks of a Context, which makes it.
 
@@ -132,23 +138,24 @@ class Matrix(NDArrayOperatorsMixin):
         """Returns the sum of a diagonal, on every rank."""
         return _reductions.diagonal(self._view, offset).sum()
 
-    def sum(self, axis: int | tuple[int, ...] | None = None, out: None = None) -> Any:
+    def sum(self, axis: int | tuple[int, ...] | None = None, dtype: DTypeLike = None, out: None = None) -> Any:
         """Returns the sum of all entries on every rank, or the sums along an axis as a distributed vector."""
-        if out is not None:
-            raise TypeError("sum takes no out")
-        return outer(_reductions.total(self._view, axis))
+        refuse_out(out)
+        return outer(_reductions.total((self if dtype is None else self.astype(dtype))._view, axis))
 
-    def mean(self, axis: int | None = None) -> Any:
+    def mean(self, axis: int | None = None, dtype: DTypeLike = None, out: None = None) -> Any:
         """The same for the mean."""
-        return self.sum(axis) / np.finfo(self.dtype).dtype.type(self.size if axis is None else self.shape[axis])
+        return self.sum(axis, dtype, out) / np.finfo(self.dtype).dtype.type(self.size if axis is None else self.shape[axis])
 
-    def max(self) -> Any:
-        """Returns the largest entry, on every rank."""
-        return _reductions.extreme(self._view, np.max)
+    def max(self, axis: int | None = None, out: None = None) -> Any:
+        """The same for the largest entry."""
+        refuse_out(out)
+        return outer(_reductions.extreme(self._view, np.maximum, axis))
 
-    def min(self) -> Any:
-        """Returns the smallest entry, on every rank."""
-        return _reductions.extreme(self._view, np.min)
+    def min(self, axis: int | None = None, out: None = None) -> Any:
+        """The same for the smallest entry."""
+        refuse_out(out)
+        return outer(_reductions.extreme(self._view, np.minimum, axis))
 
     def __len__(self) -> int:
         if not self.shape:
@@ -193,13 +200,16 @@ class Matrix(NDArrayOperatorsMixin):
     def __complex__(self) -> complex:
         return complex(self.item())
 
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else repr(self)
+
     def __bool__(self) -> bool:
         if self.size != 1:
             raise ValueError(f"the truth of a matrix of shape {self.shape} is ambiguous; use its min() or max()")
         return bool(self.item())
 
     def __array__(self, *_: object, **__: object) -> NoReturn:
-        raise TypeError("a distributed matrix is not an array; use its gather() or local")
+        raise TypeError("a distributed matrix is not an array; use @ and the methods of its Context, such as solve and norm, or else its gather()")
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a distributed matrix cannot be pickled; use its copy(), gather() or local")

@@ -37,10 +37,19 @@ def total(view: View, axis: Any = None) -> Any:
     return distributed(grid, sums)
 
 
-def extreme(view: View, function: Any) -> Any:
-    """`function` is numpy.max or numpy.min."""
-    view.grid.require_open()
-    return function(np.concatenate(from_each(view.grid.comm, lambda: [function(view.local)] if view.local.size else view.local.ravel())))
+def extreme(view: View, ufunc: Any, axis: Any = None) -> Any:
+    """`ufunc` is numpy.maximum or numpy.minimum. The result is as `total` gives it."""
+    grid = view.grid
+    with grid.agreement(view.shape, view.dtype, axis, ufunc.__name__):
+        axis = checked_axis(view, axis)
+        if 0 in (view.shape if axis is None else [view.shape[axis]]):
+            raise ValueError(f"a matrix of shape {view.shape} has no {ufunc.__name__}")
+        neutral = ufunc(np.inf, -np.inf) * -1
+        found = np.full(() if axis is None else view.shape[1 - axis], neutral, view.dtype)
+        found[() if axis is None else view.indices[1 - axis]] = ufunc.reduce(view.local, axis, initial=neutral)
+    # MPI's own maximum may lose a NaN.
+    found = grid.comm.allreduce(found, ufunc)
+    return found[()] if axis is None else distributed(grid, found)
 
 
 def diagonal(view: View, offset: int = 0) -> Array:
@@ -62,13 +71,11 @@ def entrywise_norm(view: View, order: float, axis: Any) -> Any:
     if 0 in view.shape:
         return total(sizes, axis)
     if abs(order) == np.inf:
-        if axis is not None and len(view.shape) == 2:
-            raise ValueError("a norm along an axis must have a finite order")
-        return extreme(sizes, np.max if order > 0 else np.min)
+        return extreme(sizes, np.maximum if order > 0 else np.minimum, axis)
     if order in (0, 1):
         return total(apply(grid, np.sign, [sizes], [sizes])[0] if order == 0 else sizes, axis)
     # A scale keeps the powers from overflowing. Along an axis it would wipe out the small columns.
-    largest = extreme(sizes, np.max) if axis is None else 1
+    largest = extreme(sizes, np.maximum) if axis is None else 1
     scale = sizes.dtype.type(largest if 0 < largest < np.inf else 1)
     apply(grid, np.divide, [sizes, scale], [sizes])
     sums = total(apply(grid, np.power, [sizes, order], [sizes])[0], axis)
