@@ -66,7 +66,7 @@ def simulator_check() -> None:
     """Simulated over measured time, on two ranks and on 16 emulated nodes"""
     emulated, yielding = nodes.Cluster(16), str(BUILD / "tests/bench/yielding.so")
     slow_links = f"--gbit={emulated.mbit * nodes.PAYLOAD / 1e3}", "--microseconds=50"
-    for cluster, rows, size, launcher in (Cluster(1, 2), 1, 2500, []), (Cluster(16, 1, links=slow_links), 4, 1024, emulated.launcher()):
+    for cluster, rows, size, launcher in (Cluster(1, 2), 1, 2500, list[str]()), (Cluster(16, 1, links=slow_links), 4, 1024, emulated.launcher()):
         cases = [f"{name}:{size}" for name in ("gemm", "trsm", "potrf", "getrf")]
         for side, preload in ("plain", ""), ("ours", sides.DROP_IN):
             measured = [peer(f"{yielding * bool(launcher)} {preload}", case, rows, 32, launcher=launcher).until("seconds") for case in cases]

@@ -120,8 +120,11 @@ Rival rival_predict(const Machine *machine, const Request *request, const gridmu
         // the QR iteration take far longer than divide and conquer.
         int sides = !request->omits[OPERAND_A] + !request->omits[OPERAND_B];
         add_stage(&sum, 1.25 * (double)longer / (double)n, machine, *request, SYTRD, n, n, n);
-        add_stage(&sum, sides * 6 * sqrt(real_share), machine, *request, STEDC, n, n, n);
+        add_stage(&sum, sides * 5 * sqrt(real_share), machine, *request, STEDC, n, n, n);
         add_stage(&sum, sides / 2.0, machine, *request, UNMQR, longer, n, n);
+        // Those rotations run on one thread, far below the kernel's rate.
+        sum.seconds += sides * 40 * pow((double)n, 3) * ELEMENTS[output->type].reals /
+                       machine->flop_rate / machine->ranks;
         return sum;
     }
     bool iterates = !request->call->iwork;
