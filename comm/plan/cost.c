@@ -134,14 +134,14 @@ Route cost_route(const Plan *plan, const Machine *machine, const LinkLoad *load,
     enum { SMALLEST = 32 << 10, LARGEST = 1 << 20, SUM_ROUND = 1 << 20 };
     const Link *link = link_of(machine, load, operand);
     if (link->bandwidth < SLOW_BYTES_PER_SECOND)
-        return (Route){fanout, EAGER_BYTES};
+        return (Route){fanout, .chunk = EAGER_BYTES};
     int forwards = tree_depth(cost_groups(plan, load, operand), fanout) - 1;
     // Each further chunk costs a latency, and each forwarding the time of one chunk.
     double balanced = forwards > 0 ? sqrt(rounds_of(plan, machine, load, operand).transfer_bytes *
                                           link->latency * link->bandwidth / forwards)
                                    : LARGEST;
     int64_t largest = operand == OPERAND_C ? SUM_ROUND / plan->grid.layers.size : LARGEST;
-    return (Route){fanout, max64(SMALLEST, (int64_t)fmin(balanced, (double)largest))};
+    return (Route){fanout, .chunk = max64(SMALLEST, (int64_t)fmin(balanced, (double)largest))};
 }
 
 // What it takes to broadcast A or B, or to sum C.

@@ -52,16 +52,18 @@ int64_t sweep_header_bytes(const Plan *plan)
 // A chain passes a panel through each link once, but its last node waits for a chunk at every hop.
 // A tree sends from its root twice, which does no harm when the lines' roots are on different
 // nodes.
-static Route choose_route(const Plan *plan, const Machine *machine, Operand operand,
-                          bool roots_differ)
+static Route choose_route(const Plan *plan, const Machine *machine, const SweptPanel *panel)
 {
+    Operand operand = panel->operand;
     Line line = grid_line(&plan->grid, operand, 0);
     PanelShape shape = plan_panel_shape(plan, &machine->blocking, operand, (Position){0});
     int64_t groups =
         line.size / clamp64(plan->shared * machine->ranks_per_node / line.stride, 1, line.size);
     bool is_long =
         (groups - 2) * CHUNK_BYTES > shape.extent * plan->panel * ELEMENTS[plan->type].size;
-    return (Route){roots_differ || is_long ? 2 : 1, groups > 2 ? CHUNK_BYTES : LARGEST_CHUNK};
+    bool needs_tree = is_long || plan->makers[operand] == line.size;
+    return (Route){needs_tree || panel->is_mirrored ? 2 : 1,
+                   groups > 2 ? CHUNK_BYTES : LARGEST_CHUNK, .is_chain_if_slow = !needs_tree};
 }
 
 static void choose_makers(Plan *plan, const Machine *machine, const SweptPanel *panel)
@@ -84,8 +86,7 @@ static void choose_makers(Plan *plan, const Machine *machine, const SweptPanel *
                      ? line.size
                      : divisor_from(min64(wanted, ceil_div(rows, shortest)), line.size);
     plan->makers[panel->operand] = makers;
-    plan->routes[panel->operand] =
-        choose_route(plan, machine, panel->operand, panel->is_mirrored || makers == line.size);
+    plan->routes[panel->operand] = choose_route(plan, machine, panel);
     if (panel->work == PIVOTED)
         plan->header_bytes = makers < line.size ? sweep_header_bytes(plan) : 0;
 }

@@ -3,6 +3,8 @@
 #ifndef COMM_RANKS_GROUPS_H
 #define COMM_RANKS_GROUPS_H
 
+#include <stdbool.h>
+
 #include "kernels/matrix/arena.h"
 
 // Some ranks, which are its members and are numbered from 0. Unless they are listed they are evenly
@@ -26,6 +28,7 @@ typedef struct {
 typedef struct {
     int fanout;
     int64_t chunk; // bytes in a message, so that a group can forward one while the next arrives
+    bool is_chain_if_slow; // the tree only saves latency, and costs its root a second send
 } Route;
 
 // A group's neighbours in a tree. The other children follow `first_child` cyclically.

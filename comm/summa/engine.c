@@ -150,9 +150,11 @@ Need engine_arrange(Engine *engine, World *world, const Plan *plan, const Produc
     engine->world = world;
     engine->plan = *plan;
     for (int operand = 0; operand < OPERANDS; operand++) {
-        // The size of messages has no effect on the result, so it can follow a measurement.
+        // The size and the route of messages have no effect on the result, so they can follow a
+        // measurement.
+        Route *route = &engine->plan.routes[operand];
         if (world->slow_links)
-            engine->plan.routes[operand].chunk = EAGER_BYTES;
+            *route = (Route){route->is_chain_if_slow ? 1 : route->fanout, .chunk = EAGER_BYTES};
         groups_form(&world->lines[operand], grid_line(&plan->grid, operand, world->rank),
                     plan->shared || operand == OPERAND_C ? world->nodes.group_of : NULL,
                     world->scratch);

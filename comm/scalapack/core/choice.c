@@ -9,6 +9,8 @@
 // Both predictions have the same term for the flops, and are less sure of the rest. So the rest of
 // gridmul's time counts this many times.
 static const double DOUBT = 1.15;
+// Gigabit Ethernet.
+static const double RATE_OF_SLOW_LINKS = 125e6;
 // Predicting a call means planning it. That is put off until ScaLAPACK has spent this many times as
 // long on calls of the same shape, so a program whose small calls all differ loses nothing.
 static const double PATIENCE = 20, PLANNING_ON_A_NODE = 1e-5, PLANNING_BETWEEN_NODES = 1e-4;
@@ -82,6 +84,9 @@ static void decide(gridmul_context *context, const Request *request,
 {
     Machine machine = context->machines[matrices[OPERAND_C].type];
     machine.threads = context->most_threads;
+    // The class of the links is measured, but not their rate, which would differ from run to run.
+    if (context->world.slow_links)
+        machine.between_nodes.bandwidth = fmin(machine.between_nodes.bandwidth, RATE_OF_SLOW_LINKS);
     Rival rival = rival_predict(&machine, request, &matrices[OPERAND_C]);
     choice->seconds += rival.seconds;
     if (choice->seconds <

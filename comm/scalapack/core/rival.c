@@ -89,6 +89,10 @@ static Rival predict_routine(const Machine *machine, const Request *request,
     const double *weights = request->function == FUNCTION_gemr2d ? OF_GEMR2D : WEIGHTS[routine];
     for (int term = 0; term < TERMS; term++)
         rival.seconds += weights[term] * terms[term];
+    // ScaLAPACK's broadcasts wait for each other, which a fast network hides and a slow one does
+    // not.
+    if (between_nodes && machine->between_nodes.bandwidth < SLOW_BYTES_PER_SECOND)
+        rival.seconds += 2.5 * terms[PANELS];
     return rival;
 }
 
