@@ -67,7 +67,9 @@ static const char *try_gridmul(const Entry *entry, const FortranCall *call, doub
     if (!request_fits_grid(&host, call, request))
         return INVALID;
     // A rank that forwarded alone would leave the others waiting, so a failure ends the job.
-    if (handler == NULL && (handler = host_open_core()) == NULL) {
+    if (handler == NULL)
+        handler = host_open_core();
+    if (handler == NULL) {
         fprintf(stderr,
                 ERROR_PREFIX "cannot load " PGEMM_CORE_LIBRARY
                              ": %s; set GRIDMUL_PGEMM=off to run without it\n",

@@ -297,7 +297,8 @@ static void copy_share(void *context, int thread, int threads)
         part.cols, (Range){axis_global(part.cols, share.first), axis_global(part.cols, share.end)});
     ends.mine = view_block(ends.mine, 0, share.first, ends.mine.rows, range_length(share));
     Overlap overlap = overlap_begin(part, job->from_part, job->selection, runs);
-    advance_as(&overlap, &ends, overlap.left, PLACES);
+    if (overlap.run_count > 0)
+        advance_as(&overlap, &ends, overlap.left, PLACES);
 }
 
 void overlap_copy(Part to_part, View to, const Update *update, Part from_part, View from,
