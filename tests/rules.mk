@@ -6,7 +6,7 @@ TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' MPICC='$(MPI
 CORE_TESTS := $(wildcard tests/t0*.sh tests/t1*.sh)
 TESTS ?= $(wildcard tests/t[0-6]*.sh)
 # These keep at most one core busy and judge no times, so two of them run at once.
-LIGHT_TESTS = $(filter $(foreach number,000 005 020 045 046 070 130 410 420 500 600,tests/t$(number)%),$(TESTS))
+LIGHT_TESTS = $(filter $(foreach number,000 005 020 045 046 060 070 115 130 410 420 500 600,tests/t$(number)%),$(TESTS))
 HEAVY_TESTS = $(filter-out $(LIGHT_TESTS),$(TESTS))
 PROVE ?= prove --timer
 

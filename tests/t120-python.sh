@@ -10,7 +10,7 @@ command -v mpicc.openmpi >/dev/null && test_set_prereq OPENMPI_BUILD
 command -v mpicc.mpich >/dev/null && test_set_prereq MPICH_BUILD
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 LIMIT=60
 
-# Usage: library_on FAMILY; sets $built to this run's build if that suits, or else to the one of t115-untidy.sh.
+# Usage: library_on FAMILY; sets $built to this run's build if that suits, or else to one for that MPI.
 library_on() {
 	family=$1 built=$BUILD
 	if test "$(basename "$MPICC")" != "mpicc.$family" || ! test_have_prereq UNSANITIZED; then

@@ -88,7 +88,7 @@ test_expect_success PKG_CONFIG,FORTRAN "Fortran gives rates, by value, and gets 
 	$MPIFORT "$(pkg-config --variable=fortran_module gridmul)" rates.f90 $(pkg-config --libs gridmul) && capture env LD_LIBRARY_PATH="$prefix/lib" ./a.out && test "$(xargs <out)" = "0 2 0 T"
 '
 
-# The build is the one that t115-untidy.sh and t120-python.sh use.
+# The build is the one that t120-python.sh and t710-other-mpis.sh use.
 on_open_mpi() {
 	env -u CFLAGS make -j2 -C "$ROOT" CFLAGS=-O0 MPICC=mpicc.openmpi BUILD="$BUILD/on-openmpi" "$@"
 }

@@ -20,14 +20,15 @@ def output(*command: object) -> str:
     return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def calls_mpi(name: str, path: Path) -> bool:
-    return not re.match(r"libmpi(ch)?\.so", name) and bool(re.search(r" U p?mpi_", output("nm", "-D", path), re.I))
+def callers_of_mpi(libraries: dict[str, Path]) -> dict[str, Path]:
+    callers = set(re.findall(r"^(.*): +U p?mpi_", output("nm", "-DuA", *libraries.values()), re.I | re.M))
+    return {name: path for name, path in libraries.items() if str(path) in callers and not re.match(r"libmpi(ch)?\.so", name)}
 
 
 def write_templates(folder: Path, program: Path, preload: Optional[Path], needed: dict[str, Path]) -> None:
     """Every rank needs its own globals, so it gets a copy, under a name of its own, of each library that calls MPI."""
     first = [path for path in (preload, program) if path]
-    private = {path.name: path for path in first} | {name: path for name, path in needed.items() if calls_mpi(name, path)}
+    private = {path.name: path for path in first} | callers_of_mpi(needed)
     # A rank's root library needs the preloaded one and then the program, which gives symbols the order of LD_PRELOAD.
     for path in first:
         output("cc", "-shared", "-x", "c", "/dev/null", f"-Wl,-soname,{path.name}", "-o", folder / path.name)
