@@ -38,7 +38,7 @@ class Cluster:
         record = record_of(self.launcher(), *size_options(shape), "--matrix.populate=local", "--run.warmup=1", "--run.repeat=3", *options)
         assert record["verify"]["status"] == "passed"
         # Only gemm's plan counts its bytes exactly; the others estimate them.
-        assert record["config"]["matrix"]["operation"] != "gemm" or record["multiply"]["network_bytes"] == record["plan"]["network_bytes"]
+        assert record["config"]["matrix"].get("operation", "gemm") != "gemm" or record["multiply"]["network_bytes"] == record["plan"]["network_bytes"]
         return record
 
     def pdgemm_once(self, shape: Shape, rows: int, block: int, repeat: int, settings: dict[str, str]) -> float:
