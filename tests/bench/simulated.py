@@ -25,20 +25,26 @@ class Cluster(NamedTuple):
     def __str__(self) -> str:
         return f"{self.nodes} x {self.ranks_per_node} ranks" + f" of {self.threads} threads" * (self.threads > 1)
 
-    def run(self, *words: object) -> str:
+    def run(self, *words: object, keeps_memory: bool = True) -> str:
+        settings = {**sides.library_settings("openblas", 1), "GRIDMUL_PGEMM": "always"}
         # Memory that is freed stays with the process, or the simulated ranks would be timed on page faults.
-        settings = {**sides.library_settings("openblas", 1), "GRIDMUL_PGEMM": "always",
-                    "GLIBC_TUNABLES": f"glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={1 << 40}"}
+        if keeps_memory:
+            settings["GLIBC_TUNABLES"] = f"glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={1 << 40}"
         machine = [f"--nodes={self.nodes}", f"--ranks-per-node={self.ranks_per_node}", f"--threads={self.threads}", *self.links]
         return Program([sys.executable, str(SIMULATE), *machine, *map(str, words)], settings=settings, limit=3600).output()
 
     def times(self, side: str, block: int, cases: Sequence[str]) -> list[float]:
         """`side` is "ours", "plain" or "elpa". The grid is as square as can be."""
         ranks = self.nodes * self.ranks_per_node
+        # Workspaces of several sizes for so many ranks would not fit in memory together.
+        if ranks >= 256 and len(cases) > 1:
+            return [self.times(side, block, [case])[0] for case in cases]
         rows = max(rows for rows in range(1, ranks + 1) if ranks % rows == 0 and rows * rows <= ranks)
         program = elpa_program(simulated=True) if side == "elpa" else SIMULATED / "libroutine_peer.so"
         preload = [f"--preload={SIMULATED}/libgridmul-pgemm.so"] * (side == "ours")
-        return [float(word) for word in self.run(*preload, program, f"{rows}r", block, "d", 1, *cases).split()[1:]]
+        # Over 256 ranks of gridmul that kept their freed memory would need more than 23 GB, so they pay for their page faults.
+        output = self.run(*preload, program, f"{rows}r", block, "d", 1, *cases, keeps_memory=side != "ours" or ranks <= 256)
+        return [float(word) for word in output.split()[1:]]
 
 
 def compare(cluster: Cluster, block: int, cases: Sequence[str]) -> list[float]:
@@ -59,6 +65,7 @@ def simulated() -> None:
                 as_threads = Cluster(1, 4, 16).times("ours", other, cases)
                 print(f"  4 ranks of 16 threads, block {other}:", *(f"{name} {ranks / threads:.2f}" for name, ranks, threads in zip(names, as_ranks, as_threads)))
     compare(Cluster(4, 16), 64, ["potrf:12000", "getrf:12000"])
+    compare(Cluster(16, 8), 64, ["potrf:4000", "getrf:4000"])
     compare(Cluster(16, 32), 64, ["potrf:8000", "getrf:8000"])
 
 
@@ -75,7 +82,8 @@ def simulator_check() -> None:
 
 def simulated_decompositions() -> None:
     """Simulated: the eigensolver against ELPA's two stages, and small eigenproblems, QR and the SVD against ScaLAPACK"""
-    compare(Cluster(1, 64), 32, ["syevd:300", "syevd:700", "geqrf:4000", "geqrf:200000:200", "gesvd:3000"])
+    compare(Cluster(1, 64), 32, ["syevd:300", "syevd:700", "syevd:3000", "geqrf:4000", "geqrf:200000:200", "gesvd:3000"])
+    compare(Cluster(8, 32), 32, ["syevd:4000"])
     for cluster, size in ((Cluster(1, 64), 3000), (Cluster(8, 32), 4000)) if ELPA.exists() else ():
         counts = size, size // 5
         ours, elpa = (cluster.times(side, 32, [f"{name}:{size}:{count}" for count in counts]) for side, name in (("ours", "syevx"), ("elpa", "elpa2")))
