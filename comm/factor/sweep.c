@@ -20,13 +20,13 @@ static Matrix oriented(const Matrix *matrix, PanelKind kind)
     return kind == ROW_PANEL ? matrix_transposed(matrix) : *matrix;
 }
 
+// A backward sweep starts with the short step, so that its steps too begin where blocks do.
 static Range step_at(const Sweep *sweep, int64_t index)
 {
-    Range step = range_common((Range){index * sweep->depth, (index + 1) * sweep->depth},
-                              (Range){0, sweep->rule.extent});
-    return sweep->rule.backward
-               ? (Range){sweep->rule.extent - step.end, sweep->rule.extent - step.first}
-               : step;
+    if (sweep->rule.backward)
+        index = ceil_div(sweep->rule.extent, sweep->depth) - 1 - index;
+    return range_common((Range){index * sweep->depth, (index + 1) * sweep->depth},
+                        (Range){0, sweep->rule.extent});
 }
 
 Range sweep_span(const Sweep *sweep, PanelKind kind, Range step)
