@@ -87,8 +87,9 @@ static void make_pairs(Sweep *sweep, Range step)
     Matrix trailing = matrix_block(&sweep->target, sweep->executor->world->rank, rest, rest);
     qr_factor_panel(sweep, &job->qr, &v, step);
     multiply_by_trailing(sweep, job, &trailing, &v, &w);
-    View products =
-        reflecting_inner_product(sweep, reflecting, sweep->shares[COLUMN_PANEL].view, v.view);
+    if (!sweep_is_maker(sweep))
+        return;
+    View products = qr_inner_product(&job->qr, sweep->shares[COLUMN_PANEL].view, v.view);
     View inverse_t = view_block(products, 0, 0, width, width),
          y_by_v = view_block(products, width, 0, width, width);
     View middle = view_padded(tools->spare, products.type, width, width);

@@ -42,12 +42,16 @@ static void add_floats(void *total, const void *item, int64_t bytes)
     view_accumulate(sum, 1, 1, view_dense((void *)item, FLOAT32, sum.rows, 1));
 }
 
-static void sum_over_makers(const Share *share, View dense)
+View qr_inner_product(Qr *job, View left, View right)
 {
-    for (int64_t done = 0; done < view_bytes(dense); done += NOTICE_BYTES)
-        consensus_reach(&share->job->consensus, dense.data + done,
-                        min64(NOTICE_BYTES, view_bytes(dense) - done),
-                        ELEMENTS[dense.type].single ? add_floats : add_doubles);
+    View sum = view_dense(job->reflecting.squares[0], left.type, left.cols, right.cols);
+    product_run(&job->reflecting.inner, 1, panel_of(view_adjoint(left)),
+                panel_of(view_transpose(right)), 0, sum, NULL);
+    for (int64_t done = 0; done < view_bytes(sum); done += NOTICE_BYTES)
+        consensus_reach(&job->consensus, sum.data + done,
+                        min64(NOTICE_BYTES, view_bytes(sum) - done),
+                        ELEMENTS[sum.type].single ? add_floats : add_doubles);
+    return sum;
 }
 
 // The local rows from the panel's row `row` on.
@@ -133,11 +137,8 @@ static void factor_by_halves(const Share *share, Range cols)
     Range left = {cols.first, cols.first + half}, right = {left.end, cols.end};
     factor_by_halves(share, left);
     View v = block_from(share, left.first, left), both = block_from(share, left.first, cols);
-    View products = view_dense(reflecting->squares[0], v.type, half, both.cols);
+    View products = qr_inner_product(share->job, v, both);
     View w_transposed = view_padded(reflecting->squares[1], v.type, rest, half);
-    product_run(&reflecting->inner, 1, panel_of(view_adjoint(v)), panel_of(view_transpose(both)), 0,
-                products, NULL);
-    sum_over_makers(share, products);
     view_copy(w_transposed, view_transpose(view_block(products, 0, half, half, rest)));
     reflecting_times_t(share->sweep, reflecting, w_transposed,
                        view_block(products, 0, 0, half, half), share->first + left.first);

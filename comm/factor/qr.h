@@ -30,5 +30,7 @@ void qr_arrange(void *qr, const ProductSpec *spec, Arena *arena);
 // Collective. Factors the step's columns of the column panels' source, in place, and leaves this
 // rank's share of their reflectors in `v`.
 void qr_factor_panel(Sweep *sweep, Qr *job, const Matrix *v, Range step);
+// For all makers of the panel that was factored last: left^H right, summed over their shares.
+View qr_inner_product(Qr *job, View left, View right);
 
 #endif
