@@ -30,13 +30,14 @@ static View multiply_adjoint(Reflecting *job, char *memory, View left, View righ
     return product;
 }
 
-// A process row first sums each slice of the columns on one of its ranks, so that a rank sends and
-// receives about one square in each of the three moves.
-View reflecting_inner_product(Sweep *sweep, Reflecting *job, View left, View right)
+// Gives every rank V^H V, from the shares of V. A process row first sums each slice of the columns
+// on one of its ranks, so that a rank sends and receives about one square in each of the three
+// moves.
+static View gram_matrix(Sweep *sweep, Reflecting *job, View share)
 {
     int rank = sweep->executor->world->rank;
     GridDim down = sweep->target.layout.rows.fast, across = sweep->target.layout.cols.fast;
-    View own = multiply_adjoint(job, job->squares[0], left, right);
+    View own = multiply_adjoint(job, job->squares[0], share, share);
     Distribution rows = distribution_replicated(own.rows);
     Layout sliced = {
         rows, distribution_cyclic(own.cols, (Cycle){ceil_div(own.cols, across.size), 0}, across)};
@@ -88,8 +89,7 @@ void reflect_rows(Sweep *sweep, Range step)
     Matrix w_transposed = matrix_transposed(&w);
     view_scale(share->view, 0, sweep->executor->threads);
     sweep_sum(sweep, c.layout.rows.fast, share, &w_transposed);
-    reflecting_times_t(sweep, job, share->view, reflecting_inner_product(sweep, job, own_v, own_v),
-                       step.first);
+    reflecting_times_t(sweep, job, share->view, gram_matrix(sweep, job, own_v), step.first);
 }
 
 // A reflector whose tau is 0 is the identity, which is the same as a v of zeros.

@@ -29,8 +29,6 @@ typedef struct {
 } Reflecting;
 
 void reflecting_arrange(void *reflecting, const ProductSpec *spec, Arena *arena);
-// Collective. Returns left^H right, for two matrices that lie as the column panel's shares do.
-View reflecting_inner_product(Sweep *sweep, Reflecting *job, View left, View right);
 // Makes V^H V, for the reflectors from `first` on, the inverse of their T.
 void reflecting_invert_t(const Reflecting *job, View gram, int64_t first);
 // s = s T^T, or with `adjoint` s conj(T), for the reflectors from `first` on whose V^H V is `gram`.
