@@ -20,6 +20,11 @@ static _Thread_local const char *outer_reason;
 
 static const char INVALID[] = "invalid, replicated, or 8-byte integers";
 
+bool dispatch_is_bypassed(void)
+{
+    return outer_reason;
+}
+
 void dispatch_learn(Entry *entry, const char *symbol, const void *caller)
 {
     static bool started;

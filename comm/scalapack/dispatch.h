@@ -31,5 +31,7 @@ static inline void *dispatch_scalapack(const Entry *entry, const char *name, con
 }
 
 void dispatch(const Entry *entry, const FortranCall *call, double least_terms, Forward forward);
+// True inside a forwarded call whose own calls must stay with ScaLAPACK too.
+bool dispatch_is_bypassed(void);
 
 #endif

@@ -38,7 +38,8 @@
             (__typeof__(&enter_##symbol))symbol##_entry.for_small_calls;                           \
         bool is_small = call_sizes(CALL(symbol, element, id, routine_id, ARGUMENTS),               \
                                    (int64_t[SIZE_COUNT]){0}) < (least);                            \
-        (direct && is_small ? direct : dispatch_##symbol)(LIST(ARGUMENTS, VALUE));                 \
+        (direct && (is_small || dispatch_is_bypassed()) ? direct : dispatch_##symbol)(             \
+            LIST(ARGUMENTS, VALUE));                                                               \
     }                                                                                              \
     EXPORT_FORTRAN(enter_##symbol, symbol, version)
 

@@ -10,6 +10,14 @@
 static Host host;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool has_drop_in;
+// Set during a call that auto would take or decline. The calls that ScaLAPACK makes in turn share
+// its fate.
+static _Thread_local bool is_decided;
+
+bool dispatch_is_bypassed(void)
+{
+    return is_decided;
+}
 
 void dispatch_learn(Entry *entry, const char *symbol, const void *caller)
 {
@@ -40,14 +48,12 @@ static bool auto_would_take(const FortranCall *call, Request *request)
     return handler && !handler(request);
 }
 
-// The calls that ScaLAPACK makes in turn share the fate of one that auto would take or decline.
 void dispatch(const Entry *entry, const FortranCall *call, double least_terms, Forward forward)
 {
-    static _Thread_local bool is_decided;
     void *routine = dispatch_scalapack(entry, call->name, "the profiler only watches");
     Request request;
     (void)least_terms;
-    if (is_decided || has_drop_in || !libraries_samples_this_thread() || workspace_is_query(call)) {
+    if (has_drop_in || !libraries_samples_this_thread() || workspace_is_query(call)) {
         forward(routine, call);
         return;
     }
