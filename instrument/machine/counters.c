@@ -67,13 +67,21 @@ static double counter_read(const Counter *counter)
     return (double)reading.value * (double)reading.enabled / (double)reading.running;
 }
 
-// The time for which the main thread has waited for a core. A kernel that does not keep these
-// figures gives the time that the thread has run as 0.
-static double queued_seconds(void)
+bool scheduler_times_read(const char *path, double *running, double *queued)
 {
     char text[96] = "", *rest;
-    system_file_read("/proc/self/schedstat", text, sizeof text);
-    return strtoull(text, &rest, 10) > 0 ? 1e-9 * (double)strtoull(rest, NULL, 10) : NAN;
+    system_file_read(path, text, sizeof text);
+    *running = 1e-9 * (double)strtoull(text, &rest, 10);
+    *queued = 1e-9 * (double)strtoull(rest, NULL, 10);
+    return text[0];
+}
+
+// The time for which the main thread has waited for a core.
+static double queued_seconds(void)
+{
+    double running, queued;
+    scheduler_times_read("/proc/self/schedstat", &running, &queued);
+    return running > 0 ? queued : NAN;
 }
 
 void counters_start(void)

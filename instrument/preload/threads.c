@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "instrument/base/json.h"
-#include "instrument/base/system_file.h"
 #include "instrument/base/text.h"
+#include "instrument/machine/counters.h"
 #include "instrument/preload/guest.h"
 #include "instrument/preload/sampler.h"
 
@@ -27,15 +27,13 @@ static double measured_at, running_total, queued_total;
 static uint64_t busy_cpus[WORDS];
 static pid_t main_thread, watching_thread;
 
-// False when the thread has gone. A kernel without these figures leaves them at 0.
+// False when the thread has gone.
 static bool read_times(Thread *thread, double now)
 {
-    char text[96], *rest;
-    system_file_read(label("/proc/self/task/%d/schedstat", thread->id).text, text, sizeof text);
     thread->read_at = now;
-    thread->running = 1e-9 * (double)strtoull(text, &rest, 10);
-    thread->queued = 1e-9 * (double)strtoull(rest, NULL, 10);
-    return text[0] || syscall(SYS_tgkill, getpid(), thread->id, 0) == 0;
+    return scheduler_times_read(label("/proc/self/task/%d/schedstat", thread->id).text,
+                                &thread->running, &thread->queued) ||
+           syscall(SYS_tgkill, getpid(), thread->id, 0) == 0;
 }
 
 static void note_cpus(pid_t id)
