@@ -5,7 +5,7 @@ ENGINE := $(filter-out %/app/main.o,$(PROGRAM))
 TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' MPICC='$(MPICC)'
 CORE_TESTS := $(wildcard tests/t0*.sh tests/t1*.sh)
 TESTS ?= $(wildcard tests/t[0-6]*.sh)
-# These keep at most one core busy and judge no times, so two of them run at once.
+# These often leave a core idle and judge no times, so two of them run at once.
 LIGHT_TESTS = $(filter $(foreach number,000 005 020 045 046 060 070 115 130 410 420 500 600,tests/t$(number)%),$(TESTS))
 HEAVY_TESTS = $(filter-out $(LIGHT_TESTS),$(TESTS))
 PROVE ?= prove --timer

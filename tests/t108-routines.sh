@@ -3,7 +3,7 @@ test_description="The library's level 3 products, solves and factorizations, aga
 . "$(dirname "$0")/lib/harness.sh"
 
 for seed in ${SEEDS:-1}; do
-	for machine in "1 1" "2 1" "4 2" "$((5 + seed % 2)) 3"; do
+	for machine in "1 1" "2 1" "3 1" "4 2" "$((5 + seed % 2)) 3"; do
 		test_expect_success "products on ranks and nodes $machine, seed $seed" 'under_python $machine routines library products $seed 30'
 		test_expect_success "solves and factors on ranks and nodes $machine, seed $seed" 'under_python $machine routines library factors $seed 20'
 		test_expect_success "eigenproblems on ranks and nodes $machine, seed $seed" 'under_python $machine routines library eigenproblems $seed 10'
