@@ -18,8 +18,10 @@ back_to_back TWO_CORES a hundred thousand calls in a row neither hang nor lose a
 END
 
 while read -r rows cols transport routines; do
-	test_expect_success UNSANITIZED "whichever MPI call fails on one rank of $rows x $cols ($transport), all get code 1" '
-		capture "$MPIEXEC" -n $((rows * cols)) env LD_PRELOAD="$YIELDING" "$BUILD/tests/failing_mpi" $rows $cols $transport $routines
+	test_expect_success UNSANITIZED "whichever MPI call fails on one rank of $rows x $cols ($transport), all get code 1 and no file is left" '
+		ls /dev/shm >shm-before &&
+		capture "$MPIEXEC" -n $((rows * cols)) env LD_PRELOAD="$YIELDING" "$BUILD/tests/failing_mpi" $rows $cols $transport $routines &&
+		no_new_segments
 	'
 done <<'END'
 1 2 mpi gemm syr2k symm geadd trsm potrf

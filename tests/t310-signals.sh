@@ -33,8 +33,7 @@ interrupt() {
 	wait $!
 	interrupt_code=$?
 	cat err
-	ls /dev/shm >shm-after
-	test_cmp shm-before shm-after && test "$(ls -A work)" = r.json && holds ".interrupted" work/r.json
+	no_new_segments && test "$(ls -A work)" = r.json && holds ".interrupted" work/r.json
 }
 
 for signal in TERM:143 INT:130; do

@@ -1,8 +1,9 @@
 #!/bin/sh
 test_description="Jobscripts and sweeps on a real SLURM"
 PATH=$PATH:/usr/sbin:/sbin
-if [ -z "${PRIVATE_NETWORK:-}" ] && [ "$(which slurmctld slurmd sbatch | wc -l)" = 3 ] && unshare -n true 2>/dev/null; then
-	PRIVATE_NETWORK=yes exec unshare -n "$0" "$@"
+if [ -z "${PRIVATE_NETWORK:-}" ] && [ "$(which slurmctld slurmd sbatch | wc -l)" = 3 ] && unshare -nm true 2>/dev/null; then
+	# Another test may run beside this one, so /dev/shm is private too.
+	PRIVATE_NETWORK=yes exec unshare -nm sh -c 'mount -t tmpfs tmpfs /dev/shm && exec "$@"' - "$0" "$@"
 fi
 . "$(dirname "$0")/lib/harness.sh"
 

@@ -42,7 +42,7 @@ bool node_segment_open(Segment *segment, MPI_Comm node, int rank, int size, int6
     bool mapped = all_true(segment->id != 0 && segment_populate(segment->data + rank * bytes_each,
                                                                 bytes_each, size * bytes_each),
                            node);
-    segment_remove_name(segment);
+    segment_remove_name();
     return mapped;
 }
 
@@ -60,8 +60,6 @@ bool board_open(Board *board, MPI_Comm node, int rank, int size)
 
 void board_close(Board *board)
 {
-    // A call that MPI's failure cut short may have left the name behind.
-    segment_remove_name(&board->segment);
     segment_unmap(&board->segment);
     board->size = 0;
 }

@@ -4,6 +4,7 @@
 #include <setjmp.h>
 
 #include "instrument/region.h"
+#include "kernels/matrix/segment.h"
 
 enum { SPINS_BEFORE_YIELDING = 2, TURNS_BETWEEN_PROBES = 32, NOBODY = -1 };
 
@@ -56,6 +57,9 @@ bool failure_guard(MPI_Comm comm, void (*work)(void *data), void *data, Status *
     current = outer;
     if (!has_failed(&guard))
         return true;
+    // The work may have been cut short while other ranks were mapping a segment, whose file would
+    // then outlive the program.
+    segment_remove_name();
     status_clear(status);
     report(&guard, status);
     return false;

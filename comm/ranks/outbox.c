@@ -48,7 +48,6 @@ bool outboxes_open(Outboxes *boxes, MPI_Comm node, int rank, int size, int threa
 
 void outboxes_close(Outboxes *boxes)
 {
-    segment_remove_name(&boxes->segment);
     segment_unmap(&boxes->segment);
     boxes->size = 0;
 }

@@ -59,7 +59,7 @@ static bool replace_on_node(SharedMemory *shared, World *world, int64_t bytes)
             mapped &= keep(shared, world, rank, segment_map(theirs[0], theirs[1]));
     }
     board_exchange(board, NULL, 0);
-    segment_remove_name(&own);
+    segment_remove_name();
     return mapped;
 }
 

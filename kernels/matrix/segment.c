@@ -29,6 +29,9 @@ static Name name_of(int64_t id)
     return name;
 }
 
+// The segment that this thread has made and whose name it has not yet removed, or 0.
+static _Thread_local int64_t named;
+
 int64_t unique_id(void)
 {
     uint64_t bits = (uint64_t)getpid() << 2;
@@ -45,8 +48,8 @@ static Segment open_segment(int64_t id, int64_t bytes, int flags)
                      : MAP_FAILED;
     if (file >= 0)
         close(file);
-    if (file >= 0 && flags && data == MAP_FAILED)
-        shm_unlink(name_of(id).text);
+    if (file >= 0 && flags)
+        named = id;
     return data == MAP_FAILED ? (Segment){0} : (Segment){id, bytes, data};
 }
 
@@ -64,10 +67,11 @@ Segment segment_map(int64_t id, int64_t bytes)
     return id != 0 ? open_segment(id, bytes, 0) : (Segment){0};
 }
 
-void segment_remove_name(const Segment *segment)
+void segment_remove_name(void)
 {
-    if (segment->id != 0)
-        shm_unlink(name_of(segment->id).text);
+    if (named != 0)
+        shm_unlink(name_of(named).text);
+    named = 0;
 }
 
 void segment_unmap(Segment *segment)

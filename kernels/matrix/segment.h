@@ -17,11 +17,13 @@ typedef struct {
 
 // A positive number that no other call returns, in any process.
 int64_t unique_id(void);
-// It has no pages until they are populated. Its id is 0 when it cannot be had.
+// It has no pages until they are populated. Its id is 0 when it cannot be had. Even then, the
+// thread must call segment_remove_name before it makes another.
 Segment segment_create(int64_t bytes);
 // The same for another rank's segment, until that rank has removed its name.
 Segment segment_map(int64_t id, int64_t bytes);
-void segment_remove_name(const Segment *segment);
+// Removes from /dev/shm the name of the segment that this thread made last, if it is still there.
+void segment_remove_name(void);
 // The memory is freed once the last rank has unmapped it.
 void segment_unmap(Segment *segment);
 

@@ -133,6 +133,11 @@ eventually() {
 	done
 }
 
+# Succeeds if gridmul has left nothing in /dev/shm since that was listed in the file shm-before.
+no_new_segments() {
+	! find /dev/shm -name "gridmul-*" -printf "%f\n" | grep -vxFf shm-before
+}
+
 # Usage: sabotaged WHAT RANKS OPTION...; see saboteur.c.
 sabotaged() {
 	sabotaged_what=$1
