@@ -1,6 +1,7 @@
 """Which arrays the library can hold exactly, and in which type."""
 from __future__ import annotations
 
+import functools
 import operator
 from typing import Any, Sequence
 
@@ -11,6 +12,7 @@ Array = NDArray[Any]
 LARGEST_EXACT_INTEGER = 2**53
 
 
+@functools.lru_cache
 def holding_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """The library's type for entries of this one. Integers become float64, as in numpy.linalg."""
     if dtype.kind in "biu":

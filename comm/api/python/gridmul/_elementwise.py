@@ -1,6 +1,7 @@
 """NumPy's ufuncs on distributed matrices: the operands are brought to one layout, and NumPy does each rank's part."""
 from __future__ import annotations
 
+import functools
 import zlib
 from typing import Any, Callable, Sequence
 
@@ -12,6 +13,7 @@ from ._view import View, empty, require_members
 
 # Is called as a ufunc is, with arrays and perhaps a tuple `out`.
 Function = Callable[..., Any]
+broadcast_shape = functools.lru_cache(np.broadcast_shapes)
 
 
 def copy_as_ufunc(source: Any, out: tuple[Array] | None = None, casting: Any = "same_kind") -> Array:
@@ -33,7 +35,7 @@ def fingerprint(value: Any) -> object:
 
 
 def result_types(function: Function, operands: Sequence[Any], options: dict[str, Any]) -> list[np.dtype[Any]]:
-    samples = [np.empty(0, each.dtype) if isinstance(each, View) or np.ndim(each) else each for each in operands]
+    samples = [np.empty(0, each.dtype) if isinstance(each, View) or getattr(each, "ndim", 0) else each for each in operands]
     results = function(*samples, **options)
     return [holding_type(result.dtype) for result in (results if isinstance(results, tuple) else [results])]
 
@@ -47,10 +49,14 @@ def local_entries(operand: Any, target: View) -> Any:
             return operand.copy().local
         # Only a vector or one entry can be broadcast to another shape.
         operand = operand.replicated()
-    if np.ndim(operand) == 0:
+    if getattr(operand, "ndim", 0) == 0:
         return operand
     wanted = [indices if size != 1 else np.zeros(1, int) for indices, size in zip(target.indices[-operand.ndim:], operand.shape)]
     return operand[np.ix_(*wanted)]
+
+
+def compute(function: Function, entries: list[Any], targets: list[View], options: dict[str, Any]) -> None:
+    function(*entries, out=tuple([target.local for target in targets]), **options)
 
 
 def apply(grid: Grid, function: Function, inputs: Sequence[Any], outputs: Sequence[View | None], **options: Any) -> list[View]:
@@ -60,8 +66,8 @@ def apply(grid: Grid, function: Function, inputs: Sequence[Any], outputs: Sequen
         given = [out for out in outputs if out is not None]
         views = [each for each in operands if isinstance(each, View)]
         require_members(grid, *views, *given)
-        shape = np.broadcast_shapes(*(getattr(each, "shape", ()) for each in (*operands, *given)))
-        if len(shape) > 2 or any(out.shape != shape for out in given):
+        shape = broadcast_shape(*[getattr(each, "shape", ()) for each in operands + given])
+        if len(shape) > 2 or (given and any(out.shape != shape for out in given)):
             raise ValueError(f"the result would have the shape {shape}, which " + (f"does not fit {given[0].shape}" if given else "has too many axes"))
         terms += [function.__name__, *map(fingerprint, (*operands, *given))]
         # A result goes straight to its place when no operand has to move for that.
@@ -70,9 +76,13 @@ def apply(grid: Grid, function: Function, inputs: Sequence[Any], outputs: Sequen
         else:
             types = [out.dtype for out in given] if len(given) == len(outputs) else result_types(function, operands, options)
             targets = [empty(grid, shape, dtype if out is None else out.dtype) for dtype, out in zip(types, outputs)]
+        # Where nothing moves and no matrix is overwritten, one agreement serves for the work too.
+        if not given and all([each.layout == targets[0].layout for each in views]):
+            compute(function, [local_entries(operand, targets[0]) for operand in operands], targets, options)
+            return targets
     entries = [local_entries(operand, targets[0]) for operand in operands]
     with grid.agreement():
-        function(*entries, out=tuple(target.local for target in targets), **options)
+        compute(function, entries, targets, options)
     for out, target in zip(outputs, targets):
         if out is not None and out is not target:
             out.assign(target)

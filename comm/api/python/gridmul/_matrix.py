@@ -74,7 +74,7 @@ class Matrix(NDArrayOperatorsMixin):
     @property
     def local(self) -> Array:
         """A writable view of this rank's entries, `whole[numpy.ix_(*indices)]`. It may be empty."""
-        return self._view.local
+        return self._view.local.view()
 
     @local.setter
     def local(self, values: ArrayLike) -> None:

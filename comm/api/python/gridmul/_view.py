@@ -21,14 +21,24 @@ class View:
     `axes` says which axis of the stored array each of the view's axes is: (1, 0) for a transpose, (0,) for a
     column as a vector, and () for one entry. An axis that it leaves out has one index in the window.
     """
-    __slots__ = "grid", "part", "address", "blocks", "window", "axes", "shape", "dtype", "descriptor"
+    __slots__ = "grid", "part", "address", "blocks", "window", "axes", "shape", "dtype", "layout", "_descriptor", "_local"
 
     def __init__(self, grid: Grid, part: Array, address: int, blocks: tuple[int, int], window: Window, axes: tuple[int, ...]) -> None:
         self.grid, self.part, self.address, self.blocks, self.window, self.axes = grid, part, address, blocks, window, axes
         self.shape: tuple[int, ...] = tuple([len(window[axis]) for axis in axes])
         self.dtype: np.dtype[Any] = part.dtype
-        rows, cols = window
-        self.descriptor = Descriptor(TYPE_CODES[part.dtype], len(rows), len(cols), *blocks, address, len(part), rows.start, cols.start)
+        # It is equal for two views whose `local` arrays hold the same entries, on every rank.
+        self.layout = (*blocks, window[0].start, window[0].stop, window[1].start, window[1].stop, axes)
+        self._descriptor: Descriptor | None = None
+        self._local: Array | None = None
+
+    @property
+    def descriptor(self) -> Descriptor:
+        """It is made on first use, since element-wise work never needs it."""
+        if self._descriptor is None:
+            rows, cols = self.window
+            self._descriptor = Descriptor(TYPE_CODES[self.dtype], len(rows), len(cols), *self.blocks, self.address, len(self.part), rows.start, cols.start)
+        return self._descriptor
 
     def with_axes(self, axes: tuple[int, ...], window: Window | None = None) -> View:
         return View(self.grid, self.part, self.address, self.blocks, window or self.window, axes)
@@ -38,19 +48,16 @@ class View:
         """Whether it is stored as its transpose, where a vector counts as a column."""
         return self.axes[:1] == (1,)
 
-    @property
-    def layout(self) -> object:
-        """Is equal for two views whose `local` arrays hold the same entries, on every rank."""
-        return self.blocks, self.window, self.axes
-
     def local_range(self, axis: int) -> slice:
         indices, block = self.window[axis], self.blocks[axis]
         return slice(self.grid.count(axis, indices.start, block), self.grid.count(axis, indices.stop, block))
 
     @property
     def local(self) -> Array:
-        array = self.part[self.local_range(0), self.local_range(1)]
-        return array.reshape(-1) if len(self.axes) < 2 else array.transpose(self.axes)
+        if self._local is None:
+            array = self.part[self.local_range(0), self.local_range(1)]
+            self._local = array.reshape(-1) if len(self.axes) < 2 else array.transpose(self.axes)
+        return self._local
 
     @property
     def indices(self) -> tuple[Array, ...]:
@@ -138,7 +145,10 @@ def empty(grid: Grid, shape: tuple[int, ...], dtype: np.dtype[Any]) -> View:
     rows, cols = (*shape, 1, 1)[:2]
     blocks = grid.block_of(rows), grid.block_of(cols)
     part, address = grid.pool.take(grid.count(0, rows, blocks[0]), grid.count(1, cols, blocks[1]), dtype)
-    return View(grid, part, address, blocks, (range(rows), range(cols)), (0, 1)[:len(shape)])
+    view = View(grid, part, address, blocks, (range(rows), range(cols)), (0, 1)[:len(shape)])
+    if len(shape) == 2:
+        view._local = part
+    return view
 
 
 def distributed(grid: Grid, whole: Array) -> View:
