@@ -35,6 +35,20 @@ static Matrix half_of(const Sweep *sweep, PanelKind kind, int half)
                      sweep->executor->world->rank);
 }
 
+static Matrix conjugate_of(Matrix matrix)
+{
+    matrix.view = view_transpose(view_adjoint(matrix.view));
+    return matrix;
+}
+
+// The conjugate of a half of the column panel becomes the other half of the row panel.
+static void mirror_half(Sweep *sweep, int half)
+{
+    Matrix to = half_of(sweep, ROW_PANEL, !half),
+           from = conjugate_of(half_of(sweep, COLUMN_PANEL, half));
+    sweep_move(sweep, NULL, &to, &from);
+}
+
 static void scale_diagonal(const Matrix *a, double factor)
 {
     for (int64_t col = 0; col < a->view.cols; col++) {
@@ -60,11 +74,14 @@ static void multiply_by_trailing(Sweep *sweep, Reduction *job, const Matrix *a, 
     Matrix adjoint = matrix_new(type, layout_transposed(by_cols), rank, &(Arena){reflecting->w, 0}),
            y_by_cols = matrix_adjoint(&adjoint);
     Mask lower = matrix_mask(a);
+    Matrix v_mirrored = conjugate_of(half_of(sweep, ROW_PANEL, 1)),
+           y_mirrored = half_of(sweep, ROW_PANEL, 0);
+    mirror_half(sweep, 0);
     sweep_move(sweep, across, &v_by_rows, v);
-    sweep_move(sweep, down, &v_by_cols, &v_by_rows);
+    sweep_move(sweep, down, &v_by_cols, &v_mirrored);
+    view_scale(y_mirrored.view, 0, threads);
     view_scale(y_by_rows.view, 0, threads);
     view_scale(adjoint.view, 0, threads);
-    view_scale(y->view, 0, threads);
     scale_diagonal(a, 0.5);
     product_run(&job->by_columns, 1, panel_of(a->view), panel_of(view_transpose(v_by_cols.view)), 1,
                 y_by_rows.view, &(Structure){OF_A, lower});
@@ -72,7 +89,8 @@ static void multiply_by_trailing(Sweep *sweep, Reduction *job, const Matrix *a, 
                 panel_of(view_transpose(a->view)), 1, adjoint.view,
                 &(Structure){OF_B, mask_transposed(&lower)});
     scale_diagonal(a, 2);
-    sweep_sum(sweep, *down, &y_by_rows, &y_by_cols);
+    sweep_sum(sweep, *down, &y_mirrored, &y_by_cols);
+    sweep_move(sweep, NULL, y, &y_mirrored);
     sweep_sum(sweep, *across, y, &y_by_rows);
 }
 
@@ -106,11 +124,7 @@ static void make_pairs(Sweep *sweep, Range step)
 static void mirror_pairs(Sweep *sweep, Range step)
 {
     (void)step;
-    for (int half = 0; half < 2; half++) {
-        Matrix to = half_of(sweep, ROW_PANEL, half), from = half_of(sweep, COLUMN_PANEL, !half);
-        from.view = view_transpose(view_adjoint(from.view));
-        sweep_move(sweep, NULL, &to, &from);
-    }
+    mirror_half(sweep, 1);
 }
 
 void reduce_to_band(Executor *executor, const Matrix *a, int64_t width, char *tau)

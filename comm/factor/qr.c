@@ -1,15 +1,15 @@
 #include "comm/factor/qr.h"
 
-#include <math.h>
-
 #include "comm/factor/borrow.h"
 #include "comm/factor/fetch.h"
 #include "comm/factor/nearness.h"
-#include "kernels/eigen/two_sided.h"
+#include "comm/ranks/sum.h"
 #include "kernels/factor/columns.h"
+#include "kernels/factor/gram.h"
 #include "kernels/factor/householder.h"
+#include "kernels/factor/solve.h"
 
-enum { LEAF = 8 };
+enum { LEAF = MOST_GRAM_COLUMNS };
 
 // A maker's share of a panel. The columns that are done hold V with its zeros and ones, and their
 // entries of R wait in `top`.
@@ -19,6 +19,7 @@ typedef struct {
     View view, top;
     Axis rows;
     int64_t first; // the panel's first column in the matrix
+    char *tau;     // from that column on
 } Share;
 
 void qr_arrange(void *qr, const ProductSpec *spec, Arena *arena)
@@ -26,6 +27,7 @@ void qr_arrange(void *qr, const ProductSpec *spec, Arena *arena)
     Qr *job = qr;
     reflecting_arrange(&job->reflecting, spec, arena);
     consensus_arrange(&job->consensus, job->world, arena);
+    job->for_leaves = arena_take(arena, 4L * LEAF * LEAF * ELEMENTS[spec->type].size);
     job->top = arena_take(arena, view_padded_rows(spec->type, spec->longest_depth) *
                                      spec->longest_depth * ELEMENTS[spec->type].size);
 }
@@ -42,15 +44,20 @@ static void add_floats(void *total, const void *item, int64_t bytes)
     view_accumulate(sum, 1, 1, view_dense((void *)item, FLOAT32, sum.rows, 1));
 }
 
+// The matrix has no gaps, and `room` is as large.
+static void sum_over_makers(Qr *job, View sum, char *room)
+{
+    if (view_bytes(sum) > NOTICE_BYTES)
+        sum_over_groups(&job->consensus.courier, job->consensus.groups, sum, room);
+    else
+        consensus_reach(&job->consensus, sum.data, view_bytes(sum),
+                        ELEMENTS[sum.type].single ? add_floats : add_doubles);
+}
+
 View qr_inner_product(Qr *job, View left, View right)
 {
-    View sum = view_dense(job->reflecting.squares[0], left.type, left.cols, right.cols);
-    product_run(&job->reflecting.inner, 1, panel_of(view_adjoint(left)),
-                panel_of(view_transpose(right)), 0, sum, NULL);
-    for (int64_t done = 0; done < view_bytes(sum); done += NOTICE_BYTES)
-        consensus_reach(&job->consensus, sum.data + done,
-                        min64(NOTICE_BYTES, view_bytes(sum) - done),
-                        ELEMENTS[sum.type].single ? add_floats : add_doubles);
+    View sum = reflecting_inner_product(&job->reflecting, job->reflecting.squares[0], left, right);
+    sum_over_makers(job, sum, job->reflecting.squares[1]);
     return sum;
 }
 
@@ -61,75 +68,97 @@ static View block_from(const Share *share, int64_t row, Range cols)
                       range_length(cols));
 }
 
-// What a column's reflector needs from all makers. The leaf's later columns have their heads in the
-// reflector's row, and `dots` are their products with the tail below that.
-typedef struct {
-    Squares tail;
-    Scalar heads[LEAF], dots[LEAF];
-} Sums;
-
-static void find_dots(Scalar *dots, View columns, View vector)
-{
-    Scalar room[LEAF] = {0};
-    if (columns.rows > 0)
-        two_sided_product(&(TwoSided){columns, .w = vector.data, .z = (char *)room}, 1, NULL);
-    for (int64_t col = 0; col < columns.cols; col++)
-        dots[col] = element_load(columns.type, (char *)room + col * ELEMENTS[columns.type].size);
-}
-
-// Taking the products before the tail is scaled saves a sum over the makers, unless they leave the
-// type's range.
-static bool are_in_range(const Sums *sums, int64_t count, const Reflector *reflector,
-                         ElementType type)
-{
-    bool are = reflector->lift == 1;
-    for (int64_t col = 0; col < count; col++) {
-        double size = fabs(creal(sums->dots[col])) + fabs(cimag(sums->dots[col]));
-        are &= isfinite(size) && size > sqrt(ELEMENTS[type].smallest);
-    }
-    return are;
-}
-
-static void reflect_column(const Share *share, int64_t col, int64_t end)
+// Once a column has its reflector, this moves its entries of R to `top`.
+static void set_aside(const Share *share, int64_t col)
 {
     ElementType type = share->view.type;
-    Range own = {col, col + 1}, later = {col + 1, end};
-    View tail = block_from(share, col + 1, own), column = block_from(share, 0, own);
-    View v = block_from(share, col, own), rest = block_from(share, col, later);
-    int64_t above = column.rows - v.rows;
-    Sums sums = {.tail = column_squares(tail)};
-    for (int64_t index = 0; col + index < end && v.rows > tail.rows; index++)
-        sums.heads[index] = view_entry(share->view, above, col + index);
-    find_dots(sums.dots, block_from(share, col + 1, later), tail);
+    int64_t above = axis_count_below(share->rows, col),
+            end = axis_count_below(share->rows, col + 1);
+    Scalar tau = element_load(type, share->tau + col * ELEMENTS[type].size);
+    view_copy(view_block(share->top, 0, col, end, 1), view_block(share->view, 0, col, end, 1));
+    view_scale_columns(view_block(share->view, 0, col, above, 1), 0);
+    if (end > above)
+        element_store(type, view_at(share->view, above, col), tau != 0);
+}
+
+// Takes two sums over the makers for one column, whose entries may be of any size.
+static void reflect_one(const Share *share, int64_t col, int64_t end)
+{
+    ElementType type = share->view.type;
+    Range own = {col, col + 1};
+    View v = block_from(share, col, own), tail = block_from(share, col + 1, own);
+    View rest = block_from(share, col, (Range){col + 1, end});
+    bool has_head = v.rows > tail.rows;
+    struct {
+        Squares tail;
+        Scalar head;
+    } sums = {column_squares(tail), has_head ? view_entry(v, 0, 0) : 0};
     consensus_reach(&share->job->consensus, &sums, sizeof sums, add_doubles);
-    Reflector reflector = reflector_of(type, sums.heads[0], sums.tail, 0);
+    Reflector reflector = reflector_of(type, sums.head, sums.tail, 0);
     reflector_scale_tail(&reflector, tail);
-    view_copy(view_block(share->top, 0, col, above, 1), view_block(column, 0, 0, above, 1));
-    view_scale_columns(view_block(column, 0, 0, above, 1), 0);
-    if (v.rows > tail.rows) {
-        element_store(type, view_at(share->top, above, col), reflector.beta);
-        element_store(type, v.data, reflector.tau != 0);
-    }
-    element_store(type, share->job->tau + (share->first + col) * ELEMENTS[type].size,
-                  reflector.tau);
-    if (!are_in_range(&sums, rest.cols, &reflector, type)) {
-        find_dots(sums.dots, block_from(share, col + 1, later), tail);
-        consensus_reach(&share->job->consensus, sums.dots, sizeof sums.dots, add_doubles);
-        reflector.scale = 1;
-    }
+    element_store(type, share->tau + col * ELEMENTS[type].size, reflector.tau);
+    if (has_head)
+        element_store(type, v.data, reflector.beta);
+    set_aside(share, col);
+    if (rest.cols == 0 || reflector.tau == 0)
+        return;
+    View dots = qr_inner_product(share->job, v, rest);
     for (int64_t index = 0; index < rest.cols; index++)
-        column_eliminate(
-            view_block(rest, 0, index, rest.rows, 1), v,
-            &(Scalar){conj(reflector.tau) *
-                      (sums.heads[index + 1] + conj(reflector.scale * sums.dots[index]))});
+        column_eliminate(view_block(rest, 0, index, rest.rows, 1), v,
+                         &(Scalar){conj(reflector.tau) * view_entry(dots, 0, index)});
+}
+
+// Copies this maker's rows of the columns' top square to `square`, or back from it.
+static void copy_square(const Share *share, Range cols, View square, bool back)
+{
+    Range rows = axis_local_range(share->rows, cols);
+    for (int64_t row = rows.first, count; row < rows.end; row += count) {
+        count = axis_run(share->rows, row, rows.end);
+        View own = view_block(share->view, row, cols.first, count, square.cols);
+        View all =
+            view_block(square, axis_global(share->rows, row) - cols.first, 0, count, square.cols);
+        view_copy(back ? own : all, back ? all : own);
+    }
+}
+
+// Takes one sum over the makers for as many of the columns as gram.h can do, and returns how many.
+static int64_t reflect_several(const Share *share, Range cols)
+{
+    Qr *job = share->job;
+    const PanelTools *tools = &share->sweep->tools;
+    int64_t count = range_length(cols);
+    View below = block_from(share, cols.end, cols);
+    View both = view_dense(job->for_leaves, below.type, count, 2 * count);
+    View square = view_block(both, 0, 0, count, count);
+    View gram = reflecting_inner_product(&job->reflecting, view_at(both, 0, count), below, below);
+    view_scale_columns(square, 0);
+    copy_square(share, cols, square, false);
+    sum_over_makers(job, both, both.data + view_bytes(both));
+    int64_t done =
+        reflectors_from_gram(square, gram, share->tau + cols.first * ELEMENTS[below.type].size);
+    if (done == 0)
+        return 0;
+    copy_square(share, cols, square, true);
+    solve_from_right(tools->product, below, gram, UPPER, false, tools->for_solving);
+    for (int64_t col = cols.first; col < cols.first + done; col++)
+        set_aside(share, col);
+    return done;
+}
+
+static void factor_leaf(const Share *share, Range cols)
+{
+    int64_t col = cols.first;
+    for (int64_t done = 1; done > 0 && col < cols.end; col += done)
+        done = reflect_several(share, (Range){col, cols.end});
+    for (; col < cols.end; col++)
+        reflect_one(share, col, cols.end);
 }
 
 // [A1 A2] = Q1 [R11 R12; 0 A22], and then the same for A22.
 static void factor_by_halves(const Share *share, Range cols)
 {
     if (range_length(cols) <= LEAF) {
-        for (int64_t col = cols.first; col < cols.end; col++)
-            reflect_column(share, col, cols.end);
+        factor_leaf(share, cols);
         return;
     }
     Reflecting *reflecting = &share->job->reflecting;
@@ -154,18 +183,19 @@ void qr_factor_panel(Sweep *sweep, Qr *job, const Matrix *v, Range step)
     Matrix below = matrix_as(v, FORM_UNIT, LOWER), top = matrix_as(v, FORM_PLAIN, UPPER);
     // Only the rows of the upper triangle are in memory, and only those are moved.
     top.view = view_padded(job->top, v->view.type, range_length(step), range_length(step));
+    View tau = view_dense(job->tau + step.first * ELEMENTS[v->view.type].size, v->view.type, 1,
+                          range_length(step));
     sweep_move(sweep, across, v, &stored);
     if (sweep_is_maker(sweep)) {
         consensus_begin(&job->consensus, executor_courier(sweep->executor), &sweep->makers);
-        factor_by_halves(&(Share){sweep, job, v->view, top.view, v->part.rows, step.first},
-                         (Range){0, range_length(step)});
+        factor_by_halves(
+            &(Share){sweep, job, v->view, top.view, v->part.rows, step.first, tau.data},
+            (Range){0, range_length(step)});
     }
     top.view.rows = v->view.rows;
     sweep_move(sweep, across, &stored, &below);
     sweep_move(sweep, across, &stored, &top);
     // The first maker of each process row has tau for the others.
-    View tau = view_dense(job->tau + step.first * ELEMENTS[v->view.type].size, v->view.type, 1,
-                          range_length(step));
     int rank = sweep->executor->world->rank,
         maker = (int)distribution_takers(&v->layout.rows, 0).first;
     Matrix made = matrix_in(

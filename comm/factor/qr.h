@@ -1,6 +1,6 @@
 // Householder QR, in 2 m n^2 - 2 n^3 / 3 flops for a real m x n matrix with m >= n, as a panel of
 // the sweep in sweep.h. A panel is factored by halves, as Elmroth and Gustavson do. Its makers sum
-// a column's products in a tree, so a tall, thin matrix takes no more rounds than it has columns.
+// their products in a tree, and kernels/factor/gram.h makes up to 16 reflectors from one such sum.
 #ifndef COMM_FACTOR_QR_H
 #define COMM_FACTOR_QR_H
 
@@ -21,7 +21,7 @@ Matrix qr_triangle(const Executor *executor, const Matrix *a);
 // The rest is for the reduction to a band, which has the same panels.
 typedef struct {
     Reflecting reflecting; // must come first
-    char *tau, *top;
+    char *tau, *top, *for_leaves;
     const World *world;
     Consensus consensus;
 } Qr;

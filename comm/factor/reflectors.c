@@ -3,6 +3,7 @@
 #include "comm/factor/borrow.h"
 #include "comm/factor/fetch.h"
 #include "comm/factor/nearness.h"
+#include "comm/ranks/sum.h"
 #include "kernels/factor/solve.h"
 
 void reflecting_arrange(void *reflecting, const ProductSpec *spec, Arena *arena)
@@ -18,40 +19,25 @@ void reflecting_arrange(void *reflecting, const ProductSpec *spec, Arena *arena)
     product_arrange(&job->inner, &inner, arena);
     job->v = arena_take(arena, view_padded_rows(spec->type, longest) * depth * size);
     job->w = arena_take(arena, column * inner.cols);
-    for (int index = 0; index < 3; index++)
+    for (int index = 0; index < 2; index++)
         job->squares[index] = arena_take(arena, column * depth);
 }
 
-static View multiply_adjoint(Reflecting *job, char *memory, View left, View right)
+View reflecting_inner_product(Reflecting *job, char *memory, View left, View right)
 {
-    View product = view_padded(memory, left.type, left.cols, right.cols);
+    View product = view_dense(memory, left.type, left.cols, right.cols);
     product_run(&job->inner, 1, panel_of(view_adjoint(left)), panel_of(view_transpose(right)), 0,
                 product, NULL);
     return product;
 }
 
-// Gives every rank V^H V, from the shares of V. A process row first sums each slice of the columns
-// on one of its ranks, so that a rank sends and receives about one square in each of the three
-// moves.
+// Gives every rank V^H V, from the shares of V.
 static View gram_matrix(Sweep *sweep, Reflecting *job, View share)
 {
-    int rank = sweep->executor->world->rank;
-    GridDim down = sweep->target.layout.rows.fast, across = sweep->target.layout.cols.fast;
-    View own = multiply_adjoint(job, job->squares[0], share, share);
-    Distribution rows = distribution_replicated(own.rows);
-    Layout sliced = {
-        rows, distribution_cyclic(own.cols, (Cycle){ceil_div(own.cols, across.size), 0}, across)};
-    Matrix whole = matrix_in(own, (Layout){rows, distribution_replicated(own.cols)}, rank),
-           slices[2];
-    for (int index = 0; index < 2; index++) {
-        slices[index] = matrix_in(
-            view_padded(job->squares[1 + index], own.type, own.rows, own.cols), sliced, rank);
-        view_scale(slices[index].view, 0, 1);
-    }
-    sweep_sum(sweep, across, &slices[0], &whole);
-    sweep_sum(sweep, down, &slices[1], &slices[0]);
-    sweep_move(sweep, &across, &whole, &slices[1]);
-    return own;
+    Courier courier = executor_courier(sweep->executor);
+    View gram = reflecting_inner_product(job, job->squares[0], share, share);
+    sum_over_groups(&courier, &courier.world->nodes, gram, job->squares[1]);
+    return gram;
 }
 
 static Scalar tau_of(const Reflecting *job, ElementType type, int64_t index)
@@ -84,7 +70,7 @@ void reflect_rows(Sweep *sweep, Range step)
     View own_v = sweep->shares[COLUMN_PANEL].view, v = sweep_await_columns(sweep, job->v);
     Matrix c = matrix_block(&sweep->target, rank, sweep_span(sweep, COLUMN_PANEL, step),
                             sweep_span(sweep, ROW_PANEL, step));
-    Matrix w = matrix_in(multiply_adjoint(job, job->w, v, c.view),
+    Matrix w = matrix_in(reflecting_inner_product(job, job->w, v, c.view),
                          (Layout){distribution_replicated(v.cols), c.layout.cols}, rank);
     Matrix w_transposed = matrix_transposed(&w);
     view_scale(share->view, 0, sweep->executor->threads);

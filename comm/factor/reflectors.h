@@ -25,10 +25,12 @@ typedef struct {
     bool adjoint, conjugates_tau;
     bool is_transposed; // the target
     Product inner;      // for products over a rank's rows
-    char *v, *w, *squares[3];
+    char *v, *w, *squares[2];
 } Reflecting;
 
 void reflecting_arrange(void *reflecting, const ProductSpec *spec, Arena *arena);
+// Returns left^H right for this rank's rows, with no gaps, in `memory`.
+View reflecting_inner_product(Reflecting *job, char *memory, View left, View right);
 // Makes V^H V, for the reflectors from `first` on, the inverse of their T.
 void reflecting_invert_t(const Reflecting *job, View gram, int64_t first);
 // s = s T^T, or with `adjoint` s conj(T), for the reflectors from `first` on whose V^H V is `gram`.

@@ -17,9 +17,7 @@ void consensus_arrange(Consensus *consensus, const World *world, Arena *arena)
 
 void consensus_begin(Consensus *consensus, Courier courier, const Groups *groups)
 {
-    int smallest = groups->line.size;
-    for (int group = 0; group < groups->count; group++)
-        smallest = (int)min64(smallest, groups_size(groups, group));
+    int smallest = groups_smallest(groups);
     double rounds = fmax(1, ceil(log(groups->count) / log(TRADES_IN_A_ROUND * smallest) - 1e-9));
     consensus->courier = courier;
     consensus->groups = groups;

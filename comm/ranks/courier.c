@@ -37,19 +37,24 @@ static int rank_at(const Level *level, int index)
 }
 
 // Long messages wait for a handshake, which on a slow link is worth avoiding.
-static void transfer(const Courier *courier, int rank, bool sends, char *data, int64_t bytes)
+void courier_exchange(const Courier *courier, int rank, const char *out, int64_t out_bytes,
+                      char *in, int64_t in_bytes)
 {
-    int64_t chunk = courier->world->slow_links ? EAGER_BYTES : bytes;
+    int64_t most = max64(out_bytes, in_bytes),
+            chunk = courier->world->slow_links ? EAGER_BYTES : most;
     MPI_Comm comm = courier->world->comm;
-    for (int64_t done = 0; done < bytes; done += chunk) {
-        MPI_Request request;
-        int count = (int)min64(chunk, bytes - done);
-        mpi_require(
-            sends ? MPI_Isend(data + done, count, MPI_BYTE, rank, COLUMN_TAG, comm, &request)
-                  : MPI_Irecv(data + done, count, MPI_BYTE, rank, COLUMN_TAG, comm, &request));
-        wait_for(&request);
+    for (int64_t done = 0; done < most; done += chunk) {
+        MPI_Request receive = MPI_REQUEST_NULL, send = MPI_REQUEST_NULL;
+        if (done < in_bytes)
+            mpi_require(MPI_Irecv(in + done, (int)min64(chunk, in_bytes - done), MPI_BYTE, rank,
+                                  COLUMN_TAG, comm, &receive));
+        if (done < out_bytes)
+            mpi_require(MPI_Isend(out + done, (int)min64(chunk, out_bytes - done), MPI_BYTE, rank,
+                                  COLUMN_TAG, comm, &send));
+        wait_for(&receive);
+        wait_for(&send);
     }
-    *courier->network_bytes += sends * bytes;
+    *courier->network_bytes += out_bytes;
 }
 
 static void down_a_tree(const Courier *courier, const Level *level, char *data, int64_t bytes)
@@ -58,10 +63,10 @@ static void down_a_tree(const Courier *courier, const Level *level, char *data, 
     while (span < level->size && !(level->me & span))
         span *= 2;
     if (level->me > 0)
-        transfer(courier, rank_at(level, level->me - span), false, data, bytes);
+        courier_exchange(courier, rank_at(level, level->me - span), NULL, 0, data, bytes);
     while ((span /= 2) > 0)
         if (level->me + span < level->size)
-            transfer(courier, rank_at(level, level->me + span), true, data, bytes);
+            courier_exchange(courier, rank_at(level, level->me + span), data, bytes, NULL, 0);
 }
 
 static void copy(const Courier *courier, char *to, const char *from, int64_t bytes)

@@ -34,6 +34,14 @@ void groups_form(Groups *groups, Line line, const int *node_of, int *scratch)
         groups->members[--groups->starts[groups->group_of[member]]] = member;
 }
 
+int groups_smallest(const Groups *groups)
+{
+    int smallest = groups->line.size;
+    for (int group = 0; group < groups->count; group++)
+        smallest = groups_size(groups, group) < smallest ? groups_size(groups, group) : smallest;
+    return smallest;
+}
+
 int groups_place(const Groups *groups, int member)
 {
     int place = 0;

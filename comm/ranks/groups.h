@@ -62,6 +62,8 @@ static inline int line_rank(Line line, int member)
     return line.listed ? line.listed[member] : line.first + member * line.stride;
 }
 
+// The size of the smallest group.
+int groups_smallest(const Groups *groups);
 // Where a member stands in its group.
 int groups_place(const Groups *groups, int member);
 // Returns the parent and children of this rank's group in the tree whose root is group `root`.

@@ -9,7 +9,7 @@
 #include "kernels/matrix/integers.h"
 #include "kernels/matrix/simd.h"
 
-enum { LEAST_LETTER_BYTES = 256 << 10, MOST_MULTIPLE = 8, PAGE = 4096 };
+enum { MOST_MULTIPLE = 8, PAGE = 4096 };
 
 typedef struct {
     _Alignas(CACHE_LINE) atomic_int_fast64_t round;

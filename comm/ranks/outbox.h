@@ -9,7 +9,7 @@
 
 #include "kernels/matrix/segment.h"
 
-enum { NOTICE_BYTES = 4096 + 16 };
+enum { NOTICE_BYTES = 4096 + 16, LEAST_LETTER_BYTES = 256 << 10 };
 
 typedef struct {
     Segment segment;
