@@ -69,7 +69,7 @@ Workspace cost_workspace(const Plan *plan, const Machine *machine)
         PanelShape shape = plan_panel_shape(plan, &machine->blocking, operand, FIRST);
         Line line = grid_line(&plan->grid, operand, 0);
         int64_t group_size =
-            plan->shared ? clamp64(machine->ranks_per_node / line.stride, 1, line.size) : 1;
+            plan->shared ? ranks_together(machine, (GridDim){line.size, line.stride}) : 1;
         workspace.own += group_size < line.size ? (double)panel_private_bytes(&shape) : 0;
         workspace.rings += (double)panel_ring_bytes(&shape);
         workspace.ring_share += (double)panel_ring_bytes(&shape) / (double)group_size;

@@ -30,3 +30,16 @@ Machine machine_here(ElementType type, const Limits *limits)
     machine.flop_rate = family_rate(kernel.family) * (ELEMENTS[type].single ? 2 : 1);
     return machine;
 }
+
+// BLACS numbers a grid's ranks row by row, so the ranks of a node need not be consecutive.
+int ranks_together(const Machine *machine, GridDim dim)
+{
+    const Groups *nodes = machine->nodes;
+    if (!nodes || nodes->count == 1)
+        return (int)clamp64(machine->ranks_per_node / dim.stride, 1, dim.size);
+    int count = 0;
+    for (int rank = 0; rank < dim.size * dim.stride && nodes->group_of[rank] == 0;
+         rank += dim.stride)
+        count++;
+    return count;
+}

@@ -2,6 +2,7 @@
 #ifndef COMM_PLAN_MACHINE_H
 #define COMM_PLAN_MACHINE_H
 
+#include "comm/layout/layout.h"
 #include "comm/ranks/groups.h"
 #include "instrument/machine/limits.h"
 #include "kernels/product/tiling.h"
@@ -27,5 +28,7 @@ typedef struct {
 Microkernel kernel_here(ElementType type, bool *has_microkernel);
 // One rank of one thread with this process's kernel and limits, and links of assumed rates.
 Machine machine_here(ElementType type, const Limits *limits);
+// How many neighbours along a dimension of a process grid share a node.
+int ranks_together(const Machine *machine, GridDim dim);
 
 #endif

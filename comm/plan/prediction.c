@@ -62,11 +62,6 @@ double operation_overhead(const Machine *machine)
            2 * nodes * machine->between_nodes.latency;
 }
 
-double ranks_together(const Machine *machine, GridDim dim)
-{
-    return (double)clamp64(machine->ranks_per_node / dim.stride, 1, dim.size);
-}
-
 void predict_trade(Prediction *prediction, Trade trade)
 {
     const Machine *machine = prediction->machine;

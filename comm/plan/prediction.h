@@ -39,8 +39,6 @@ void predict_work(Prediction *prediction, double seconds);
 // What an operation takes besides its flops and bytes: its flags, and its ranks' waits for each
 // other.
 double operation_overhead(const Machine *machine);
-// How many ranks of a line are on one node.
-double ranks_together(const Machine *machine, GridDim dim);
 LinkLoad prediction_load(const Prediction *prediction, const Plan *plan);
 // Counts the bytes for that `share` of an aligned plan's operand, but no time.
 void predict_broadcast(Prediction *prediction, const Plan *plan, const LinkLoad *load,

@@ -106,7 +106,7 @@ static double maker_nodes(const Sample *sample, const Side *column)
 {
     const Machine *machine = sample->machine;
     return ceil(column->makers / ranks_together(machine, column->across->fast)) *
-           ceil(column->along->fast.size / ranks_together(machine, column->along->fast));
+           ceil((double)column->along->fast.size / ranks_together(machine, column->along->fast));
 }
 
 // An all-reduce among the makers, of this many bytes, for every column.

@@ -58,7 +58,7 @@ static Route choose_route(const Plan *plan, const Machine *machine, const SweptP
     Line line = grid_line(&plan->grid, operand, 0);
     PanelShape shape = plan_panel_shape(plan, &machine->blocking, operand, (Position){0});
     int64_t groups =
-        line.size / clamp64(plan->shared * machine->ranks_per_node / line.stride, 1, line.size);
+        line.size / (plan->shared ? ranks_together(machine, (GridDim){line.size, line.stride}) : 1);
     bool is_long =
         (groups - 2) * CHUNK_BYTES > shape.extent * plan->panel * ELEMENTS[plan->type].size;
     bool needs_tree = is_long || plan->makers[operand] == line.size;
@@ -75,16 +75,16 @@ static void choose_makers(Plan *plan, const Machine *machine, const SweptPanel *
     int64_t rows = axis_most((of_a ? grid_m_axis : grid_n_axis)(grid, (Position){0}));
     // The ranks on the nodes that hold a panel make it. Other nodes then get each entry once, and
     // can finish the step before meanwhile.
-    int64_t wanted = max64(machine->ranks_per_node / line.stride,
+    int64_t wanted = max64(ranks_together(machine, line),
                            plan->panel / (of_a ? grid->n_cycle : grid->m_cycle).block);
-    // A maker needs the whole diagonal block, and in LU and QR it takes part in an all-reduce for
-    // every column. That pays only for a share that is well taller than the block.
-    int64_t shortest = panel->work == PIVOTED || panel->work == REFLECTED
-                           ? 2 * plan->panel
-                           : panel_share_unit(&shape);
+    // A maker needs the whole diagonal block, and in LU it takes part in an all-reduce for every
+    // column. That pays only for a share that is well taller than the block. QR has far fewer.
+    int64_t shortest = panel->work == PIVOTED     ? 2 * plan->panel
+                       : panel->work == REFLECTED ? plan->panel / 2
+                                                  : panel_share_unit(&shape);
     int makers = panel->work == SUMMED
                      ? line.size
-                     : divisor_from(min64(wanted, ceil_div(rows, shortest)), line.size);
+                     : divisor_from(min64(wanted, ceil_div(rows, max64(1, shortest))), line.size);
     plan->makers[panel->operand] = makers;
     plan->routes[panel->operand] = choose_route(plan, machine, panel);
     if (panel->work == PIVOTED)
