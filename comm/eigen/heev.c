@@ -104,7 +104,8 @@ static void in_two_stages(Solution *job, const Matrix *a)
     Chase chase = chase_plan(executor, type, job->order, vectors);
     Scratch before = executor->scratch;
     Matrix lower = a->triangle.side == LOWER ? *a : matrix_adjoint(a),
-           copy = executor_cyclic_matrix(executor, type, padded, padded);
+           copy = executor_matrix(executor, &(Matrix){.view.type = type},
+                                  layout_with_rows_in_nodes(executor, padded));
     Matrix whole =
         matrix_block(&copy, executor->world->rank, (Range){0, job->order}, (Range){0, job->order});
     executor_scale(executor, &copy, 0);

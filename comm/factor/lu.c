@@ -90,7 +90,7 @@ static void verify_lu(Executor *executor, const Matrix *a, const int64_t *pivots
 int64_t factor_lu(Executor *executor, const Matrix *a, int64_t *pivots)
 {
     Scratch before = executor->scratch;
-    Matrix initial = executor_keep(executor, a), target = borrow_cyclic(executor, a);
+    Matrix initial = executor_keep(executor, a), target = borrow_for_pivoting(executor, a);
     Lu lu = {.pivots = pivots, .pivoting.nominee = executor_bytes(executor, NOTICE_BYTES)};
     Arena sizes = {0};
     consensus_arrange(&lu.pivoting.consensus, executor->world, &sizes);

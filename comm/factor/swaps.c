@@ -230,13 +230,14 @@ static void exchange_columns(Exchange *exchange, View view)
             outbox_finish(boxes, writer_of(exchange, peer));
 }
 
-static void exchange_rows(Exchange *exchange, const Matrix *matrix, Swaps swaps)
+static void exchange_rows(Exchange *exchange, const Machine *machine, const Matrix *matrix,
+                          Swaps swaps)
 {
     View view = matrix->view;
     Courier *courier = &exchange->courier;
     int64_t column_bytes = list_rows(exchange, matrix->part.rows, swaps) * ELEMENTS[view.type].size;
-    // Every rank of the line must cut the columns alike, so this is decided by the largest node.
-    if (courier->outboxes && (courier->world->largest_node <= exchange->line.stride ||
+    // Every rank of the line must cut the columns alike, so this is decided by the first node.
+    if (courier->outboxes && (ranks_together(machine, matrix->layout.rows.fast) == 1 ||
                               column_bytes > courier->outboxes->letter_bytes))
         courier->outboxes = NULL;
     int64_t room = courier->outboxes
@@ -306,7 +307,7 @@ static void swap_rows(void *data)
     } else {
         Exchange exchange = {executor_courier(executor), .line = line};
         arrange(&exchange, executor, matrix, &(Arena){job->workspace, 0});
-        exchange_rows(&exchange, matrix, swaps);
+        exchange_rows(&exchange, executor->planner.problem.machine, matrix, swaps);
     }
     double end = clock_now();
     executor->account->swap_seconds += end - begin;

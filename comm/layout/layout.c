@@ -125,6 +125,12 @@ bool distribution_is_cyclic(const Distribution *distribution)
            distribution->excess == 0;
 }
 
+Layout layout_cyclic(int64_t rows, int64_t cols, int64_t block, GridDim down, GridDim across)
+{
+    return (Layout){distribution_normal(distribution_cyclic(rows, (Cycle){block, 0}, down)),
+                    distribution_normal(distribution_cyclic(cols, (Cycle){block, 0}, across))};
+}
+
 Layout layout_transposed(Layout layout)
 {
     return (Layout){layout.cols, layout.rows};

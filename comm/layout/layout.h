@@ -74,6 +74,8 @@ Distribution distribution_on_one(int64_t extent, int owner, GridDim dim);
 // True for a plain block-cyclic distribution, which includes a replicated one.
 bool distribution_is_cyclic(const Distribution *distribution);
 
+// Square blocks on a grid, in normal form.
+Layout layout_cyclic(int64_t rows, int64_t cols, int64_t block, GridDim down, GridDim across);
 Layout layout_transposed(Layout layout);
 Part layout_part(const Layout *layout, int rank);
 bool layouts_match(const Layout *first, const Layout *second);

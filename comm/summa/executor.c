@@ -103,15 +103,17 @@ Matrix executor_matrix(Executor *executor, const Matrix *like, Layout layout)
     return matrix;
 }
 
+Layout executor_cyclic_layout(const Executor *executor, int64_t rows, int64_t cols)
+{
+    const GridDim *dims = executor->planner.problem.dims;
+    return layout_cyclic(rows, cols, SCRATCH_BLOCK, dims[0],
+                         (GridDim){dims[1].size * dims[2].size, dims[1].stride});
+}
+
 Matrix executor_cyclic_matrix(Executor *executor, ElementType type, int64_t rows, int64_t cols)
 {
-    const Cycle blocks = {32, 0};
-    const GridDim *dims = executor->planner.problem.dims,
-                  across = {dims[1].size * dims[2].size, dims[1].stride};
-    return executor_matrix(
-        executor, &(Matrix){.view.type = type},
-        (Layout){distribution_normal(distribution_cyclic(rows, blocks, dims[0])),
-                 distribution_normal(distribution_cyclic(cols, blocks, across))});
+    return executor_matrix(executor, &(Matrix){.view.type = type},
+                           executor_cyclic_layout(executor, rows, cols));
 }
 
 bool executor_has_room_to_copy(const Executor *executor, const Matrix *matrix)

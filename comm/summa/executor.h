@@ -62,7 +62,9 @@ void executor_run(Executor *executor, Algorithm algorithm, void *data);
 void *executor_bytes(Executor *executor, int64_t bytes);
 // Stored as `like` is, and in its form.
 Matrix executor_matrix(Executor *executor, const Matrix *like, Layout layout);
-// A plain column-major matrix, in small blocks on the call's grid.
+// Small blocks on the call's grid, and a plain column-major matrix in them.
+enum { SCRATCH_BLOCK = 32 };
+Layout executor_cyclic_layout(const Executor *executor, int64_t rows, int64_t cols);
 Matrix executor_cyclic_matrix(Executor *executor, ElementType type, int64_t rows, int64_t cols);
 // Whether a copy of the matrix would leave most of the memory limit to the plans.
 bool executor_has_room_to_copy(const Executor *executor, const Matrix *matrix);
