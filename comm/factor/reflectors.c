@@ -31,11 +31,15 @@ View reflecting_inner_product(Reflecting *job, char *memory, View left, View rig
     return product;
 }
 
-// Gives every rank V^H V, from the shares of V.
+// Gives every rank the triangle of V^H V that T needs, from the shares of V.
 static View gram_matrix(Sweep *sweep, Reflecting *job, View share)
 {
     Courier courier = executor_courier(sweep->executor);
-    View gram = reflecting_inner_product(job, job->squares[0], share, share);
+    View gram = view_dense(job->squares[0], share.type, share.cols, share.cols);
+    Axis all = axis_whole(share.cols);
+    view_scale_columns(gram, 0);
+    product_run(&job->inner, 1, panel_of(view_adjoint(share)), panel_of(view_transpose(share)), 0,
+                gram, &(Structure){OF_C, {{-job->side, 0}, {all, all}}});
     sum_over_groups(&courier, &courier.world->nodes, gram, job->squares[1]);
     return gram;
 }

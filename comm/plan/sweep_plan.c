@@ -13,7 +13,7 @@ enum { DEPTH_UNIT = 16, CHUNK_BYTES = 32 << 10, LARGEST_CHUNK = 1 << 20 };
 // another counts too, so a step must stay short beside a rank's part. Its diagonal block must also
 // be small beside a node's part of its panels, though with many cores on a node latency matters
 // more than those bytes.
-static int64_t best_depth(const Machine *machine, const Grid *grid, bool by_columns)
+static int64_t best_depth(const Machine *machine, const Grid *grid, const SweptPanel *panels)
 {
     enum { SHORT = 32, HIDES_LATENCY = 128, DEPTH_FOR_A_CORE = 16 };
     double k = (double)grid->k, depth = 4 * sqrt(k),
@@ -23,6 +23,11 @@ static int64_t best_depth(const Machine *machine, const Grid *grid, bool by_colu
     int64_t least =
         clamp64(!is_slow * DEPTH_FOR_A_CORE * machine->ranks_per_node * machine->threads, SHORT,
                 HIDES_LATENCY);
+    bool by_columns =
+        panels[COLUMN_PANEL].work == PIVOTED || panels[COLUMN_PANEL].work == REFLECTED;
+    // Reflectors also need the inner products of a step's columns with each other.
+    if (panels[ROW_PANEL].work == SUMMED)
+        depth = fmin(depth, fmax(HIDES_LATENCY, 2.5 * sqrt(k)));
     if (between_nodes || by_columns)
         depth = fmin(depth, fmax(HIDES_LATENCY, k / sqrt(machine->ranks) / 4));
     if (between_nodes)
@@ -138,10 +143,7 @@ Plan sweep_plan(const Problem *problem, ElementType type, const Layout *target,
     plan.packed_panels = plan.packed && machine->same_kernel_everywhere;
     bool is_given = depth > 0 || settings->panel != AUTO;
     if (depth == 0)
-        depth = min64(is_given ? settings->panel
-                               : best_depth(machine, &plan.grid,
-                                            shape->panels[COLUMN_PANEL].work == PIVOTED ||
-                                                shape->panels[COLUMN_PANEL].work == REFLECTED),
+        depth = min64(is_given ? settings->panel : best_depth(machine, &plan.grid, shape->panels),
                       machine->blocking.depth);
     for (;; depth = round_up(depth / 2, DEPTH_UNIT)) {
         plan.panel = plan.run = min64(depth, extent);
