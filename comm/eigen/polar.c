@@ -58,7 +58,8 @@ static void step_by_qr(Executor *executor, Weights weights, const Matrix *x)
     Reflectors reflectors = qr_reflectors(executor, &stack, tau);
     executor_move(executor, &top, 0, sqrt(weights.c), x);
     executor_identity(executor, &bottom);
-    factor_qr(executor, &stack, tau);
+    reflectors.bandwidth = all.end;
+    factor_banded_qr(executor, &stack, tau, all.end);
     form_q(executor, &reflectors, &q);
     top = matrix_block(&q, rank, all, all);
     bottom = matrix_block(&q, rank, below, all);

@@ -1,5 +1,5 @@
 // The Hermitian factor of the polar decomposition, by the QR-based dynamically weighted Halley
-// iteration (QDWH) of Nakatsukasa, Bai and Gygi. A step takes 7.7 n^3 flops by QR, or 3.3 n^3 by
+// iteration (QDWH) of Nakatsukasa, Bai and Gygi. A step takes 5 n^3 flops by QR, or 3.3 n^3 by
 // Cholesky's method once that is stable. No matrix takes more than two steps of each kind.
 //
 // A step maps each singular value by a rational function, and keeps the vectors. The iteration

@@ -359,6 +359,7 @@ void apply_reduction(Executor *executor, const Reduced *q, bool from_left, bool 
     Matrix part = matrix_block(c, rank, from_left ? rows : (Range){0, matrix_rows(c)},
                                from_left ? (Range){0, matrix_cols(c)} : rows);
     Reflectors reflectors = {matrix_as(&stored, FORM_UNIT, q->a.triangle.side),
-                             q->tau ? q->tau + cols.first * ELEMENTS[c->view.type].size : NULL};
+                             .tau =
+                                 q->tau ? q->tau + cols.first * ELEMENTS[c->view.type].size : NULL};
     apply_reflectors(executor, &reflectors, from_left, adjoint, &part);
 }

@@ -218,21 +218,22 @@ Reflectors qr_reflectors(const Executor *executor, const Matrix *a, const char *
     Matrix v = matrix_as(a, FORM_UNIT, LOWER);
     return (Reflectors){matrix_block(&v, executor->world->rank, (Range){0, matrix_rows(a)},
                                      (Range){0, min64(matrix_rows(a), matrix_cols(a))}),
-                        tau};
+                        .tau = tau};
 }
 
-void factor_qr(Executor *executor, const Matrix *a, char *tau)
+void factor_banded_qr(Executor *executor, const Matrix *a, char *tau, int64_t bandwidth)
 {
     Scratch before = executor->scratch;
     Matrix initial = executor_keep(executor, a), target = borrow_cyclic(executor, a);
     Qr job = {{tau, LOWER, .adjoint = true}, tau, .world = executor->world};
-    sweep_run(executor, &target,
-              (SweepRule){{{factor_columns, SPAN_FROM_STEP, REFLECTED, .source = &target},
-                           {reflect_rows, SPAN_AFTER_STEP, SUMMED, &target, .waits = true}},
-                          .extent = min64(matrix_rows(a), matrix_cols(a)),
-                          .alpha = -1,
-                          .arrange = qr_arrange,
-                          &job});
+    sweep_run(
+        executor, &target,
+        (SweepRule){{{factor_columns, SPAN_FROM_STEP, REFLECTED, &target, .bandwidth = bandwidth},
+                     {reflect_rows, SPAN_AFTER_STEP, SUMMED, &target, .waits = true}},
+                    .extent = min64(matrix_rows(a), matrix_cols(a)),
+                    .alpha = -1,
+                    .arrange = qr_arrange,
+                    &job});
     borrow_give_back(executor, &target, a);
     if (executor->verifies) {
         Matrix r = matrix_as(a, FORM_PLAIN, UPPER),
@@ -243,6 +244,11 @@ void factor_qr(Executor *executor, const Matrix *a, char *tau)
         verify_nearness(executor, &product, &initial, &initial, "Q R - A");
     }
     executor->scratch = before;
+}
+
+void factor_qr(Executor *executor, const Matrix *a, char *tau)
+{
+    factor_banded_qr(executor, a, tau, 0);
 }
 
 Matrix as_tall(Executor *executor, const Matrix *a)

@@ -10,7 +10,9 @@
 // It runs on the executor in comm/summa/executor.h. A = Q R, stored as LAPACK does. Every rank gets
 // all of tau.
 void factor_qr(Executor *executor, const Matrix *a, char *tau);
-// The reflectors that it leaves.
+// The same for a matrix that has zeros below its first `bandwidth` subdiagonals, if that is not 0.
+void factor_banded_qr(Executor *executor, const Matrix *a, char *tau, int64_t bandwidth);
+// The reflectors that they leave.
 Reflectors qr_reflectors(const Executor *executor, const Matrix *a, const char *tau);
 // It runs on the executor in comm/summa/executor.h. Returns the matrix, or if it is wide a copy of
 // its adjoint in scratch memory.

@@ -104,15 +104,16 @@ static void apply_to_span(Executor *executor, const Reflectors *q, bool from_lef
     bool lower = job.side == LOWER, backward = lower != job.adjoint;
     if (!from_left)
         v.view = view_transpose(view_adjoint(v.view));
-    sweep_run(executor, &target,
-              (SweepRule){{{fetch_reflectors,
-                            lower == backward ? SPAN_THROUGH_STEP : SPAN_FROM_STEP, .source = &v},
-                           {reflect_rows, cols, SUMMED, &target, .waits = true}},
-                          .extent = matrix_cols(&v),
-                          .alpha = -1,
-                          backward,
-                          .arrange = reflecting_arrange,
-                          &job});
+    sweep_run(
+        executor, &target,
+        (SweepRule){{{fetch_reflectors, lower == backward ? SPAN_THROUGH_STEP : SPAN_FROM_STEP,
+                      .source = &v, .bandwidth = q->bandwidth},
+                     {reflect_rows, cols, SUMMED, &target, .waits = true}},
+                    .extent = matrix_cols(&v),
+                    .alpha = -1,
+                    backward,
+                    .arrange = reflecting_arrange,
+                    &job});
     borrow_give_back(executor, &borrowed, c);
     executor->scratch = before;
 }

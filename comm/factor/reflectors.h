@@ -9,8 +9,9 @@
 
 // A lower trapezoid gives Q = H(0) H(1) ..., as QR leaves it. An upper triangle gives the reverse.
 typedef struct {
-    Matrix v;        // in the form FORM_UNIT
-    const char *tau; // by column of `v`, on every rank
+    Matrix v;          // in the form FORM_UNIT
+    const char *tau;   // by column of `v`, on every rank
+    int64_t bandwidth; // if not 0, a lower trapezoid has only this many diagonals below its own
 } Reflectors;
 
 // Operations. c = Q c or c Q, and with `adjoint` the same for Q^H.

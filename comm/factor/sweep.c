@@ -32,8 +32,8 @@ static Range step_at(const Sweep *sweep, int64_t index)
 Range sweep_span(const Sweep *sweep, PanelKind kind, Range step)
 {
     return span_range(sweep->rule.panels[kind].span, sweep->rule.backward, step,
-                      kind == ROW_PANEL ? matrix_cols(&sweep->target)
-                                        : matrix_rows(&sweep->target));
+                      kind == ROW_PANEL ? matrix_cols(&sweep->target) : matrix_rows(&sweep->target),
+                      sweep->rule.panels[kind].bandwidth);
 }
 
 static Range local_span(const Sweep *sweep, PanelKind kind, Range step)
@@ -296,7 +296,8 @@ static SweepShape shape_of(const Sweep *sweep, uint64_t *key)
                         rule->data};
     for (PanelKind kind = COLUMN_PANEL; kind < PANEL_KINDS; kind++) {
         SweptPanel panel = {rule->panels[kind].span, rule->panels[kind].work,
-                            operand_of(sweep, kind), is_mirrored(sweep, kind)};
+                            operand_of(sweep, kind), is_mirrored(sweep, kind),
+                            rule->panels[kind].bandwidth};
         shape.panels[kind] = panel;
         *key = key_mix(*key, 4U * panel.work + 2U * panel.operand + panel.is_mirrored);
     }

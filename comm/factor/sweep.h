@@ -29,6 +29,7 @@ typedef struct {
     const Matrix *source; // where its entries lie; NULL for a row panel that mirrors the other
     bool is_stored;       // it replaces its entries of the target
     bool waits;           // it needs the whole update of the step before
+    int64_t bandwidth;    // if not 0, the panel has only zeros from this far beyond its step on
 } PanelRule;
 
 // What a routine gives the sweep.

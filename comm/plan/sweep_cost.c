@@ -38,8 +38,9 @@ static Side side_of(const Sample *sample, PanelKind kind, Range step)
     Side side = {sample->shape->panels[kind], kind == ROW_PANEL ? &layout->cols : &layout->rows,
                  .across = kind == ROW_PANEL ? &layout->rows : &layout->cols};
     double owners = side.along->fast.size;
-    side.rows = (double)max64(0, range_length(span_range(side.panel.span, sample->shape->backward,
-                                                         step, side.along->extent)));
+    side.rows =
+        (double)max64(0, range_length(span_range(side.panel.span, sample->shape->backward, step,
+                                                 side.along->extent, side.panel.bandwidth)));
     // The busiest rank has on average half a block more than an even share.
     side.own_rows = fmin(side.rows, side.rows / owners +
                                         (double)side.along->cycle.block * (1 - 1 / owners) / 2);

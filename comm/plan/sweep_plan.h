@@ -12,8 +12,11 @@ typedef enum { COLUMN_PANEL, ROW_PANEL, PANEL_KINDS } PanelKind;
 // follows the direction of the sweep.
 typedef enum { SPAN_ALL, SPAN_AFTER_STEP, SPAN_FROM_STEP, SPAN_THROUGH_STEP } Span;
 
-static inline Range span_range(Span span, bool backward, Range step, int64_t extent)
+// With a bandwidth that is not 0, the span ends that far beyond the step at the latest.
+static inline Range span_range(Span span, bool backward, Range step, int64_t extent,
+                               int64_t bandwidth)
 {
+    extent = bandwidth > 0 ? min64(extent, step.end + bandwidth) : extent;
     int64_t edge = (span == SPAN_FROM_STEP) != backward ? step.first : step.end;
     if (span == SPAN_ALL)
         return (Range){0, extent};
@@ -35,6 +38,7 @@ typedef struct {
     PanelWork work;
     Operand operand;  // of the update, whose C is column-major
     bool is_mirrored; // its entries come from the ranks on or near the grid's diagonal
+    int64_t bandwidth;
 } SweptPanel;
 
 // Lays out a routine's own memory, for a rank's part of the target and steps as `spec` has them.
