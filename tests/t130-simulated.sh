@@ -50,6 +50,14 @@ test_expect_success "so do 6 ranks of 4 threads on 2 nodes, in complex numbers a
 	(ROUTINES=$(echo $ROUTINES | sed "s/stedc:200//") && like_scalapack 2 3 4 3 21 z)
 '
 
+# On a grid that is filled by columns, each process column is on one node. Agreeing on pivots between nodes would take 1.8 times its messages.
+test_expect_success "LU sends as few messages on a grid that is filled by rows as on one that is filled by columns" '
+	for rows in 8r 8; do
+		simulate 4 16 1 --preload "$SIMULATED/libgridmul-pgemm.so" "$SIMULATED/libroutine_peer.so" $rows 64 d 0 getrf:1024 >&2 &&
+		sed -n "s/.* sent \([0-9]*\) messages.*/\1/p" err || return 1
+	done >counts && test $((4 * $(head -n 1 counts))) -le $((5 * $(tail -n 1 counts)))
+'
+
 test_expect_success "the executable verifies its product on 72 ranks, and its page names a pair of them" '
 	simulate 4 18 1 "$SIMULATED/libexecutable.so" --matrix.size=600 --output.json=r.json --output.html=page.html &&
 	holds ".machine.ranks == 72 and .machine.nodes == 4 and .verify.status == \"passed\"" && grep -q "busiest of [0-9]* pairs" page.html

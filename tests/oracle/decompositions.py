@@ -107,11 +107,11 @@ def scalapack_eigenproblem(door, rng, generator, dtype):
 
 
 def hard_general(rng, generator, shape, dtype):
-    """Random, graded, of low rank, with repeated singular values, or zero."""
+    """Random, graded, of low rank, with repeated singular values, with columns that are nearly alike, or zero."""
     whole, count = uniform(generator, shape, "complex128" if "complex" in dtype else "float64"), min(shape)
     u, values, vt = np.linalg.svd(whole, full_matrices=False)
     choices = [values, values, np.logspace(0, -20, count), values * (np.arange(count) < count // 3), np.arange(count) % 3, np.ones(count), np.zeros(count)]
-    whole = u * rng.choice(choices) @ vt
+    whole = u * rng.choice(choices) @ vt + rng.choice([0, 0, 0, 0, 3, 1000]) * whole[:, :1]
     grades = [rng.choice([np.ones(length)] * 4 + [np.logspace(0, -12, length), np.logspace(-12, 0, length)]) for length in shape]
     return (whole * np.outer(*grades) * scale_of(rng, dtype)).astype(dtype)
 
