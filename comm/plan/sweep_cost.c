@@ -110,14 +110,15 @@ static double maker_nodes(const Sample *sample, const Side *column)
            ceil((double)column->along->fast.size / ranks_together(machine, column->along->fast));
 }
 
-// An all-reduce among the makers, of this many bytes, for every column.
-static void add_elections(const Sample *sample, double makers, double nodes, double bytes)
+// A step has `count` all-reduces among the makers, each of this many bytes.
+static void add_elections(const Sample *sample, double makers, double nodes, double count,
+                          double bytes)
 {
     const Link *link = nodes > 1 ? &sample->machine->between_nodes : &sample->machine->within_node;
     // Without shared memory, each maker takes part as a whole node otherwise would.
     nodes = sample->prediction->shares ? nodes : makers;
-    double radix = 4 * makers / nodes, rounds = ceil(log(nodes) / log(radix) - 1e-9),
-           count = sample->repeats * sample->depth;
+    double radix = 4 * makers / nodes, rounds = ceil(log(nodes) / log(radix) - 1e-9);
+    count *= sample->repeats;
     double trades = rounds * (fmin(radix, nodes) - 1), messages = ceil(trades * nodes / makers);
     double network = rounds * link->latency + trades * bytes / link->bandwidth;
     double core = (1 + rounds) * SECONDS_PER_ELECTION * log2(makers / nodes) / 2 +
@@ -167,9 +168,11 @@ static void add_making(const Sample *sample, const Side *side, bool is_column_pa
                                                         step_overhead(sample->machine) / 2));
     if (is_column_panel && work >= SOLVED && work <= PIVOTED)
         add_diagonal_block(sample, makers, fmin(nodes, makers));
-    if (work == PIVOTED || work == REFLECTED)
-        add_elections(sample, makers, fmin(nodes, makers),
-                      (work == PIVOTED ? depth : 8) * sample->size);
+    if (work == PIVOTED)
+        add_elections(sample, makers, fmin(nodes, makers), depth, depth * sample->size);
+    // QR sums twice for every 16 columns. Each sum is long, and counts as several short ones.
+    if (work == REFLECTED)
+        add_elections(sample, makers, fmin(nodes, makers), depth / 2, 128 * sample->size);
 }
 
 // The broadcasts of one step go on during the update of the step before.
