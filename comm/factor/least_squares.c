@@ -63,12 +63,12 @@ bool solve_least_squares(Executor *executor, const Matrix *a, bool adjoint, cons
     if ((matrix_rows(a) == rows) != adjoint) {
         double scale_of_b = scale_into_range(executor, b);
         apply_reflectors(executor, &q, true, true, b);
-        solve_left(executor, 1, &r, &top);
+        solve_with_factor(executor, &r, &top);
         executor_scale(executor, &top, scale_of_a / scale_of_b);
         executor_scale(executor, &rest, 1 / scale_of_b);
     } else {
         double scale_of_b = scale_into_range(executor, &top);
-        solve_left(executor, 1, &r_adjoint, &top);
+        solve_with_factor(executor, &r_adjoint, &top);
         executor_scale(executor, &rest, 0);
         apply_reflectors(executor, &q, true, false, b);
         executor_scale(executor, b, scale_of_a / scale_of_b);

@@ -126,8 +126,8 @@ void solve_with_lu(Executor *executor, const Matrix *factors, const int64_t *piv
     Matrix second = matrix_as(factors, transposed ? FORM_UNIT : FORM_PLAIN, UPPER);
     if (!transposed)
         permute(executor, b, swaps);
-    solve_left(executor, 1, &first, b);
-    solve_left(executor, 1, &second, b);
+    solve_with_factor(executor, &first, b);
+    solve_with_factor(executor, &second, b);
     if (transposed)
         permute(executor, b, swaps);
 }

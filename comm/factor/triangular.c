@@ -1,10 +1,11 @@
 #include "comm/factor/triangular.h"
 
 #include "comm/factor/borrow.h"
+#include "comm/factor/fan_in.h"
 #include "comm/factor/fetch.h"
 #include "comm/summa/level3.h"
 
-enum { SHORTEST_LEAF = 256, MOST_LEAVES = 32, LEAF_OVER_SIDES = 8 };
+enum { SHORTEST_LEAF = 256, MOST_LEAVES = 32, LEAF_OVER_SIDES = 8, MOST_SIDES_FOR_FAN_IN = 32 };
 
 // X1 = B1 inverse(T11)
 static void solve_columns(Sweep *sweep, Range step)
@@ -137,13 +138,27 @@ void solve_triangular(Executor *executor, const Gemm *gemm)
                                                    &gemm->of[OPERAND_C]);
 }
 
+void solve_with_factor(Executor *executor, const Matrix *factor, const Matrix *b)
+{
+    Matrix turned = matrix_transposed(factor), x = matrix_transposed(b);
+    if (matrix_rows(&x) > MOST_SIDES_FOR_FAN_IN || matrix_cols(&x) <= leaf_for(&x)) {
+        solve_left(executor, 1, factor, b);
+        return;
+    }
+    Scratch before = executor->scratch;
+    Matrix initial = executor_keep(executor, &x);
+    solve_by_fan_in(executor, &turned, &x);
+    level3_verify_factors(executor, &x, &turned, &initial);
+    executor->scratch = before;
+}
+
 void solve_with_cholesky(Executor *executor, const Matrix *factor, const Matrix *b)
 {
     Matrix stored = matrix_as(factor, FORM_PLAIN, factor->triangle.side);
     Matrix lower = stored.triangle.side == LOWER ? stored : matrix_adjoint(&stored),
            upper = matrix_adjoint(&lower);
-    solve_left(executor, 1, &lower, b);
-    solve_left(executor, 1, &upper, b);
+    solve_with_factor(executor, &lower, b);
+    solve_with_factor(executor, &upper, b);
 }
 
 static int64_t first_failure(World *world, int64_t mine)

@@ -10,6 +10,9 @@
 // b = alpha * b * inverse(triangle), or alpha * inverse(triangle) * b.
 void solve_right(Executor *executor, Scalar alpha, const Matrix *triangle, const Matrix *b);
 void solve_left(Executor *executor, Scalar alpha, const Matrix *triangle, const Matrix *b);
+// b = inverse(factor) * b, after a factorization. A few right-hand sides go by fan_in.h, which is
+// faster for them but has no panels to report.
+void solve_with_factor(Executor *executor, const Matrix *factor, const Matrix *b);
 // Either of those, by whether A or B is the triangle.
 void solve_triangular(Executor *executor, const Gemm *gemm);
 // C = alpha * A * B, where one of A and B is a triangle and the other is C itself.
