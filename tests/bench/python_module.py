@@ -21,14 +21,14 @@ def peer() -> tuple[list[str], list[str]]:
 
 
 def python() -> None:
-    """Python on spread matrices, as a share of gridmul_gemm's rate: a @ b, and matmul with out; and the time of 2 * c + d over NumPy's"""
+    """Python on spread matrices, as a share of gridmul_gemm's rate: a @ b, and matmul with out; and the times of c + d and 2 * c + d over NumPy's"""
     launcher, command = peer()
     for name, shape in SHAPES.items():
         program = Program([*command, *map(str, shape), str(max(5, sides.repeats(shape)))], launcher,
                           settings={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"})
         rounds = [[float(word) for word in program.output().split()] for _ in range(ROUNDS)]
-        seconds, fresh, reused, entries = (statistics.median(column) for column in zip(*rounds))
-        print(f"{name:10} {fresh:.3f}, {reused:.3f} of {sides.flops(shape) / seconds / 1e9:.0f} GFlop/s; element-wise {entries:.2f}")
+        seconds, fresh, reused, one, two = (statistics.median(column) for column in zip(*rounds))
+        print(f"{name:10} {fresh:.3f}, {reused:.3f} of {sides.flops(shape) / seconds / 1e9:.0f} GFlop/s; element-wise {one:.2f}, {two:.2f}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 """Usage: python_peer.py M N K REPEATS. Prints the seconds of gridmul_gemm, and the share of its rate that `@` and `out=` reach,
-and the time of an element-wise expression over NumPy's on the local parts."""
+and the times of two element-wise expressions over NumPy's on the local parts."""
 import statistics
 import sys
 import time
@@ -40,14 +40,15 @@ def with_out() -> float:
     return time.perf_counter() - begin
 
 
-def element_wise(first: Any, second: Any) -> float:
+def element_wise(first: Any, second: Any, scales: bool) -> float:
     begin = time.perf_counter()
-    2 * first + second
+    (2 * first if scales else first) + second
     return time.perf_counter() - begin
 
 
 # They take turns, in a changing order, so that all meet the same changes in a core's speed. The first turn warms up.
-ways = in_c, with_operator, with_out, lambda: element_wise(c, out), lambda: element_wise(c.local, out.local)
+ways = (in_c, with_operator, with_out, lambda: element_wise(c, out, False), lambda: element_wise(c.local, out.local, False),
+        lambda: element_wise(c, out, True), lambda: element_wise(c.local, out.local, True))
 seconds = np.zeros((repeats + 1, len(ways)))
 for turn, row in enumerate(seconds):
     for way in np.roll(range(len(ways)), turn):
@@ -56,4 +57,4 @@ for turn, row in enumerate(seconds):
 assert np.allclose(c.local, out.local)
 if comm.rank == 0:
     print(statistics.median(seconds[1:, 0]), *(statistics.median(seconds[1:, 0] / seconds[1:, way]) for way in (1, 2)),
-          statistics.median(seconds[1:, 3] / seconds[1:, 4]))
+          *(statistics.median(seconds[1:, way] / seconds[1:, way + 1]) for way in (3, 5)))
