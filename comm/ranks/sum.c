@@ -136,7 +136,7 @@ void sum_over_groups(const Courier *courier, const Groups *groups, View matrix, 
     int64_t most = LEAST_LETTER_BYTES / ELEMENTS[all.type].size;
     for (int64_t first = 0; first < all.rows; first += most) {
         View sum = piece_of(all, (Range){first, first + most});
-        sum_by_slices(&traders, sum,
-                      (int)min64(groups_smallest(groups), ceil_div(view_bytes(sum), SHORT_BYTES)));
+        int64_t slices = min64(groups_smallest(groups), ceil_div(view_bytes(sum), SHORT_BYTES));
+        sum_by_slices(&traders, sum, (int)max64(1, slices));
     }
 }

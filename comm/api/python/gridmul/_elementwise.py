@@ -35,7 +35,7 @@ def fingerprint(value: Any) -> object:
 
 
 def result_types(function: Function, operands: Sequence[Any], options: dict[str, Any]) -> list[np.dtype[Any]]:
-    samples = [np.empty(0, each.dtype) if isinstance(each, View) or getattr(each, "ndim", 0) else each for each in operands]
+    samples = [np.empty(0, each.dtype) if isinstance(each, View) or getattr(each, "ndim", 0) > 0 else each for each in operands]
     results = function(*samples, **options)
     return [holding_type(result.dtype) for result in (results if isinstance(results, tuple) else [results])]
 
