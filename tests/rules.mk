@@ -5,8 +5,8 @@ ENGINE := $(filter-out %/app/main.o,$(PROGRAM))
 TEST_ENVIRONMENT = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' MPICC='$(MPICC)'
 CORE_TESTS := $(wildcard tests/t0*.sh tests/t1*.sh)
 TESTS ?= $(wildcard tests/t[0-6]*.sh)
-# These often leave a core idle and judge no times, so two of them run at once.
-LIGHT_TESTS = $(filter $(foreach number,000 005 020 045 046 060 070 115 130 410 420 500 600,tests/t$(number)%),$(TESTS))
+# These often leave a core idle and judge no times, so two of them run at once, the longest first.
+LIGHT_TESTS = $(strip $(foreach number,130 500 420 115 046 005 045 060 020 070 410 000 600,$(filter tests/t$(number)%,$(TESTS))))
 HEAVY_TESTS = $(filter-out $(LIGHT_TESTS),$(TESTS))
 PROVE ?= prove --timer
 

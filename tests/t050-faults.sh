@@ -79,7 +79,7 @@ test_expect_success "threads that share a core run, and are reported" '
 '
 
 test_expect_success TWO_CORES "hyperthreads are not cores, and an empty OMP_NUM_THREADS is none" '
-	capture env HWLOC_SYNTHETIC="pack:1 core:1 pu:$(nproc --all)" "$MPIEXEC" -n 2 "$GRIDMUL" --matrix.k=9 && grep "2 share core 0.*whole cores" err &&
+	capture env -u HWLOC_COMPONENTS HWLOC_SYNTHETIC="pack:1 core:1 pu:$(nproc --all)" "$MPIEXEC" -n 2 "$GRIDMUL" --matrix.k=9 && grep "2 share core 0.*whole cores" err &&
 	capture env OMP_NUM_THREADS= "$MPIEXEC" -n 2 "$GRIDMUL" --matrix.k=9 --output.json=r.json && holds ".machine.oversubscribed | not"
 '
 

@@ -13,7 +13,9 @@ export ROOT BUILD GRIDMUL MPIEXEC LIMIT PYTHONDONTWRITEBYTECODE=1
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 export OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_odls_base_sigkill_timeout=0 OMPI_MCA_orte_execute_quiet=1
-export HWLOC_PLUGINS_PATH=/nonexistent UBSAN_OPTIONS=halt_on_error=1
+# Looking for devices takes half of MPI_Init's time on a virtual machine.
+export HWLOC_PLUGINS_PATH=/nonexistent HWLOC_COMPONENTS=-linux:pci
+export UBSAN_OPTIONS=halt_on_error=1
 # Preloaded, it keeps MPI from spinning, which takes most of the time when ranks outnumber cores.
 export YIELDING="$BUILD/tests/bench/yielding.so" ASAN_OPTIONS=verify_asan_link_order=0
 export LSAN_OPTIONS="suppressions=$ROOT/tests/lib/leaks.txt:print_suppressions=0"

@@ -72,7 +72,7 @@ def main() -> int:
         paths = [folder, *{str(path.parent) for path in needed.values() if not str(path).startswith(("/lib/", "/usr/lib/"))}]
         numbers = (given.nodes * given.ranks_per_node, given.ranks_per_node, given.gbit * 1e9 / 8, given.microseconds * 1e-6)
         settings = {"LD_LIBRARY_PATH": ":".join(paths), "OMP_NUM_THREADS": str(given.threads), "OPENBLAS_NUM_THREADS": "1",
-                    "HWLOC_SYNTHETIC": f"core:{given.nodes * given.ranks_per_node * given.threads} pu:1",
+                    "HWLOC_COMPONENTS": "synthetic", "HWLOC_SYNTHETIC": f"core:{given.nodes * given.ranks_per_node * given.threads} pu:1",
                     # Each rank's copy of the profiler has thread-local variables that need this room.
                     "GLIBC_TUNABLES": f"glibc.rtld.optional_static_tls={1 << 20}:{os.environ.get('GLIBC_TUNABLES', '')}"}
         return wait_within_memory(subprocess.Popen([ENGINE, folder, *map(str, numbers), given.program, *given.arguments], env=os.environ | settings))

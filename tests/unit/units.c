@@ -285,6 +285,7 @@ static void slow_links(void)
 // Two sockets, whose CPUs are numbered alternately, and whose hyperthreads come last.
 static void sockets(void)
 {
+    unsetenv("HWLOC_COMPONENTS");
     setenv("HWLOC_SYNTHETIC", "pack:2 core:4 pu:2(indexes=0,8,2,10,4,12,6,14,1,9,3,11,5,13,7,15)",
            1);
     hwloc_topology_t topology = topology_load();
