@@ -47,7 +47,7 @@ simulator:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/simulated CPPFLAGS='$(CPPFLAGS) -include tests/simulator/flags.h' simulator-built
 simulator-built: $(addprefix $(BUILD)/,simulator libgridmul-pgemm.so libexecutable.so libroutine_peer.so)
 
-$(BUILD)/simulator: $(wildcard tests/simulator/*.[ch])
+$(BUILD)/simulator: $(wildcard tests/simulator/*.[ch]) $(BUILD)/flags
 	@$(MPICC) -std=c11 -I. -D_GNU_SOURCE -O2 -g $(WARNINGS) $(filter -Werror,$(CFLAGS)) -rdynamic -Wl,--as-needed -o $@ $(filter %.c,$^) -lm
 
 # The profiler looks for MPI in the libraries that were loaded after it. This one jumps to the simulator.
@@ -60,7 +60,7 @@ $(BUILD)/libexecutable.so: $(PROGRAM) $(BUILD)/libnext_mpi.so
 	@objcopy --rename-section .preinit_array=.data.preinit $(BUILD)/app/main.o $(BUILD)/main.o
 	@$(LINK) -shared -Wl,-Bsymbolic,--no-as-needed,-rpath,$(abspath $(BUILD)) -o $@ $(BUILD)/main.o $(filter-out %/app/main.o,$^) $(LIBS)
 
-$(BUILD)/libroutine_peer.so: tests/bench/routine_peer.c $(wildcard tests/bench/*.h)
+$(BUILD)/libroutine_peer.so: tests/bench/routine_peer.c $(wildcard tests/bench/*.h) $(BUILD)/flags
 	@$(MPICC) $(SOURCE_FLAGS) -O2 -fPIC -shared -o $@ $< -lscalapack-mpich -lm
 
 TEST_PROGRAMS := $(BUILD)/tests/kernels $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c)) $(BUILD)/tests/units \

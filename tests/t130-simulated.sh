@@ -42,7 +42,10 @@ messages() {
 	done >counts && echo $(($(tail -n 1 counts) - $(head -n 1 counts)))
 }
 
-test_expect_success "the simulator builds" 'env -u CFLAGS make -j2 -C "$ROOT" BUILD="$BUILD" CFLAGS=-O0 simulator'
+test_expect_success "the simulator builds, also as the first thing in an empty folder" '
+	make -C "$ROOT" BUILD="$PWD/empty" "$PWD/empty/simulator" &&
+	env -u CFLAGS make -j2 -C "$ROOT" BUILD="$BUILD" CFLAGS=-O0 simulator
+'
 
 test_expect_success "64 ranks on 4 nodes give ScaLAPACK's results" 'like_scalapack 4 16 1 8r 16 d'
 
