@@ -43,7 +43,7 @@ messages() {
 }
 
 test_expect_success "the simulator builds, also as the first thing in an empty folder" '
-	make -C "$ROOT" BUILD="$PWD/empty" "$PWD/empty/simulator" &&
+	rm -rf "$BUILD/empty" && make -C "$ROOT" BUILD="$BUILD/empty" "$BUILD/empty/simulator" &&
 	env -u CFLAGS make -j2 -C "$ROOT" BUILD="$BUILD" CFLAGS=-O0 simulator
 '
 
@@ -51,6 +51,11 @@ test_expect_success "64 ranks on 4 nodes give ScaLAPACK's results" 'like_scalapa
 
 test_expect_success "so do 6 ranks of 4 threads on 2 nodes, in complex numbers and odd blocks" '
 	(ROUTINES=$(echo $ROUTINES | sed "s/stedc:200//") && like_scalapack 2 3 4 3 21 z)
+'
+
+# A node's 21 ranks agree in two rounds, in runs of 5 of which the last has one rank.
+test_expect_success "so do LU and QR when many ranks of a node make each panel" '
+	(ROUTINES="getrf:300 geqrf:400:50" && like_scalapack 2 21 1 42 7 d)
 '
 
 # On a grid that is filled by columns, each process column is on one node. Agreeing on pivots between nodes would take 1.8 times its messages.

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "comm/ranks/failure.h"
+#include "kernels/matrix/axis.h"
 #include "kernels/matrix/integers.h"
 
 void consensus_arrange(Consensus *consensus, const World *world, Arena *arena)
@@ -31,24 +32,40 @@ static int rank_in(const Groups *groups, int64_t group, int place)
     return line_rank(groups->line, groups_member(groups, (int)group, place));
 }
 
-// Every rank of the group gets the total of the items of its first `count` ranks.
-static void combine_in_group(Consensus *job, void *item, int64_t bytes, Combine combine, int count)
+// Each run of `span` ranks in the group has one total so far, and the runs among `places` now join.
+// Runs that start at the place `count` or later are waited for, but add nothing.
+static void join_runs(Consensus *job, void *item, int64_t bytes, Combine combine, Range places,
+                      int64_t span, int count)
 {
     const Groups *groups = job->groups;
     Outboxes *boxes = job->courier.outboxes;
-    int group = groups_mine(groups), size = groups_size(groups, group);
-    if (size == 1)
-        return;
+    int group = groups_mine(groups);
+    int64_t offset = groups_place(groups, groups->line.me) % span;
     memcpy(notice_room(boxes, ++job->round), item, (size_t)bytes);
     notice_post(boxes, job->round);
-    for (int place = 0; place < size; place++) {
-        const void *theirs = notice_await(
-            boxes, job->courier.world->places[rank_in(groups, group, place)], job->round);
-        if (place == 0)
+    for (int64_t start = places.first; start < places.end; start += span) {
+        int writer = rank_in(groups, group, (int)min64(start + offset, places.end - 1));
+        const void *theirs = notice_await(boxes, job->courier.world->places[writer], job->round);
+        if (start == places.first)
             memcpy(item, theirs, (size_t)bytes);
-        else if (place < count)
+        else if (start < count)
             combine(item, theirs, bytes);
     }
+}
+
+// Every rank of the group gets the total of the items of its first `count` ranks. A large group
+// takes two rounds, so that a rank reads twice the square root of its items instead of them all.
+static void combine_in_group(Consensus *job, void *item, int64_t bytes, Combine combine, int count)
+{
+    enum { MOST_IN_ONE_ROUND = 16 };
+    const Groups *groups = job->groups;
+    int size = groups_size(groups, groups_mine(groups));
+    int64_t span = size > MOST_IN_ONE_ROUND ? (int64_t)ceil(sqrt(size)) : 1;
+    int64_t first = groups_place(groups, groups->line.me) / span * span;
+    if (span > 1)
+        join_runs(job, item, bytes, combine, (Range){first, min64(first + span, size)}, 1, count);
+    if (size > 1)
+        join_runs(job, item, bytes, combine, (Range){0, size}, span, count);
 }
 
 // Each run of `span` groups has one total so far, and `radix` runs now join. The last run may be

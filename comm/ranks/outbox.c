@@ -9,7 +9,7 @@
 #include "kernels/matrix/integers.h"
 #include "kernels/matrix/simd.h"
 
-enum { MOST_MULTIPLE = 8, PAGE = 4096 };
+enum { MOST_MULTIPLE = 8, NOTICES = 4, PAGE = 4096 };
 
 typedef struct {
     _Alignas(CACHE_LINE) atomic_int_fast64_t round;
@@ -20,7 +20,7 @@ typedef struct {
 // for each rank of the node follow the notices: the number of the letter to that rank in each of
 // the box's two rooms, and that of the last letter from it that the owner has finished with.
 typedef struct {
-    Notice notices[2];
+    Notice notices[NOTICES];
     atomic_int_fast64_t counters[];
 } Box;
 
@@ -132,22 +132,22 @@ void outbox_finish(Outboxes *boxes, int writer)
                           memory_order_release);
 }
 
-// Rounds use a rank's two notices in turn. No rank can be two rounds ahead of another, so a notice
-// is never replaced while it is being read.
+// Rounds use a rank's notices in turn. An exchange takes two rounds at most, and no rank can be two
+// exchanges ahead of another, so a notice is never replaced while it is being read.
 void *notice_room(const Outboxes *boxes, int64_t round)
 {
-    return box_of(boxes, boxes->rank)->notices[round % 2].words;
+    return box_of(boxes, boxes->rank)->notices[round % NOTICES].words;
 }
 
 void notice_post(Outboxes *boxes, int64_t round)
 {
-    atomic_store_explicit(&box_of(boxes, boxes->rank)->notices[round % 2].round, round,
+    atomic_store_explicit(&box_of(boxes, boxes->rank)->notices[round % NOTICES].round, round,
                           memory_order_release);
 }
 
 const void *notice_await(const Outboxes *boxes, int writer, int64_t round)
 {
-    Notice *notice = &box_of(boxes, writer)->notices[round % 2];
+    Notice *notice = &box_of(boxes, writer)->notices[round % NOTICES];
     if (atomic_load_explicit(&notice->round, memory_order_acquire) != round)
         wait_until(&notice->round, round);
     return notice->words;

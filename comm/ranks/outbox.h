@@ -35,9 +35,9 @@ const char *outbox_letter(const Outboxes *boxes, int writer);
 const char *outbox_await_letter(const Outboxes *boxes, int writer);
 void outbox_finish(Outboxes *boxes, int writer);
 
-// Notices serve ranks that go in rounds, in each of which every one of them reads every other's
-// notice. That needs no word from the readers. Rounds are numbered one after another, from a
-// number above those of any earlier rounds.
+// Notices serve ranks that go through exchanges of one or two rounds, in which every one of them
+// hears from every other, directly or not. That needs no word from the readers. Rounds are numbered
+// one after another, from a number above those of any earlier rounds.
 void *notice_room(const Outboxes *boxes, int64_t round);
 void notice_post(Outboxes *boxes, int64_t round);
 const void *notice_await(const Outboxes *boxes, int writer, int64_t round);
