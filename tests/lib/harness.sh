@@ -113,11 +113,12 @@ oracle() {
 }
 
 # Usage: under_python RANKS NODES SCRIPT ARGUMENT...; an oracle that calls the library, or what $PRELOADED names.
+# Its threads outnumber the cores, so the idle ones sleep instead of spinning.
 under_python() {
 	python_ranks=$1 python_nodes=$2 python_script=$3
 	shift 3
 	capture env MPIR_CVAR_NUM_CLIQUES="$python_nodes" "$MPIEXEC" -n "$python_ranks" env LD_PRELOAD="$SANITIZER $YIELDING ${PRELOADED:-}" \
-		ASAN_OPTIONS=detect_leaks=0 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS="${THREADS:-1}" \
+		ASAN_OPTIONS=detect_leaks=0 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS="${THREADS:-1}" OMP_WAIT_POLICY=passive \
 		"$PYTHON" "$ROOT/tests/oracle/$python_script.py" "$python_ranks" "$@"
 }
 

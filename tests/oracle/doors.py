@@ -40,7 +40,8 @@ class Operand:
         whole = np.zeros(self.array.whole.shape, complex)
         whole[np.ix_(*self.array.mine)] = self.array.local
         part = self.summed(whole)[window(self.offset, self.shape)]
-        return part if self.array.whole.dtype.kind == "c" else part.real
+        # NumPy does not use BLAS to multiply a strided view such as `part.real`, so it is copied.
+        return part if self.array.whole.dtype.kind == "c" else part.real.copy()
 
     def is_unchanged(self, but=False):
         """No bit has changed, in the array or between its columns, but where `but` is true."""
