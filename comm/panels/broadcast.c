@@ -4,19 +4,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "comm/panels/slot.h"
 #include "kernels/matrix/integers.h"
-#include "kernels/matrix/team.h"
-#include "kernels/product/pack.h"
 
 enum { RELEASE_KEY = -1 };
-
-// Pieces that MPI sends must each lie in one stretch. Where one group is the whole line none is
-// sent, so owners put their blocks straight into the order of k, and no rank has to copy the panel
-// again.
-static bool interleaves_in_ring(const Ring *ring)
-{
-    return ring->groups->count == 1 && panel_needs_interleaving(&ring->shape);
-}
 
 int64_t broadcast_arrange(Broadcast *broadcast, const PanelShape *shape, const Groups *groups,
                           Route route, Requests *requests, Operand operand, Arena *arena)
@@ -116,74 +107,15 @@ void broadcast_progress(Broadcast *broadcast)
     }
 }
 
-static void pack_into(Panel target, View source, int threads)
-{
-    if (target.slivers.data)
-        pack_parallel(target.slivers, source, threads);
-    else
-        view_copy_parallel(target.view, source, threads);
-}
-
-typedef struct {
-    const Broadcast *broadcast;
-    const Slot *slot;
-    Panel whole;
-} Interleaving;
-
-// The rows of a panel that a thread copies.
-static Range rows_of_thread(const PanelShape *shape, int thread, int threads)
-{
-    return range_share(shape->extent, panel_share_unit(shape), threads, thread);
-}
-
-static void pack_own_blocks(void *context, int thread, int threads)
-{
-    const Interleaving *job = context;
-    const PanelShape *shape = &job->broadcast->ring.shape;
-    Range step = panel_range(shape, job->slot->step), own = axis_local_range(shape->k, step);
-    Range rows = rows_of_thread(shape, thread, threads);
-    Panel whole = panel_rows(job->whole, rows.first, range_length(rows));
-    for (int64_t col = own.first, count; col < own.end && range_length(rows) > 0; col += count) {
-        count = axis_run(shape->k, col, own.end);
-        Panel target = panel_columns(whole, axis_global(shape->k, col) - step.first, count);
-        View source =
-            view_block(job->broadcast->source, rows.first, col, range_length(rows), count);
-        if (target.slivers.data)
-            pack(target.slivers, source, NULL);
-        else
-            view_copy(target.view, source);
-    }
-}
-
-static Panel whole_panel(const Ring *ring, const Slot *slot, char *data)
-{
-    return piece_panel(&ring->shape, data, ring->shape.extent,
-                       range_length(panel_range(&ring->shape, slot->step)));
-}
-
 static void pack_piece(Broadcast *broadcast, Slot *slot, int index)
 {
     const Ring *ring = &broadcast->ring;
-    const PanelShape *shape = &ring->shape;
-    const Piece *piece = &slot->piece[index];
-    int64_t first = axis_count_below(shape->k, panel_range(shape, slot->step).first);
-    View source =
-        view_block(broadcast->source, 0, shape->makers ? 0 : first, piece->extent, piece->depth);
-    int64_t header_bytes = (index == 0) * shape->header_bytes;
-    Panel target = piece_panel(shape, slot_data(ring, slot) + piece->offset + header_bytes,
-                               piece->extent, piece->depth);
     assert(slot_is_free(ring, slot));
     double begin = clock_now();
-    if (header_bytes > 0)
-        memcpy(slot_data(ring, slot), broadcast->header, (size_t)header_bytes);
-    if (interleaves_in_ring(ring))
-        team_run("pack", team_size_for(view_bytes(source), broadcast->threads), pack_own_blocks,
-                 &(Interleaving){broadcast, slot, whole_panel(ring, slot, slot_data(ring, slot))});
-    else
-        pack_into(target, source, broadcast->threads);
+    slot_fill(ring, slot, index, broadcast->source, broadcast->header, broadcast->threads);
     announce_piece(ring, slot, index, begin);
     slot->timing.blocked += clock_now() - begin;
-    if (ring->groups->count < shape->k.owners)
+    if (ring->groups->count < ring->shape.k.owners)
         shared_handover(handover_key(broadcast, slot->step, index));
 }
 
@@ -327,48 +259,19 @@ void broadcast_complete(Broadcast *broadcast, int64_t step)
         note_completion(&broadcast->ring, slot);
 }
 
-static Panel block_of_piece(const Ring *ring, const Slot *slot, int64_t first, int64_t count)
-{
-    const PanelShape *shape = &ring->shape;
-    Axis theirs = axis_for(shape->k, axis_owner(shape->k, first));
-    const Piece *piece = &slot->piece[piece_of(ring, slot, theirs.me)];
-    assert(piece_is_here(ring, slot, (int)(piece - slot->piece)));
-    int64_t column = axis_count_below(theirs, first) -
-                     axis_count_below(theirs, panel_range(shape, slot->step).first);
-    return panel_columns(
-        piece_panel(shape, slot_data(ring, slot) + piece->offset, piece->extent, piece->depth),
-        column, count);
-}
-
-static void copy_all_blocks(void *context, int thread, int threads)
-{
-    const Interleaving *job = context;
-    const Ring *ring = &job->broadcast->ring;
-    const PanelShape *shape = &ring->shape;
-    Range step = panel_range(shape, job->slot->step), rows = rows_of_thread(shape, thread, threads);
-    for (int64_t k = step.first, count; k < step.end && range_length(rows) > 0; k += count) {
-        count = min64(step.end - k, shape->k.block - (k + shape->k.shift) % shape->k.block);
-        panel_copy(
-            panel_rows(panel_columns(job->whole, k - step.first, count), rows.first,
-                       range_length(rows)),
-            panel_rows(block_of_piece(ring, job->slot, k, count), rows.first, range_length(rows)));
-    }
-}
-
 static Panel merged_panel(Broadcast *broadcast, Slot *slot)
 {
     const Ring *ring = &broadcast->ring;
     const PanelShape *shape = &ring->shape;
     broadcast_complete(broadcast, slot->step);
     if (!panel_needs_interleaving(shape) || interleaves_in_ring(ring))
-        return whole_panel(ring, slot, slot_data(ring, slot));
+        return slot_panel(ring, slot, slot_data(ring, slot));
     Panel merged =
-        whole_panel(ring, slot, broadcast->merged + slot->step % shape->held * ring->slot_bytes);
+        slot_panel(ring, slot, broadcast->merged + slot->step % shape->held * ring->slot_bytes);
     if (slot->merged)
         return merged;
     double begin = clock_now();
-    team_run("pack", team_size_for(view_bytes(merged.view), broadcast->threads), copy_all_blocks,
-             &(Interleaving){broadcast, slot, merged});
+    slot_interleave(ring, slot, merged, broadcast->threads);
     slot->merged = true;
     slot->timing.end = clock_now();
     slot->timing.blocked += slot->timing.end - begin;
@@ -388,7 +291,7 @@ Panel broadcast_get(Broadcast *broadcast, Range range)
         panel = merged_panel(broadcast, slot);
     } else {
         await_piece(broadcast, slot, piece_of(ring, slot, axis_owner(ring->shape.k, range.first)));
-        panel = block_of_piece(ring, slot, range.first, range.end - range.first);
+        panel = slot_block(ring, slot, range.first, range.end - range.first);
     }
     panel.view.conjugate = broadcast->source.conjugate;
     return panel;
